@@ -1,0 +1,3 @@
+from sessionwire.cli import main
+
+main()

@@ -1,0 +1,48 @@
+"""The `sessionwire` command.
+
+Each subcommand's module declares its options and imports the code that does the work inside the
+function, so `sessionwire --help` loads no generator, suite or server.
+"""
+
+from typing import Annotated
+
+import typer
+
+from sessionwire.cli import check, generate, serve
+
+__all__ = ["main"]
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(generate.generate)
+app.command()(check.check)
+app.command()(serve.serve)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"sessionwire {version('sessionwire')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """One YAML spec for a socket protocol: models, types, docs and a conformance suite.
+
+    Exit status: 0 all is well, 1 findings, 2 the job could not be done.
+    """
+
+
+def main() -> None:
+    app(prog_name="sessionwire")

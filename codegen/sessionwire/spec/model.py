@@ -1,0 +1,129 @@
+"""A whole spec, checked and immutable."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sessionwire.spec.behaviour import Behaviour
+from sessionwire.spec.problems import Location
+from sessionwire.spec.shapes import Field, Ref, Shape
+from sessionwire.spec.terms import Effect, Side
+
+JSONRPC_RESPONSE = "response"
+"""The name of the built-in message, on both sides, that answers a JSON-RPC request."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transport:
+    kind: Literal["websocket", "stdio", "unix", "tcp"] = "websocket"
+    path: str = "/"
+    subprotocol: str | None = None
+    discriminator: str = "type"
+    """`method` under the JSON-RPC envelope."""
+    encoding: Literal["json", "cbor"] = "json"
+    framing: Literal["newline", "length_prefix"] = "newline"
+    """How a byte stream is cut into frames. The prefix is four bytes, big-endian."""
+    envelope: Literal["jsonrpc"] | None = None
+    max_frame_bytes: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """Anything that a spec declares under a name."""
+
+    name: str
+    description: str = ""
+    capability: str | None = None
+    at: Location = field(default=Location(), compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capability(Item):
+    required: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamedType(Item):
+    shape: Shape
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message(Item):
+    """A command (sent by the client) or an event (sent by the server)."""
+
+    sender: Side
+    shape: Shape
+    """The whole frame, tag and envelope included: a `Record`, or a `Union` of them."""
+    effect: Effect | None = None
+    unpack: str | None = None
+    """A field that holds a list of further frames, each to be taken as if it had arrived alone."""
+    result: Shape | None = None
+    """The `result` that answers a JSON-RPC request. None for a notification, or without JSON-RPC."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CloseCode(Item):
+    code: int
+    retry: bool = False
+    """Whether a client should reconnect."""
+    anytime: bool = False
+    """Whether the server may use it unprovoked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Body:
+    """An HTTP request or response body."""
+
+    shape: Shape | None
+    """None for no body. A multipart body is a `Record` whose `bytes` fields are files."""
+    media: Literal["json", "text", "bytes", "multipart"] = "json"
+    description: str = ""
+    headers: tuple[Field, ...] = ()
+    """Headers that come with it, by lower-case name."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contract(Item):
+    method: str
+    path: str
+    params: tuple[Field, ...] = ()
+    """Those named in `path` go there; the others go in the query."""
+    body: Body | None = None
+    responses: Mapping[int, Body]
+    effect: Effect | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec:
+    name: str
+    version: str
+    description: str = ""
+    transport: Transport
+    discovery: str | None = None
+    """The HTTP path of a document in which a server describes itself to the suite."""
+    capabilities: Mapping[str, Capability]
+    types: Mapping[str, NamedType]
+    commands: Mapping[str, Message]
+    events: Mapping[str, Message]
+    close_codes: Mapping[int, CloseCode]
+    contracts: Mapping[str, Contract]
+    behaviour: Behaviour = field(default_factory=Behaviour)
+
+    def messages(self, sender: Side) -> Mapping[str, Message]:
+        return self.commands if sender == "client" else self.events
+
+    def resolve(self, shape: Shape) -> Shape:
+        """Follow type names to the shape that they stand for."""
+        while isinstance(shape, Ref):
+            shape = self.types[shape.name].shape
+        return shape
+
+    def tag(self, frame: Any) -> str | None:
+        """The message name that a frame claims, declared or not. None if it claims none."""
+        if not isinstance(frame, dict):
+            return None
+        key = self.transport.discriminator
+        if self.transport.envelope and key not in frame and ("result" in frame or "error" in frame):
+            return JSONRPC_RESPONSE
+        tag = frame.get(key)
+        return tag if isinstance(tag, str) else None

@@ -1,0 +1,1 @@
+"""Turns YAML nodes into the model, one module for each part of the language."""

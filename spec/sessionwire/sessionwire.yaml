@@ -1,0 +1,18 @@
+sessionwire: 1
+name: sessionwire
+version: 1.0.0
+description: >-
+  A protocol for talking to an AI agent over a socket. A session outlives its connections: any number of
+  clients can join it, watch a turn stream in, steer or cancel it, drop off, and resume with nothing lost.
+transport:
+  kind: websocket
+  path: /
+  max_frame_bytes: 16777216
+discovery: /.well-known/sessionwire
+
+capabilities:
+  core:
+    required: true
+    description: >-
+      Live sessions over WebSocket, with uploads and images over HTTP. It is wire-compatible with version 1
+      of the pim-agent protocol, and is all that an implementation must have.
