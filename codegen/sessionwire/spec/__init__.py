@@ -1,0 +1,7 @@
+"""Reads a spec into one checked, immutable model."""
+
+from sessionwire.spec.model import Spec
+from sessionwire.spec.problems import SpecError
+from sessionwire.spec.read.spec import load
+
+__all__ = ["Spec", "SpecError", "load"]

@@ -60,6 +60,11 @@ class Message(Item):
     result: Shape | None = None
     """The `result` that answers a JSON-RPC request. None for a notification, or without JSON-RPC."""
 
+    @property
+    def reference(self) -> str:
+        """The name by which a type expression, and so a `Ref`, refers to this message."""
+        return f"{'commands' if self.sender == 'client' else 'events'}.{self.name}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class CloseCode(Item):
@@ -115,8 +120,15 @@ class Spec:
     def resolve(self, shape: Shape) -> Shape:
         """Follow type names to the shape that they stand for."""
         while isinstance(shape, Ref):
-            shape = self.types[shape.name].shape
+            shape = self.named(shape.name).shape
         return shape
+
+    def named(self, name: str) -> NamedType | Message:
+        """What a `Ref` names: a type, or a message as `commands.NAME` or `events.NAME`."""
+        section, dot, rest = name.partition(".")
+        if not dot:
+            return self.types[name]
+        return self.commands[rest] if section == "commands" else self.events[rest]
 
     def tag(self, frame: Any) -> str | None:
         """The message name that a frame claims, declared or not. None if it claims none."""

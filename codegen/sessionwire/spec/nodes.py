@@ -24,6 +24,12 @@ class Node:
 
     value: "str | int | float | bool | list[Node] | dict[str, Entry] | None"
     at: Location
+    written: str = ""
+    """A scalar as it was spelt, which tells `1.10` from `1.1` and `null` from nothing at all."""
+
+    @property
+    def is_blank(self) -> bool:
+        return self.value is None and not self.written
 
     @property
     def is_mapping(self) -> bool:
@@ -49,6 +55,10 @@ class Node:
         if not isinstance(self.value, str):
             raise self._expected("text")
         return self.value
+
+    def wording(self) -> str:
+        """Text that YAML may have taken for a number or a boolean, such as the version `1.10`."""
+        return self.written if isinstance(self.value, int | float) else self.text()
 
     def boolean(self) -> bool:
         if not isinstance(self.value, bool):
@@ -106,8 +116,10 @@ class Node:
         for name in required:
             if name not in found:
                 # A misspelt key has been reported already; saying that it is missing would repeat that.
-                raise SpecError([]) if f"`{name}`" in hints else self.error(
-                    "missing-key", f"`{name}` is required here"
+                raise (
+                    SpecError([])
+                    if f"`{name}`" in hints
+                    else self.error("missing-key", f"`{name}` is required here")
                 )
         return found
 

@@ -40,7 +40,10 @@ class Scalar(Shape):
 
 @dataclass(frozen=True, kw_only=True)
 class Ref(Shape):
-    """A named type. Keywords here apply on top of the type's own."""
+    """A named type, or a message (`events.NAME`): look it up with `Spec.named`.
+
+    Keywords here apply on top of the type's own.
+    """
 
     name: str
 
@@ -81,4 +84,5 @@ class Record(Shape):
 class Union(Shape):
     members: tuple[Shape, ...]
     discriminator: str | None = None
-    """A field whose constant value tells the members apart, when there is one."""
+    """A field whose constant value tells the members apart, when there is one. A member may be a
+    `Ref` or a further `Union`; `traverse.tag_values` gives the values that select it."""

@@ -1,0 +1,317 @@
+"""Reads fields and named types into shapes, resolving `extends` and `variants` as it goes."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from types import MappingProxyType
+
+from sessionwire.spec.nodes import Node
+from sessionwire.spec.problems import Location, Problems, SpecError, mistake, suggest
+from sessionwire.spec.read.keywords import KEYWORDS, UNSUPPORTED, read_checks, read_deprecated, read_keywords
+from sessionwire.spec.read.type_expressions import SCALARS, kind_for, literal, parse_type
+from sessionwire.spec.shapes import Field, Record, Ref, Scalar, Shape, Tuple, Union
+
+BROKEN = Scalar(kind="any")
+"""Stands in for a shape whose mistake has been reported, so that it causes no further ones."""
+
+MAX_CHAIN = 32
+MAX_VARIANTS = 1000
+
+_FORMS = ("type", "$ref", "fields", "extends", "variants")
+SHAPE_KEYS = (
+    *_FORMS,
+    "discriminator",
+    "strict",
+    "description",
+    "examples",
+    "deprecated",
+    "checks",
+    *KEYWORDS,
+)
+_OTHER_WORDS = {
+    **dict.fromkeys(["str", "text"], "string"),
+    **dict.fromkeys(["int", "long"], "integer"),
+    **dict.fromkeys(["float", "double"], "number"),
+    **dict.fromkeys(["array", "list"], "T[]"),
+    **dict.fromkeys(["object", "dict"], "map<any>"),
+    "bool": "boolean",
+    "unknown": "any",
+}
+
+
+class ShapeReader:
+    """Named shapes are read on demand, so a type may extend one that is declared later or elsewhere."""
+
+    def __init__(self, problems: Problems) -> None:
+        self.problems = problems
+        self.written: list[tuple[Shape, Mapping[str, Node]]] = []
+        """Each shape given as a mapping, with its keys, for the checks that need the whole spec."""
+        self.follow_ref: Callable[[Node], Shape] = lambda node: BROKEN
+        self._declared: dict[str, Callable[[], Shape]] = {}
+        self._shapes: dict[str, Shape] = {}
+        self._reading: list[str] = []
+
+    def declare(self, name: str, read: Callable[[], Shape]) -> None:
+        self._declared[name] = read
+
+    def is_declared(self, name: str) -> bool:
+        return name in self._declared
+
+    def named(self, name: str, at: Location) -> Shape:
+        if name not in self._shapes:
+            if name in self._reading:
+                cycle = " → ".join([*self._reading[self._reading.index(name) :], name])
+                raise mistake(at, "type-cycle", f"`{name}` is built from itself: {cycle}")
+            if len(self._reading) > MAX_CHAIN:
+                raise mistake(at, "too-deep", f"at most {MAX_CHAIN} types may be built on one another")
+            self._reading.append(name)
+            shape: Shape = BROKEN
+            with self.problems.collect():
+                shape = self._declared[name]()
+            self._shapes[self._reading.pop()] = shape
+        return self._shapes[name]
+
+    def shape(self, node: Node) -> Shape:
+        """A type expression, or a mapping. Mistakes are recorded, never raised."""
+        with self.problems.collect():
+            return self.from_keys(self.keys(node), node.at) if node.is_mapping else self._expression(node)
+        return BROKEN
+
+    def keys(self, node: Node, also: Collection[str] = ()) -> dict[str, Node]:
+        """The keys of a shape's mapping. A bare type expression counts as its `type`."""
+        if not node.is_mapping:
+            return {} if node.is_blank else {"type": node}
+        supported = {}
+        for entry in node.entries():
+            if hint := UNSUPPORTED.get(entry.name):
+                self.problems.add(
+                    entry.key.at, "unsupported-keyword", f"`{entry.name}` is not used here; {hint}"
+                )
+            else:
+                supported[entry.name] = entry
+        keys = Node(supported, node.at).keyed(self.problems, (*SHAPE_KEYS, *also))
+        if not keys.keys() & {*_FORMS, "enum", "const"} and any(
+            entry.name not in keys and not entry.name.startswith("x-") for entry in node.entries()
+        ):
+            raise SpecError([])  # The key that would have said what this is has just been reported.
+        return keys
+
+    def from_keys(self, keys: Mapping[str, Node], at: Location, *, record: bool = False) -> Shape:
+        """With `record`, a mapping that names no type is a record without fields."""
+        shape = self.annotate(self.structure(keys, at, record=record), keys)
+        self.written.append((shape, keys))
+        return shape
+
+    def structure(self, keys: Mapping[str, Node], at: Location, *, record: bool = False) -> Shape:
+        forms = [form for form in _FORMS if form in keys]
+        if len(forms) > 1 and forms[0] in ("type", "$ref"):
+            if forms[0] == "$ref" or forms[1] == "$ref" or keys["type"].value != "object":
+                message = f"`{forms[0]}` cannot go with `{forms[1]}`; to add fields to a type, use `extends`"
+                raise keys[forms[0]].error("conflicting-keys", message)
+            del forms[0]
+        if "variants" in keys or "discriminator" in keys:
+            return self._tagged_union(keys, at)
+        if forms == ["type"] or forms == ["$ref"]:
+            shape = self._type(keys["type"]) if "type" in keys else self.follow_ref(keys["$ref"])
+            return self._with_strictness(shape, keys)
+        if forms or record or "strict" in keys:
+            return self._with_strictness(self._record(keys, at), keys)
+        if "const" in keys or "enum" in keys:
+            values = [keys["const"].plain()] if "const" in keys else [n.plain() for n in keys["enum"].items()]
+            return Scalar(kind=kind_for(values), at=at)
+        raise mistake(at, "missing-key", "say what this is, with `type`, `fields`, `enum` or `const`")
+
+    def annotate(self, shape: Shape, keys: Mapping[str, Node]) -> Shape:
+        if shape is BROKEN:
+            return shape
+        keywords = read_keywords(keys, self.problems)
+        if shape.keywords.keys() & keywords.keys():
+            shape = shape if isinstance(shape, Record) else Union(members=(shape,), at=shape.at)
+        shape = replace(shape, keywords=MappingProxyType({**shape.keywords, **keywords}))
+        if "checks" in keys:
+            shape = replace(shape, checks=shape.checks + read_checks(keys["checks"], self.problems))
+        with self.problems.collect():
+            shape = replace(shape, description=describe(keys) or shape.description)
+        with self.problems.collect():
+            if "deprecated" in keys:
+                shape = replace(shape, deprecated=read_deprecated(keys["deprecated"]))
+        with self.problems.collect():
+            if "examples" in keys:
+                shape = replace(shape, examples=tuple(item.plain() for item in keys["examples"].items()))
+        return shape
+
+    def fields(self, node: Node) -> tuple[Field, ...]:
+        found: dict[str, Field] = {}
+        for entry in node.entries():
+            # `a?` is optional, and `a??` is the required field whose name is `a?`.
+            stem = entry.name.rstrip("?")
+            pairs, optional = divmod(len(entry.name) - len(stem), 2)
+            name = stem + "?" * pairs
+            if name in found:
+                self.problems.add(entry.key.at, "duplicate-key", f"the field `{name}` is already declared")
+            found[name] = Field(name, self.shape(entry.value), required=not optional)
+        return tuple(found.values())
+
+    def each_record(self, shape: Shape, at: Location, change: Callable[[Record], Shape]) -> Shape:
+        """A copy of a record, or of a union of records, with `change` applied to each."""
+        budget = iter(range(MAX_VARIANTS))
+
+        def visit(current: Shape, trail: tuple[str, ...]) -> Shape:
+            if next(budget, None) is None or len(trail) > MAX_CHAIN:
+                raise mistake(
+                    at, "too-large", f"this has over {MAX_VARIANTS:,} variants, or they nest too deep"
+                )
+            if isinstance(current, Ref):
+                if current.name in trail:
+                    raise SpecError([])  # Reported with the other cycles, once all types are read.
+                inner = visit(self.named(current.name, at), (*trail, current.name))
+                keywords = MappingProxyType({**inner.keywords, **current.keywords})
+                description = current.description or inner.description
+                return replace(
+                    inner, keywords=keywords, checks=inner.checks + current.checks, description=description
+                )
+            if isinstance(current, Union):
+                members = tuple(visit(member, trail) for member in current.members)
+                return replace(current, members=members, examples=())
+            if isinstance(current, Record):
+                return change(replace(current, examples=()))
+            if current is BROKEN:
+                raise SpecError([])
+            what = f"`{trail[-1]}`" if trail else "this"
+            raise mistake(at, "not-a-record", f"{what} must be a type with `fields`, or a union of them")
+
+        return visit(shape, ())
+
+    def tagged(self, shape: Shape, key: str, tag: Node) -> Shape:
+        """Give each record of `shape` the constant field `key`, ahead of its others."""
+
+        def add_tag(record: Record) -> Record:
+            constant = literal(tag.value, tag.at)
+            if declared := record.field(key):
+                keywords = declared.shape.keywords
+                allowed = [keywords["const"]] if "const" in keywords else keywords.get("enum", [tag.value])
+                if tag.value not in allowed or not self._may_hold(declared.shape, constant.kind):
+                    message = f"`{key}` is the tag, which here is `{tag.written}`; rename or drop this field"
+                    self.problems.add(declared.shape.at, "tag-conflict", message)
+                constant = replace(constant, description=declared.shape.description)
+            others = (field for field in record.fields if field.name != key)
+            return replace(record, fields=(Field(key, constant, required=True), *others))
+
+        return self.each_record(shape, tag.at, add_tag)
+
+    @staticmethod
+    def _may_hold(shape: Shape, kind: str) -> bool:
+        return shape.kind in (kind, "any") if isinstance(shape, Scalar) else isinstance(shape, Ref | Union)
+
+    def _type(self, node: Node) -> Shape:
+        if node.is_mapping:
+            raise node.error(
+                "wrong-kind", "`type` takes a type expression; a field named `type` goes in `fields`"
+            )
+        if node.is_list and any(item.value in (None, "null") for item in node.items()):
+            raise node.error("ambiguous-type", 'write `T | null` for a choice, or "[T, null]" for a tuple')
+        return self._expression(node)
+
+    def _expression(self, node: Node) -> Shape:
+        if node.is_blank:
+            raise node.error("missing-type", "a type is missing here")
+        if node.is_list:
+            if len(node.items()) < 2:
+                raise node.error("ambiguous-type", 'write `T[]` for an array, or "[T]" for a tuple of one')
+            return Tuple(items=tuple(map(self.shape, node.items())), at=node.at)
+        if node.value is None:
+            return Scalar(kind="null", at=node.at)
+        if not isinstance(node.value, str):
+            return literal(node.value, node.at)
+        before = len(self.problems.found)
+        shape = parse_type(node, self._check_name)
+        return shape if len(self.problems.found) == before else BROKEN
+
+    def _check_name(self, name: str, at: Location) -> None:
+        if name in SCALARS or name in self._declared:
+            return
+        if at.source_line[max(at.column - 2, 0) :].startswith(f"'{name}'"):
+            hint = f"; YAML drops single quotes, so write the literal as \"'{name}'\""
+        elif name.endswith("?"):
+            hint = "; `?` goes after the field's name"
+        elif name in _OTHER_WORDS:
+            hint = f"; did you mean `{_OTHER_WORDS[name]}`?"
+        else:
+            hint = suggest(name, [*SCALARS, *self._declared])
+        self.problems.add(at, "unknown-type", f"unknown type `{name}`{hint}")
+
+    def _with_strictness(self, shape: Shape, keys: Mapping[str, Node]) -> Shape:
+        if "strict" not in keys:
+            return shape
+        strict = keys["strict"].boolean()
+        return self.each_record(shape, keys["strict"].at, lambda record: replace(record, strict=strict))
+
+    def _record(self, keys: Mapping[str, Node], at: Location) -> Shape:
+        shape: Shape = Record(fields=self.fields(keys["fields"]) if "fields" in keys else (), at=at)
+        bases: Sequence[Node] = keys["extends"].one_or_more() if "extends" in keys else ()
+        for base in reversed(bases):
+            with self.problems.collect():
+                shape = self._inherit(self.shape(base), shape, base.at)
+        return shape
+
+    def _inherit(self, base: Shape, own: Shape, at: Location) -> Shape:
+        """Extending a union extends each of its members."""
+
+        def extend(parent: Record) -> Shape:
+            merged = self.each_record(own, at, lambda child: _merge(parent, child))
+            return replace(merged, description=merged.description or _variant_text(base, parent))
+
+        shape = self.each_record(base, at, extend)
+        return replace(shape, description=own.description, deprecated=own.deprecated, at=own.at)
+
+    def _tagged_union(self, keys: Mapping[str, Node], at: Location) -> Shape:
+        for name, partner in (("variants", "discriminator"), ("discriminator", "variants")):
+            if name not in keys:
+                raise keys[partner].error("missing-key", f"`{partner}` needs `{name}` beside it")
+        key = keys["discriminator"].text()
+        shared = self._with_strictness(self._record(keys, at), keys)
+        entries = list(keys["variants"].entries())
+        if not entries:
+            raise keys["variants"].error("bad-value", "`variants` needs at least one entry")
+        members = []
+        for entry in entries:
+            with self.problems.collect():
+                own = self.keys(entry.value)
+                variant = self._inherit(shared, self.structure(own, entry.key.at, record=True), entry.key.at)
+                variant = self.tagged(self._with_strictness(variant, own), key, entry.key)
+                members.append(self._annotate_variant(variant, own, {key: entry.key.value}))
+        if len(members) < len(entries):
+            return BROKEN
+        return Union(members=tuple(members), discriminator=key, at=at)
+
+    def _annotate_variant(self, variant: Shape, keys: Mapping[str, Node], tag: dict[str, object]) -> Shape:
+        variant = complete_examples(self.annotate(variant, keys), tag)
+        # Checked now, while the example is still whole: an outer tag may be added later.
+        self.written.append((variant, keys))
+        return variant
+
+
+def describe(keys: Mapping[str, Node]) -> str:
+    node = keys.get("description")
+    return "" if node is None or node.value is None else node.wording().strip()
+
+
+def complete_examples(shape: Shape, implied: Mapping[str, object]) -> Shape:
+    """Add the fields that an example may leave out because its place implies them."""
+    examples = tuple({**implied, **one} if isinstance(one, dict) else one for one in shape.examples)
+    return replace(shape, examples=examples) if examples else shape
+
+
+def _variant_text(base: Shape, parent: Record) -> str:
+    return "" if isinstance(base, Record) else parent.description
+
+
+def _merge(parent: Record, child: Record) -> Record:
+    fields = {field.name: field for field in (*parent.fields, *child.fields)}
+    limits = {name: value for name, value in parent.keywords.items() if KEYWORDS[name][1]}
+    return replace(
+        child,
+        fields=tuple(fields.values()),
+        strict=parent.strict or child.strict,
+        keywords=MappingProxyType({**limits, **child.keywords}),
+        checks=parent.checks + child.checks,
+    )
