@@ -18,7 +18,6 @@ close_codes:
       The server cannot go on with this connection, because of a fault of its own or because its pings went
       unanswered. This code is our decision.
     retry: true
-    anytime: true
   1012:
     name: restarting
     description: >-

@@ -1,0 +1,131 @@
+"""Reads the steps of scenarios and routines, and works out what a scenario needs."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from sessionwire.spec.expressions import Expr, Template
+from sessionwire.spec.nodes import Node
+from sessionwire.spec.problems import mistake, suggest
+from sessionwire.spec.read.behaviour.context import IN_A_SCENARIO, ON_A_FRAME, WHEN_SENDING, Context, name_in
+from sessionwire.spec.read.behaviour.patterns import read_pattern
+from sessionwire.spec.steps import FIRST_CONNECTION, Call, Condition, Do, Drop, Expect, Let, Pause, Send, Step
+
+Routines = Mapping[str, tuple[Step, ...]]
+
+_VERBS = {
+    "send": ("with", "wait", "as"),
+    "call": ("with",),
+    "expect": ("within", "since", "unless", "as"),
+    "await": ("within", "since", "unless", "as"),
+    "never": ("for", "since"),
+    "assert": (),
+    "assume": (),
+    "let": (),
+    "do": ("with",),
+    "drop": (),
+    "pause": (),
+}
+
+
+def read_steps(context: Context, node: Node, routines: Collection[str]) -> tuple[Step, ...]:
+    return tuple(_read_step(context, item, routines) for item in node.items())
+
+
+def _read_step(context: Context, node: Node, routines: Collection[str]) -> Step:
+    entries = list(node.entries())
+    verb = next((entry.name for entry in entries if entry.name in _VERBS), None)
+    if verb is None:
+        hint = suggest(entries[0].name if entries else "", _VERBS)
+        raise node.error("unknown-key", f"a step begins with what to do{hint}")
+    keys = node.keyed(context.problems, (verb, "conn", *_VERBS[verb]))
+    subject, at = keys[verb], node.at
+    conn = context.variable(keys["conn"]) if "conn" in keys else None
+    bind = context.variable(keys["as"]) if "as" in keys else None
+    if verb == "send":
+        command = name_in(subject, context.spec.commands, "command")
+        wait = keys["wait"].boolean() if "wait" in keys else True
+        values = _values(context, keys.get("with"), context.inputs_of(command))
+        return Send(command=command, values=values, wait=wait, bind=bind, conn=conn, at=at)
+    if verb == "call":
+        contract = name_in(subject, context.spec.contracts, "contract")
+        values = _values(context, keys.get("with"), context.inputs_of(contract))
+        return Call(contract=contract, values=values, conn=conn, at=at)
+    if verb in ("expect", "await", "never"):
+        within = keys.get("within") or keys.get("for")
+        return Expect(
+            mode="expect" if verb == "expect" else "await" if verb == "await" else "never",
+            pattern=read_pattern(context, subject, "server", None),
+            within=context.seconds(within) if within else None,
+            since=keys["since"].text() if "since" in keys else None,
+            unless=read_pattern(context, keys["unless"], "server", None) if "unless" in keys else None,
+            bind=bind,
+            conn=conn,
+            at=at,
+        )
+    if verb in ("assert", "assume"):
+        condition = context.expr(subject, None)
+        return Condition(
+            mode="assert" if verb == "assert" else "assume", condition=condition, conn=conn, at=at
+        )
+    if verb == "let":
+        return Let(values=_values(context, subject, None), conn=conn, at=at)
+    if verb == "do":
+        routine = name_in(subject, routines, "routine")
+        return Do(routine=routine, values=_values(context, keys.get("with"), None), conn=conn, at=at)
+    if verb == "drop":
+        return Drop(abruptly=subject.choice(("cleanly", "abruptly")) == "abruptly", conn=conn, at=at)
+    return Pause(seconds=context.seconds(subject), at=at)
+
+
+def _values(context: Context, node: Node | None, fields: Collection[str] | None) -> Template:
+    """A mapping whose keys are these fields, or new variables if there are none."""
+    if node is None or node.value is None:
+        return Template({})
+    for entry in node.entries():
+        if fields is None:
+            context.variable(entry.key)
+        else:
+            name_in(entry.key, fields, "field")
+    return context.template(node, None)
+
+
+def unfold(steps: tuple[Step, ...], routines: Routines, calling: tuple[str, ...] = ()) -> Iterator[Step]:
+    """Every step in the order in which it runs, those of routines included."""
+    for step in steps:
+        yield step
+        if isinstance(step, Do):
+            if step.routine in calling:
+                raise mistake(step.at, "cycle", f"routine `{step.routine}` calls itself")
+            yield from unfold(routines.get(step.routine, ()), routines, (*calling, step.routine))
+
+
+def check_variables(context: Context, steps: list[Step], given: Collection[str]) -> list[Expr]:
+    """Refuse a name that is used before it is bound. Returns every expression in the steps."""
+    names = {*IN_A_SCENARIO, *WHEN_SENDING, *given, FIRST_CONNECTION}
+    marks: set[str] = set()
+    expressions = []
+    for step in steps:
+        names.add(step.conn or FIRST_CONNECTION)
+        for expr in _expressions(step):
+            context.check(expr, names | ON_A_FRAME if isinstance(step, Expect) else names)
+            expressions.append(expr)
+        if isinstance(step, Expect) and step.since and step.since not in marks:
+            hint = suggest(step.since, marks)
+            raise mistake(step.at, "unknown-name", f"no earlier step has `as: {step.since}`{hint}")
+        if isinstance(step, Send | Expect) and step.bind:
+            names.add(step.bind)
+            marks.add(step.bind)
+        elif isinstance(step, Let | Do):
+            names.update(step.values.source)
+    return expressions
+
+
+def _expressions(step: Step) -> Iterator[Expr]:
+    if isinstance(step, Send | Call | Let | Do):
+        yield from step.values.holes
+    elif isinstance(step, Condition):
+        yield step.condition
+    elif isinstance(step, Pause):
+        yield from step.seconds.holes
+    elif isinstance(step, Expect):
+        yield from (pattern.where for pattern in (step.pattern, step.unless) if pattern and pattern.where)
+        yield from step.within.holes if step.within else ()
