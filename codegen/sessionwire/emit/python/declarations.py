@@ -1,0 +1,213 @@
+"""Decides what the models module declares: a class for each record, an alias for each other named shape."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sessionwire.emit.python import annotations
+from sessionwire.emit.python.names import RESERVED_TYPES, Namespace, attributes, pascal
+from sessionwire.spec.model import Spec
+from sessionwire.spec.problems import Problems
+from sessionwire.spec.shapes import Array, Field, Map, Record, Ref, Scalar, Shape, Tuple, Union
+from sessionwire.spec.terms import SIDES, Side
+from sessionwire.spec.traverse import alternatives, tag_values
+
+FRAME_UNIONS: dict[Side, str] = {"client": "Command", "server": "ServerEvent"}
+_SUFFIX: dict[Side, str] = {"client": "Command", "server": "Event"}
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    field: Field
+    annotation: str
+    constant: tuple[Any, ...]
+    """The field's one possible value, if it is required and has only one."""
+
+
+@dataclass(frozen=True)
+class Class:
+    name: str
+    shape: Record
+    attributes: list[Attribute]
+    limits: list[str]
+
+
+@dataclass(frozen=True)
+class Alias:
+    name: str
+    shape: Shape
+    annotation: str
+    needs: set[str] = field(default_factory=set)
+    is_recursive: bool = False
+
+
+@dataclass(frozen=True)
+class _Hint:
+    """What a shape would be called. A variant's tag goes between the two parts: `UpdateStepEvent`."""
+
+    stem: str
+    suffix: str = ""
+
+    def __str__(self) -> str:
+        return re.sub(r"^(?=\d|$)", "The", self.stem + self.suffix)
+
+    def part(self, name: str) -> "_Hint":
+        return _Hint(f"{self}{name}")
+
+
+class Declarations:
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        self._namespace = Namespace(RESERVED_TYPES)
+        self._declared: list[Class | Alias] = []
+        self._classes: dict[int, str] = {}
+        self._problems = Problems()
+        roots = list(self._roots())
+        self.names = {key: self._namespace.claim(str(hint)) for key, hint, _ in roots}
+        """The Python name of each type and message, by the name that a `Ref` uses."""
+        self._lower_case = {name for name in self.names.values() if name.islower()}
+        for key, hint, shape in roots:
+            with self._problems.collect():
+                self._declare(self.names[key], hint, shape)
+        for side in SIDES:
+            members = tuple(Ref(name=message.reference) for message in spec.messages(side).values())
+            key = None if spec.transport.envelope or len(members) < 2 else spec.transport.discriminator
+            frames = Union(
+                members=members, discriminator=key, description=f"Any frame that the {side} sends."
+            )
+            self._declare(FRAME_UNIONS[side], _Hint(""), frames)
+        self._problems.raise_any()
+
+    def in_order(self) -> list[Class | Alias]:
+        """As the spec has them, except that an alias waits for what it names. A class need not."""
+        placed: dict[str, Class | Alias] = {}
+        waiting: list[Alias] = []
+        for item in self._declared:
+            if isinstance(item, Alias):
+                waiting.append(item)
+            else:
+                placed[item.name] = item
+            while ready := next((alias for alias in waiting if alias.needs <= placed.keys()), None):
+                placed[ready.name] = ready
+                waiting = [alias for alias in waiting if alias is not ready]
+        return [*placed.values(), *(replace(alias, is_recursive=True) for alias in waiting)]
+
+    def _roots(self) -> Iterator[tuple[str, _Hint, Shape]]:
+        for name, named in self._spec.types.items():
+            yield name, _Hint(name if name.isidentifier() and name[0] != "_" else pascal(name)), named.shape
+        for side in SIDES:
+            for message in self._spec.messages(side).values():
+                yield (
+                    message.reference,
+                    _Hint(pascal(message.name) or "Unnamed", _SUFFIX[side]),
+                    message.shape,
+                )
+                if message.result is not None:
+                    yield (
+                        f"result of {message.reference}",
+                        _Hint(pascal(message.name), "Result"),
+                        message.result,
+                    )
+        for contract in self._spec.contracts.values():
+            parts = {
+                "Body": contract.body,
+                **{f"Response{n}": body for n, body in contract.responses.items()},
+            }
+            shapes = {suffix: body.shape for suffix, body in parts.items() if body}
+            shapes["Params"] = Record(fields=contract.params) if contract.params else None
+            for suffix, shape in shapes.items():
+                if shape is not None and not isinstance(shape, Ref | Scalar):
+                    yield f"{suffix} of {contract.name}", _Hint(pascal(contract.name), suffix), shape
+
+    def _declare(self, name: str, hint: _Hint, shape: Shape) -> None:
+        if isinstance(shape, Record):
+            self._declare_class(name, shape)
+            return
+        needs: set[str] = set()
+        text = "Never" if name in FRAME_UNIONS.values() and not alternatives(self._spec, shape) else None
+        text = text or self._annotation(shape, hint, needs)
+        # `None | None` is an error at run time, so an alias is never a bare `None`.
+        self._declared.append(Alias(name, shape, "Literal[None]" if text == "None" else text, needs))
+
+    def _declare_class(self, name: str, record: Record) -> None:
+        self._classes[id(record)] = name
+        names = self._attributes(record)
+        found = []
+        for one in record.fields:
+            text = self._annotation(one.shape, _Hint(name).part(pascal(one.name) or "Field"), set())
+            choices = annotations.literal_choices(self._spec.resolve(one.shape))
+            constant = tuple(choices) if one.required and len(choices) == 1 and choices != [None] else ()
+            found.append(Attribute(names[one.name], one, text, constant))
+        self._declared.append(Class(name, record, found, annotations.limits(record)))
+
+    def _attributes(self, record: Record) -> dict[str, str]:
+        return attributes((one.name for one in record.fields), self._lower_case)
+
+    def _annotation(self, shape: Shape, hint: _Hint, needs: set[str]) -> str:
+        """Declares a class for each record inside `shape`, and adds each name that it uses to `needs`."""
+        metadata = []
+        match shape:
+            case Scalar():
+                return annotations.annotated(*annotations.scalar(shape))
+            case Record():
+                if id(shape) not in self._classes:
+                    self._declare_class(self._namespace.claim(str(hint)), shape)
+                needs.add(self._classes[id(shape)])
+                return self._classes[id(shape)]
+            case Ref():
+                needs.add(base := self.names[shape.name])
+            case Array():
+                base = f"list[{self._annotation(shape.items, hint.part('Item'), needs)}]"
+            case Map():
+                base = f"dict[StrictStr, {self._annotation(shape.values, hint.part('Value'), needs)}]"
+            case Tuple():
+                items = [
+                    self._annotation(one, hint.part(f"Item{n}"), needs)
+                    for n, one in enumerate(shape.items, 1)
+                ]
+                base = f"tuple[{', '.join(items) or '()'}]"
+            case Union(members=()):
+                base, metadata = "Any", ["Where(enum=[])"]
+            case Union():
+                members = [
+                    self._annotation(one, self._variant(shape, one, hint), needs) for one in shape.members
+                ]
+                base = " | ".join(sorted(dict.fromkeys(members), key=lambda text: text == "None"))
+                if self._pydantic_can_dispatch(shape):
+                    metadata = [f"Field(discriminator={annotations.source(shape.discriminator)})"]
+        return annotations.annotated(base, metadata + annotations.limits(shape))
+
+    def _variant(self, union: Union, member: Shape, hint: _Hint) -> _Hint:
+        key = union.discriminator
+        if key is not None:
+            tag = tag_values(self._spec, member, key)[0]
+            if isinstance(tag, bool):
+                label = pascal(key) if tag else f"Not{pascal(key)}"
+            else:
+                label = pascal(tag) if isinstance(tag, str) else pascal(f"{key} {tag}")
+            return _Hint(hint.stem + (label or "Variant"), hint.suffix)
+        others = [one for one in union.members if isinstance(one, Record) and one is not member]
+        if isinstance(member, Record) and others:
+            own = (one.name for one in member.fields if not any(other.field(one.name) for other in others))
+            return _Hint(hint.stem + (pascal(next(own, "")) or "Variant"), hint.suffix)
+        return hint
+
+    def _pydantic_can_dispatch(self, union: Union) -> bool:
+        """Only on plain strings, and it would look under the attribute's name before the wire's.
+
+        Without a discriminator it tries each member, which is slower but gives the same verdict.
+        """
+        key = union.discriminator
+        if key is None or len(union.members) < 2:
+            return False
+        for record in alternatives(self._spec, union):
+            tag = record.field(key) if isinstance(record, Record) else None
+            if not isinstance(record, Record) or tag is None or self._attributes(record)[key] != key:
+                return False
+            if not isinstance(tag.shape, Scalar) or annotations.scalar(tag.shape)[1]:
+                return False
+            if not any(isinstance(choice, str) for choice in annotations.literal_choices(tag.shape)):
+                return False
+        return True

@@ -1,0 +1,96 @@
+"""JSON Schema's regular expressions, which are ECMA-262's, on Python's engine."""
+
+import re
+import sys
+import unicodedata
+from functools import cache, cached_property
+from itertools import groupby
+from typing import Any
+
+from ._base import Limit
+
+_TOKEN = re.compile(
+    r"\\[pPu]\{[^}]*\}|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\c[A-Za-z]|\\k<\w+>|\\.|\(\?<(?![=!])|\[\^?|.",
+    re.DOTALL,
+)
+_OUTSIDE_CLASS = {".": r"[^\n\r\u2028\u2029]", "$": r"\Z", "(?<": "(?P<", r"\B": r"(?!\b)"}
+_LONG_NAMES = {
+    "Letter": "L",
+    "Lowercase_Letter": "Ll",
+    "Uppercase_Letter": "Lu",
+    "Mark": "M",
+    "Number": "N",
+    "Decimal_Number": "Nd",
+    "Punctuation": "P",
+    "Symbol": "S",
+    "Separator": "Z",
+}
+
+
+class Matches(Limit):
+    """A string must match `pattern` somewhere."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = pattern
+
+    @cached_property
+    def compiled(self) -> re.Pattern[str]:
+        """Raises `re.error` if Python has no equal for some part of the pattern."""
+        return re.compile(_translate(self._pattern), re.ASCII)
+
+    def enforce(self, value: Any) -> None:
+        if isinstance(value, str) and not self.compiled.search(value):
+            raise ValueError(f"must match {self._pattern}")
+
+
+def _translate(pattern: str) -> str:
+    parts: list[str] = []
+    in_class = False
+    for token in _TOKEN.findall(pattern):
+        if token in (r"\s", r"\S") or token.startswith((r"\p{", r"\P{")):
+            parts.append(_ranges(token) if in_class else f"[{_ranges(token)}]")
+        elif len(token) > 2 and token[0] == "\\":
+            parts.append(_long_escape(token))
+        elif not in_class:
+            in_class = token.startswith("[")
+            parts.append(_OUTSIDE_CLASS.get(token, token))
+        elif token == "]":
+            in_class = False
+            parts.append({"[": r"^\s\S]", "[^": r"\x00-\U0010ffff]"}.get(parts[-1], "]"))
+        else:
+            parts.append(f"\\{token}" if token in ("[", "[^", "&", "|", "~") else token)
+    return "".join(parts)
+
+
+def _long_escape(token: str) -> str:
+    if token[1] == "k":
+        return f"(?P={token[3:-1]})"
+    if token[1] == "c":
+        code = ord(token[2]) % 32
+    elif token[2] == "{":
+        code = int(token[3:-1], 16)
+    else:
+        code = ord(bytes.fromhex(token.replace("\\u", "")).decode("utf-16-be"))
+    return f"\\U{code:08x}"
+
+
+@cache
+def _ranges(token: str) -> str:
+    """The inside of a character class that means `\\s`, `\\p{...}` or their opposites."""
+    name = token[3:-1].removeprefix("General_Category=").removeprefix("gc=")
+    category = _LONG_NAMES.get(name, name)
+    if token[1] in "pP" and not re.fullmatch("[LMNPSZC][a-z]?", category):
+        raise re.error(f"{token} is not a general category")
+
+    def is_member(code: int) -> bool:
+        if token[1] in "pP":
+            return unicodedata.category(chr(code)).startswith(category)
+        return chr(code) in "\t\n\v\f\r\u2028\u2029\ufeff" or unicodedata.category(chr(code)) == "Zs"
+
+    last = 0xFFFF if token[1] in "sS" else sys.maxunicode
+    ranges = []
+    for member, run in groupby(range(last + 1), is_member):
+        if member == token[1].islower():
+            codes = list(run)
+            ranges.append(f"\\U{codes[0]:08x}-\\U{sys.maxunicode if codes[-1] == last else codes[-1]:08x}")
+    return "".join(ranges)
