@@ -76,7 +76,7 @@ Expr = Constant | Name | Select | Call | Operation | ListOf | MapOf
 
 
 def parse(text: str) -> Expr:
-    """Raises `CelSyntaxError`, also for bytes and unsigned literals, which no JSON value can equal in kind."""
+    """Raises `CelSyntaxError`, also for bytes and unsigned literals, which JSON has no use for."""
     parser = _Parser(text)
     tree = parser.expression()
     parser.expect("")

@@ -1,0 +1,116 @@
+"""Regular expressions as literals for JavaScript's Unicode mode, which is strict about syntax.
+
+`pattern` is ECMA-262 already. CEL's `matches` is RE2 syntax with Unicode classes, and is translated.
+"""
+
+import re
+
+_QUANTIFIER = re.compile(r"(?:\{\d+(?:,\d*)?\}|[*+?])[?+]?")
+_TOKEN = re.compile(
+    r"\\[pPux]\{[^}]*\}|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|\\c[A-Za-z]|\\k<\w+>|\\."
+    rf"|\(\?(?:[:=!]|<[=!]|P?<\w+>)?|{_QUANTIFIER.pattern}|\[\^?|.",
+    re.DOTALL,
+)
+_ECMA_ESCAPE = re.compile(r"\\(?:[dDwWsSbBfnrtv0-9]|[pPu]\{.+|u\w{4}|x\w\w|c\w|k<.+)")
+_CLASS_ESCAPE = re.compile(r"\\[dDwWsSpP]")
+_READ_TWO_WAYS = re.compile(r"\[\^?\]|\{,\d*\}")
+_CATEGORY = re.compile(
+    r"L[ultmo]?|M[nce]?|N[dlo]?|P[cdseifo]?|S[mcko]?|Z[slp]?|C[cfon]?|ASCII|Alphabetic|Any|Emoji|Letter"
+    r"|Lowercase(_Letter)?|Uppercase(_Letter)?|Number|White_Space|(Script|sc|General_Category|gc)=\w+"
+)
+_WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\p{Join_Control}"
+_RE2_ANYWHERE = {r"\d": r"\p{Nd}", r"\D": r"\P{Nd}", r"\s": r"\p{White_Space}", r"\S": r"\P{White_Space}"}
+_RE2_IN_CLASS = {**_RE2_ANYWHERE, r"\w": _WORD}
+_RE2_OUTSIDE = {
+    **_RE2_ANYWHERE,
+    ".": r"[^\n]",
+    r"\w": f"[{_WORD}]",
+    r"\W": f"[^{_WORD}]",
+    r"\A": "^",
+    r"\z": "$",
+    r"\b": f"(?:(?<=[{_WORD}])(?![{_WORD}])|(?<![{_WORD}])(?=[{_WORD}]))",
+}
+_NOT_RE2 = re.compile(r"\\[WbB0-9ck<>]|\(\?<?[=!]")
+
+
+class PatternError(ValueError):
+    def __init__(self, token: str) -> None:
+        super().__init__(f"`{token}` in a regular expression has no exact equivalent in JavaScript")
+
+
+def from_ecma(pattern: str) -> str:
+    return f"/{_translate(pattern, re2=False)}/u"
+
+
+def from_re2(pattern: str) -> str:
+    flags = "iu" if pattern.startswith("(?i)") else "u"
+    return f"/{_translate(pattern.removeprefix('(?i)'), re2=True)}/{flags}"
+
+
+def _translate(pattern: str, *, re2: bool) -> str:
+    parts: list[str] = []
+    in_class, previous = False, ""
+    for found in _TOKEN.finditer(pattern):
+        token = found[0]
+        table = (_RE2_IN_CLASS if in_class else _RE2_OUTSIDE) if re2 else {}
+        if in_class and token == "-" and _is_false_range(pattern, found, previous):
+            raise PatternError(previous + token)
+        if token in table:
+            parts.append(table[token])
+        elif not in_class and (unclear := _unclear(pattern, found, previous)):
+            raise PatternError(unclear)
+        elif re2 and _is_foreign(pattern, found, in_class):
+            raise PatternError(token)
+        else:
+            parts.append(_piece(token, in_class))
+        in_class = token != "]" if in_class else token.startswith("[")
+        previous = token
+    return "".join(parts) or "(?:)"
+
+
+def _is_false_range(pattern: str, hyphen: re.Match[str], previous: str) -> bool:
+    """As in `[\\w-.]`: a hyphen inside a class, beside something that is not one character."""
+    at_an_edge = previous in ("[", "[^") or pattern.startswith("]", hyphen.end())
+    return not at_an_edge and bool(
+        _CLASS_ESCAPE.match(previous) or _CLASS_ESCAPE.match(pattern, hyphen.end())
+    )
+
+
+def _unclear(pattern: str, found: re.Match[str], previous: str) -> str | None:
+    """Syntax that JavaScript refuses, or reads differently from the validators of other languages."""
+    unrepeatable = previous in ("^", "$", r"\b", r"\B") or _QUANTIFIER.fullmatch(previous)
+    if unrepeatable and _QUANTIFIER.fullmatch(found[0]):
+        return previous + found[0]
+    odd = _READ_TWO_WAYS.match(pattern, found.start())
+    return odd[0] if odd else None
+
+
+def _is_foreign(pattern: str, found: re.Match[str], in_class: bool) -> bool:
+    """Whether RE2 refuses this token, or reads it as nested classes or set operations."""
+    if in_class and pattern.startswith(("[", "&&", "--", "~~"), found.start()):
+        return True
+    return bool(_NOT_RE2.match(found[0]))
+
+
+def _piece(token: str, in_class: bool) -> str:
+    if token.startswith("\\") and len(token) > 1:
+        return _escape(token, in_class)
+    if not token.isprintable():
+        return f"\\u{{{ord(token):x}}}"
+    if in_class:
+        return token
+    if token == "(?" or (len(token) > 1 and token.endswith("+")):
+        raise PatternError(token)
+    return "\\" + token if token in "{}]/" else token.replace("(?P<", "(?<")
+
+
+def _escape(token: str, in_class: bool) -> str:
+    char = token[1]
+    if not (char.isascii() and char.isalnum()):
+        allowed = char in "^$\\.*+?()[]{}|/" or (char == "-" and in_class)
+        return token if allowed else f"\\u{{{ord(char):x}}}"
+    if token.startswith("\\x{"):
+        return "\\u" + token[2:]
+    if not _ECMA_ESCAPE.fullmatch(token) or (char in "pP" and not _CATEGORY.fullmatch(token[3:-1])):
+        raise PatternError(token)
+    return token
