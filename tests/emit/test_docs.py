@@ -12,6 +12,7 @@ from sessionwire.emit import docs
 from sessionwire.emit.docs import markdown
 from sessionwire.spec import load
 from sessionwire.spec.judge import Judge
+from sessionwire.spec.read.behaviour.context import RESERVED
 from tests.emit.typescript_harness import spec_from
 
 BUNDLED = sorted((Path(__file__).parents[2] / "spec").iterdir())
@@ -190,3 +191,8 @@ def test_flows_are_tables_and_scenarios_are_steps(tmp_path):
         "On connection b, the server must not send event tick.",
     ]
     assert "#rule-private" in section(source, "command-watch").attribute("href")
+
+
+def test_the_index_explains_every_name_that_an_expression_can_use(tmp_path):
+    rows = Rendered(docs.emit(spec_from(tmp_path))["index.md"]).rows()
+    assert {row[0].removesuffix(".x") for row in rows} >= RESERVED

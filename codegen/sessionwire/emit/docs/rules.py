@@ -69,7 +69,7 @@ def _implied(page: Page, rule: Rule) -> str:
 def _invariant(page: Page, invariant: Invariant) -> str:
     per = f", apart for each {template(invariant.per)}" if invariant.per else ""
     return blocks(
-        f"For every {frames(page, invariant.on)}, this is true: {code(invariant.condition.source)}.",
+        f"On {frames(page, invariant.on)}, this is always true: {code(invariant.condition.source)}.",
         f"The rule remembers{per}:" if invariant.remember else "",
         remembered(page, invariant.remember),
     )
