@@ -741,7 +741,7 @@ class MessageEvent(WireModel):
     """Who wrote it."""
     text: StrictStr
     """The whole text, which may be empty."""
-    timestamp: Number
+    timestamp: Integer
     """When it was stored, in milliseconds since the Unix epoch."""
     thinking: StrictStr | MISSING = MISSING
     """The assistant's reasoning before it answered."""

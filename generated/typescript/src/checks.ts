@@ -933,7 +933,7 @@ export function checkMessageEvent(value: unknown): Fault | undefined {
     return expected('"user" or "assistant"', value.role, "role");
   }
   if (typeof value.text !== "string") return expected("a string", value.text, "text");
-  if (!isNumber(value.timestamp)) return expected("a number", value.timestamp, "timestamp");
+  if (!isInteger(value.timestamp)) return expected("an integer", value.timestamp, "timestamp");
   if (value.thinking !== undefined && typeof value.thinking !== "string") {
     return expected("a string", value.thinking, "thinking");
   }

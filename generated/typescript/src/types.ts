@@ -799,7 +799,10 @@ export interface MessageEvent {
   role: "user" | "assistant";
   /** The whole text, which may be empty. */
   text: string;
-  /** When it was stored, in milliseconds since the Unix epoch. */
+  /**
+   * When it was stored, in milliseconds since the Unix epoch.
+   * Must be an integer.
+   */
   timestamp: number;
   /** The assistant's reasoning before it answered. */
   thinking?: string;

@@ -57,7 +57,7 @@ events:
         type: string
         description: The whole text, which may be empty.
       timestamp:
-        type: number
+        type: integer
         description: When it was stored, in milliseconds since the Unix epoch.
       thinking?:
         type: string

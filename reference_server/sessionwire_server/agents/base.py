@@ -1,0 +1,135 @@
+"""The agent interface. An agent makes one model call at a time; the server runs the loop around it."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from sessionwire_protocol import DurableEvent, ImageType, ToolView, ViewBlock
+from sessionwire_server.files import Attachment
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    id: str
+    """`<provider>/<model>`."""
+    label: str
+    thinking_levels: Sequence[str] = ("off",)
+    context_window: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentInfo:
+    version: str
+    models: Sequence[Model]
+    """New sessions use the first."""
+    commands: Mapping[str, str] = field(default_factory=dict)
+    """Slash commands to suggest, each with its description."""
+    free_turns: bool = False
+    """Whether a run costs nothing and changes nothing, so that the conformance suite may start runs."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """Values for the spec's parameters, which the suite reads from the discovery document."""
+
+    def __post_init__(self) -> None:
+        if not self.models or not all("/" in model.id and model.thinking_levels for model in self.models):
+            raise ValueError("an agent needs models, each with an id like provider/name and a thinking level")
+
+    def model(self, id: str) -> Model | None:
+        return next((model for model in self.models if model.id == id), None)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str
+    attachments: Sequence[Attachment] = ()
+
+
+@dataclass(frozen=True)
+class Text:
+    delta: str
+
+
+@dataclass(frozen=True)
+class Thinking:
+    delta: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """What the whole step used."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float = 0.0
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    view: ToolView
+    """All that clients see of it."""
+    output: str = field(default="", kw_only=True)
+    """For the model, in the next step."""
+    is_error: bool = field(default=False, kw_only=True)
+    changes: Mapping[str, Literal["create", "modify", "delete"]] = field(default_factory=dict, kw_only=True)
+    """The files that it changed, by path."""
+
+
+class ToolContext(Protocol):
+    """What a running tool can ask of the server."""
+
+    def update(self, view: ToolView) -> None:
+        """Show progress."""
+
+    async def image(
+        self, content: bytes, mime_type: ImageType, *, width: int, height: int, alt: str
+    ) -> ViewBlock:
+        """Serve a picture, and return the block that shows it."""
+
+    async def attachment(self, name: str, content: bytes, mime_type: str) -> ViewBlock:
+        """Serve a file, and return the block that links to it."""
+
+    async def subagent(self, prompt: str) -> str:
+        """Run the agent in a transcript of its own, which clients can watch, and return its last words."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolCall:
+    """A tool that the model asks for. A step's tools run together, once its message is stored."""
+
+    name: str
+    view: ToolView
+    run: Callable[[ToolContext], Awaitable[ToolResult]]
+    """An exception from it becomes a failed result."""
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    """JSON, kept in the journal and not sent to clients."""
+    read_only: bool = False
+    """Unless it is, clients are told that their file suggestions are stale."""
+
+
+Output = Text | Thinking | ToolCall | Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """What one model call has to go on."""
+
+    session_id: str
+    cwd: str
+    model: str
+    thinking: str
+    prompt: Prompt | None
+    """What the user has said since the last step: the message that began the run, or steering."""
+    results: Sequence[tuple[ToolCall, ToolResult]]
+    """The last step's tools, in the order that they were asked for."""
+    history: Callable[[], Awaitable[list[DurableEvent]]]
+    """Reads the whole session so far, `prompt` included."""
+
+
+class Agent(Protocol):
+    @property
+    def info(self) -> AgentInfo: ...
+
+    def step(self, step: Step, /) -> AsyncIterator[Output]:
+        """Stream one assistant message. Another step follows if it calls tools, or if the user steers.
+
+        An exception fails the message, visibly. A cancel arrives as `asyncio.CancelledError`.
+        """

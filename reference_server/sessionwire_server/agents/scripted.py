@@ -1,0 +1,98 @@
+"""An agent with no model behind it. It is deterministic and free, and touches none of the user's files."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+
+from sessionwire_server.agents import scripted_tools
+from sessionwire_server.agents.base import AgentInfo, Model, Output, Step, Text, Thinking, ToolCall, Usage
+from sessionwire_server.text import shorten
+
+_LONG_PARTS = 30
+_LONG_PAUSE_SECONDS = 0.02
+
+_COMMANDS = {
+    "/long": "Stream an answer for about 0.6 seconds",
+    "/tools": "Call three tools, one of which fails",
+    "/image": "Call a tool that shows a picture",
+    "/subagent": "Hand a task to a subagent",
+    "/fail": "Fail, as a model call can",
+}
+_TOOLS: dict[str, Callable[[], list[ToolCall]]] = {
+    "/tools": scripted_tools.showcase,
+    "/image": scripted_tools.picture,
+    "/subagent": scripted_tools.delegate,
+}
+
+
+class ScriptedAgent:
+    """The keyword at the start of a prompt picks the script. Whatever follows it makes no difference."""
+
+    info = AgentInfo(
+        version="scripted-1",
+        models=(
+            Model(
+                id="scripted/quick",
+                label="Scripted Quick",
+                thinking_levels=("off", "low", "medium"),
+                context_window=32_000,
+            ),
+            Model(
+                id="scripted/careful",
+                label="Scripted Careful",
+                thinking_levels=("off", "low", "medium", "high"),
+                context_window=200_000,
+            ),
+        ),
+        commands=_COMMANDS,
+        free_turns=True,
+        parameters={
+            "prompt": "Say hello.",
+            "long_prompt": "/long Take your time.",
+            "tool_prompt": "/tools Show what you can do.",
+            "image_prompt": "/image Draw something.",
+            "subagent_prompt": "/subagent Ask for help.",
+            "failing_prompt": "/fail This will not work.",
+            "subagent_tool": scripted_tools.SUBAGENT_TOOL,
+            "reply_timeout": 5,
+            "turn_timeout": 8,
+        },
+    )
+
+    async def step(self, step: Step, /) -> AsyncIterator[Output]:
+        written = 0
+        async for output in _script(step):
+            if isinstance(output, Text | Thinking):
+                written += len(output.delta)
+            if not isinstance(output, Thinking) or step.thinking != "off":
+                yield output
+        read = len(step.prompt.text) if step.prompt else sum(len(result.output) for _, result in step.results)
+        yield Usage(input_tokens=1 + read // 4, output_tokens=1 + written // 4)
+
+
+async def _script(step: Step) -> AsyncIterator[Output]:
+    if step.prompt is None:
+        failed = sum(result.is_error for _, result in step.results)
+        yield Text(f"Tools run: {len(step.results)}. ")
+        yield Text(f"Failed: {failed}.")
+        return
+
+    keyword = next(filter(step.prompt.text.startswith, _COMMANDS), None)
+    yield Thinking("Reading the prompt. ")
+    yield Thinking(f"It calls for the {keyword or 'plain'} script.")
+    if keyword == "/fail":
+        raise RuntimeError("the scripted model failed, as it was asked to")
+    if keyword == "/long":
+        for part in range(1, _LONG_PARTS + 1):
+            yield Text(f"Part {part} of {_LONG_PARTS}.\n")
+            await asyncio.sleep(_LONG_PAUSE_SECONDS)
+    elif keyword:
+        yield Text("I will use ")
+        yield Text("my tools.")
+        for call in _TOOLS[keyword]():
+            yield call
+    else:
+        yield Text("You said: ")
+        yield Text(f"“{shorten(step.prompt.text)}”")
+        yield Text(". " if step.prompt.attachments else ".")
+        if step.prompt.attachments:
+            yield Text(f"You sent: {', '.join(file.name for file in step.prompt.attachments)}.")

@@ -1,0 +1,92 @@
+"""What a journal holds, and what any store must do to be one."""
+
+import secrets
+import time
+import uuid
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def new_id() -> str:
+    """A UUID of version 7: the time, and then 74 random bits."""
+    bits = now_ms() << 80 | 7 << 76 | secrets.randbits(12) << 64 | 2 << 62 | secrets.randbits(62)
+    return str(uuid.UUID(int=bits))
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Event:
+    """Something that happened. It has its id from the start, so one batch can hold a cause and its effect."""
+
+    type: str
+    payload: Mapping[str, Any]
+    actor_id: str
+    thread_id: str | None = None
+    """The session that it belongs to."""
+    caused_by: str | None = None
+    correlation_id: str | None = None
+    event_id: str = field(default_factory=new_id)
+    timestamp: int = field(default_factory=now_ms)
+
+
+class Entry(NamedTuple):
+    """An event, and its place in the journal."""
+
+    sequence: int
+    event: Event
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class SessionRow:
+    """Where a session stands. It is written with the events that change it, so the two always agree."""
+
+    id: str
+    parent_id: str | None = None
+    """For a subagent, the session that started it."""
+    cwd: str
+    model: str
+    thinking: str
+    created_at: int
+    settled_at: int
+    title: str | None = None
+    """None until the first user message."""
+    unread: bool = False
+    cost: float = 0.0
+    context_tokens: int | None = None
+    open_run: str | None = None
+    """The id of the user message whose run has not been closed."""
+
+
+class Journal(Protocol):
+    """Every method raises `StoreError` when the store fails."""
+
+    async def append(self, events: Sequence[Event], row: SessionRow | None = None) -> list[Entry]:
+        """Store all of this or none of it, and return once it would survive a crash."""
+
+    async def read(
+        self,
+        thread_id: str,
+        *,
+        after: int = 0,
+        types: Collection[str] | None = None,
+        reverse: bool = False,
+        limit: int,
+    ) -> list[Entry]:
+        """One session's entries past `after`, in order of sequence."""
+
+    async def get(self, event_id: str) -> Entry | None: ...
+
+    async def session(self, session_id: str) -> SessionRow | None: ...
+
+    async def catalogue(self, cwd: str | None, limit: int) -> list[SessionRow]:
+        """Sessions that have a message and no parent, the latest to settle first."""
+
+    async def unfinished(self) -> list[SessionRow]:
+        """Sessions with an open run."""
+
+    async def close(self) -> None:
+        """Finish the appends that were begun, and let go of the store."""

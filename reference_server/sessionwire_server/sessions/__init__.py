@@ -1,0 +1,7 @@
+"""Sessions: their history, their queue and their runs. Nothing here knows about sockets."""
+
+from sessionwire_server.sessions.feed import Frame, Listener
+from sessionwire_server.sessions.registry import Sessions
+from sessionwire_server.sessions.session import Session
+
+__all__ = ["Frame", "Listener", "Session", "Sessions"]

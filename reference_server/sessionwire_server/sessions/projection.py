@@ -1,0 +1,113 @@
+"""`core`'s durable events, read off the journal. Live and replayed ones both come from here."""
+
+from collections.abc import AsyncIterator, Callable, Collection
+from typing import Any
+
+from sessionwire_protocol import (
+    MISSING,
+    AttachmentView,
+    DurableEvent,
+    MessageEvent,
+    NoticeEvent,
+    ToolCallView,
+    ToolResultEvent,
+    ToolView,
+)
+from sessionwire_server.journal import Entry, Event, Journal
+from sessionwire_server.sessions.records import prompt_of
+
+_PAGE = 500
+
+
+def _user_message(seq: int, event: Event) -> DurableEvent:
+    prompt = prompt_of(event)
+    files = [
+        AttachmentView(name=file.name, url=file.url, is_image=file.is_image) for file in prompt.attachments
+    ]
+    return MessageEvent(
+        seq=seq,
+        message_id=event.event_id,
+        role="user",
+        text=prompt.text,
+        timestamp=event.timestamp,
+        attachments=files or MISSING,
+    )
+
+
+def _assistant_message(seq: int, event: Event) -> DurableEvent:
+    def blocks(type: str) -> list[Any]:
+        return [block for block in event.payload["content"] if block["type"] == type]
+
+    calls = [
+        ToolCallView(call_id=call["id"], name=call["name"], view=view_of(call["view"]))
+        for call in blocks("tool_call")
+    ]
+    return MessageEvent(
+        seq=seq,
+        message_id=event.event_id,
+        role="assistant",
+        text="".join(block["text"] for block in blocks("text")),
+        timestamp=event.timestamp,
+        thinking="".join(block["thinking"] for block in blocks("thinking")) or MISSING,
+        tool_calls=calls or MISSING,
+        error=event.payload.get("error_message", MISSING),
+    )
+
+
+def _tool_result(seq: int, event: Event) -> DurableEvent:
+    return ToolResultEvent(
+        seq=seq,
+        call_id=event.payload["tool_call_id"],
+        name=event.payload["tool_name"],
+        view=view_of(event.payload["details"]["view"]),
+        is_error=event.payload["is_error"],
+    )
+
+
+def _notice(seq: int, event: Event) -> DurableEvent:
+    return NoticeEvent(seq=seq, severity="warn", text=event.payload["error"])
+
+
+_PROJECTIONS: dict[str, Callable[[int, Event], DurableEvent]] = {
+    "USER_MESSAGE": _user_message,
+    "AGENT_MESSAGE_END": _assistant_message,
+    "TOOL_EXECUTION_END": _tool_result,
+    "RUNTIME_ERROR": _notice,
+}
+
+
+def view_of(stored: Any) -> ToolView:
+    return ToolView.model_validate(stored)
+
+
+def project(entry: Entry) -> DurableEvent | None:
+    projection = _PROJECTIONS.get(entry.event.type)
+    return projection(*entry) if projection else None
+
+
+async def head(journal: Journal, session_id: str) -> int:
+    last = await journal.read(session_id, types=_PROJECTIONS, reverse=True, limit=1)
+    return last[0].sequence if last else 0
+
+
+async def history(journal: Journal, session_id: str, after: int, through: int) -> list[DurableEvent]:
+    if after >= through:
+        return []
+    return [
+        _PROJECTIONS[event.type](seq, event)
+        async for seq, event in entries(journal, session_id, after, _PROJECTIONS)
+        if seq <= through
+    ]
+
+
+async def entries(
+    journal: Journal, session_id: str, after: int, types: Collection[str] | None = None
+) -> AsyncIterator[Entry]:
+    """A page at a time, so that other sessions are served in between."""
+    while True:
+        page = await journal.read(session_id, after=after, types=types, limit=_PAGE)
+        for entry in page:
+            yield entry
+        if len(page) < _PAGE:
+            return
+        after = page[-1].sequence

@@ -1,0 +1,142 @@
+"""All of a server's sessions, and what they share."""
+
+import asyncio
+import re
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from sessionwire_protocol import MISSING, SessionsChangedEvent, SessionSummaryView
+from sessionwire_server.agents import Agent
+from sessionwire_server.errors import Refusal, StoreError
+from sessionwire_server.files import FileStore
+from sessionwire_server.journal import Journal, SessionRow, new_id, now_ms
+from sessionwire_server.sessions import projection, records
+from sessionwire_server.sessions.feed import Feed
+from sessionwire_server.sessions.models import default_thinking
+from sessionwire_server.sessions.session import Session
+from sessionwire_server.text import shorten
+from sessionwire_server.workspace import Workspace
+
+_CATALOGUE_DELAY_SECONDS = 0.5
+_CALL_ID = re.compile(r"[A-Za-z0-9_-]{1,128}")
+
+T = TypeVar("T")
+
+
+class Sessions:
+    def __init__(self, journal: Journal, files: FileStore, workspace: Workspace, agent: Agent) -> None:
+        self.journal = journal
+        self.files = files
+        self.workspace = workspace
+        self.agent = agent
+        self.broadcasts = Feed()
+        """What every connection hears, attached or not."""
+        # A session is in memory for as long as a connection or a run refers to it, and there only once.
+        self._open: WeakValueDictionary[str, Session] = WeakValueDictionary()
+        self._loading = asyncio.Lock()
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._catalogue_timer: asyncio.TimerHandle | None = None
+
+    async def recover(self) -> None:
+        """Close the runs that the last process left open."""
+        for row in await self.journal.unfinished():
+            await self._find(row.id)
+
+    async def close(self) -> None:
+        """Stop every run, keeping what it has written, and let go of the store."""
+        while runs := [session.run for session in self._open.values() if session.run]:
+            for run in runs:
+                run.stop("shutdown")
+            await asyncio.gather(*(run.ended() for run in runs))
+        for task in self._tasks:
+            task.cancel()
+        await self.journal.close()
+
+    async def create(self, cwd: str | None = None, like: str | None = None) -> Session:
+        template = await self.journal.session(like) if like else None
+        directory = self.workspace.directory(cwd or (template.cwd if template else self.workspace.root))
+        if template:
+            row = _new_row(new_id(), directory, template.model, template.thinking)
+        else:
+            model = self.agent.info.models[0]
+            row = _new_row(new_id(), directory, model.id, default_thinking(model))
+        await self.journal.append([records.session_created(row)], row)
+        return self._open.setdefault(row.id, Session(self, row))
+
+    async def get(self, session_id: str) -> Session:
+        session = await self._find(session_id)
+        if session is None or session.row.parent_id is not None:
+            raise Refusal(f"unknown session: {shorten(session_id)}")
+        return session
+
+    async def subagent(self, parent: Session, call_id: str) -> Session:
+        """The transcript of a call's subagent. While the call is open it can be had before it has begun."""
+        if not _CALL_ID.fullmatch(call_id):
+            raise Refusal(f"malformed call id: {shorten(call_id)}")
+        child_id = f"{parent.id}.{call_id}"
+        if child := await self._find(child_id):
+            return child
+        if not parent.has_open_call(call_id):
+            raise Refusal(f"no subagent log for call {call_id}")
+        row = _new_row(child_id, parent.row.cwd, parent.row.model, parent.row.thinking, parent.id)
+        return self._open.setdefault(child_id, Session(self, row))
+
+    async def catalogue(self, cwd: str | None, limit: int) -> list[SessionSummaryView]:
+        return [self._summary(row) for row in await self.journal.catalogue(cwd, limit)]
+
+    def busy(self) -> list[str]:
+        return [session.id for session in self._open.values() if session.run and not session.row.parent_id]
+
+    def catalogue_changed(self) -> None:
+        """Tell every connection shortly, once for all the changes until then."""
+
+        def announce() -> None:
+            self._catalogue_timer = None
+            self.broadcasts.publish(SessionsChangedEvent())
+
+        if self._catalogue_timer is None:
+            self._catalogue_timer = asyncio.get_running_loop().call_later(_CATALOGUE_DELAY_SECONDS, announce)
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """Start work that outlives the connection that asked for it."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _find(self, session_id: str) -> Session | None:
+        if session := self._open.get(session_id):
+            return session
+        async with self._loading:
+            return self._open.get(session_id) or await self._load(session_id)
+
+    async def _load(self, session_id: str) -> Session | None:
+        row = await self.journal.session(session_id)
+        if row is None:
+            return self._open.get(session_id)
+        session = Session(self, row, await projection.head(self.journal, session_id))
+        async with session.lock:
+            with suppress(StoreError):  # it can be read as it is, and the next message tries again
+                await session.close_interrupted()
+        return self._open.setdefault(session_id, session)
+
+    def _summary(self, row: SessionRow) -> SessionSummaryView:
+        session = self._open.get(row.id)
+        return SessionSummaryView(
+            session_id=row.id,
+            cwd=row.cwd,
+            created_at=row.created_at,
+            settled_at=row.settled_at,
+            title=row.title or MISSING,
+            unread=True if row.unread else MISSING,
+            status=session.status if session and session.status != "idle" else MISSING,
+        )
+
+
+def _new_row(id: str, cwd: str, model: str, thinking: str, parent_id: str | None = None) -> SessionRow:
+    now = now_ms()
+    return SessionRow(
+        id=id, parent_id=parent_id, cwd=cwd, model=model, thinking=thinking, created_at=now, settled_at=now
+    )

@@ -1,0 +1,278 @@
+"""One session. It belongs to no socket: its run goes on whether or not anyone is listening."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from sessionwire_protocol import (
+    MISSING,
+    DurableEvent,
+    PickerInvalidateEvent,
+    ReplayEvent,
+    SessionActivityEvent,
+    SessionReadEvent,
+    SessionStateEvent,
+    SessionStatus,
+    StreamEvent,
+)
+from sessionwire_server.agents import Attachment, Prompt
+from sessionwire_server.errors import Refusal, StoreError
+from sessionwire_server.journal import Entry, Event, SessionRow, now_ms
+from sessionwire_server.sessions import projection, records, recovery
+from sessionwire_server.sessions.feed import Feed
+from sessionwire_server.sessions.models import choose_model
+from sessionwire_server.sessions.run import Run
+from sessionwire_server.text import shorten, trim
+from sessionwire_server.workspace import GitStatus
+
+if TYPE_CHECKING:
+    from sessionwire_server.sessions.registry import Sessions
+
+MAX_QUEUED_MESSAGES = 1000
+MAX_QUEUED_CHARACTERS = 16 * 1024 * 1024
+_TITLE_LENGTH = 120
+
+
+class Session:
+    """Every change takes `lock`, is written to the journal, and only then shows anywhere else."""
+
+    def __init__(self, host: "Sessions", row: SessionRow, head: int = 0) -> None:
+        self.id = row.id
+        self.host = host
+        self.row = row
+        self.head = head
+        """The `seq` of the last durable event that was published."""
+        self.status: SessionStatus = "idle"
+        self.run: Run | None = None
+        self.queue: list[Event] = []
+        self.feed = Feed()
+        self.lock = asyncio.Lock()
+        self._git: GitStatus | None = None
+
+    # Reading.
+
+    async def history(self, after: int, through: int) -> list[DurableEvent]:
+        return await projection.history(self.host.journal, self.id, after, through)
+
+    def snapshot(self) -> list[StreamEvent]:
+        """What a client needs on top of the history up to `head`: the run in flight, and then the state."""
+        live = self.run.live if self.run else None
+        return [*(live.snapshot() if live else ()), self.state()]
+
+    def has_open_call(self, call_id: str) -> bool:
+        live = self.run.live if self.run else None
+        return live is not None and any(call.id == call_id for call in live.open_calls)
+
+    def state(self) -> SessionStateEvent:
+        row, git = self.row, self._git
+        model = self.host.agent.info.model(row.model)
+        state = SessionStateEvent(
+            cwd=row.cwd,
+            model=row.model,
+            model_label=model.label if model else MISSING,
+            thinking=row.thinking,
+            cost=row.cost,
+            status=self.status,
+            writable=True,
+            turn_elapsed_ms=self.run.elapsed_ms if self.run and self.status != "idle" else MISSING,
+        )
+        if model and model.context_window and row.context_tokens:
+            state.context_window = model.context_window
+            state.context_percent = min(100, round(100 * row.context_tokens / model.context_window, 2))
+        if git:
+            state.branch, state.dirty_count = git.branch, git.dirty_count
+            state.ahead, state.behind = git.ahead, git.behind
+        return state
+
+    # What clients ask for.
+
+    async def send(self, text: str, upload_ids: Sequence[str] = ()) -> None:
+        """Start a run or steer the one in flight. Listeners hear nothing until the caller next waits."""
+        async with self.lock:
+            stopping = self.run if self.run and self.run.stopped_by else None
+            if stopping is None:
+                return await self._accept(trim(text), upload_ids)
+        await stopping.ended()  # this message is for the next run
+        return await self.send(text, upload_ids)
+
+    async def cancel(self) -> list[str]:
+        async with self.lock:
+            run = self.run
+            if run is None:
+                raise Refusal("nothing to cancel")
+            interrupt = records.caused(run.message, records.USER, "USER_INTERRUPT", reason="cancel")
+            try:
+                restored = await self._empty_queue("cancel", interrupt)
+            except StoreError:
+                run.stop("shutdown")  # a full disk is no reason to let an agent go on
+                raise
+            run.stop("user")
+        await run.ended()
+        return restored
+
+    async def dequeue(self) -> list[str]:
+        async with self.lock:
+            return await self._empty_queue("dequeue") if self.queue else []
+
+    async def set_cwd(self, path: str) -> None:
+        async with self._changing_settings():
+            cwd = self.host.workspace.directory(path, self.row.cwd)
+            change = {"key": "cwd", "old_value": self.row.cwd, "new_value": cwd}
+            await self.write([records.by_user(self.id, "USER_CONFIG_CHANGE", **change)], cwd=cwd)
+            self._git = None
+        self.host.workspace.files_changed(cwd)
+        self.feed.publish(PickerInvalidateEvent(scope="all", cwd=cwd))
+        self.refresh_git()
+
+    async def set_model(self, query: str) -> None:
+        async with self._changing_settings():
+            model = choose_model(self.host.agent.info, query)
+            await self.write([records.model_changed(self.row, model.id)], model=model.id)
+
+    async def set_thinking(self, level: str) -> None:
+        async with self._changing_settings():
+            if len(level) > _TITLE_LENGTH:
+                raise Refusal(f"a thinking level has at most {_TITLE_LENGTH} characters")
+            change = {"level": level, "previous_level": self.row.thinking}
+            await self.write([records.by_user(self.id, "THINKING_LEVEL_CHANGED", **change)], thinking=level)
+
+    async def mark_read(self) -> None:
+        async with self.lock:
+            if self.row.unread:
+                with suppress(StoreError):  # a session can still be read when the disk is full
+                    await self.write([], unread=False)
+                    self.host.broadcasts.publish(SessionReadEvent(session_id=self.id))
+
+    def refresh_git(self) -> None:
+        if self.feed.has_listeners and self.row.parent_id is None:
+            self.host.spawn(self._refresh_git(self.row.cwd))
+
+    async def work_for(self, call: Event, text: str) -> str:
+        """Be the subagent of a tool call: do one run, and return its last words."""
+        starting = self.host.spawn(self._start_for(call, text))
+        try:
+            run = await asyncio.shield(starting)
+            await run.ended()
+        except asyncio.CancelledError:
+            run = await starting
+            run.stop("user")
+            await run.ended()
+            raise
+        if self.row.open_run or run.live is None or run.live.error:
+            raise RuntimeError(
+                f"the subagent failed: {(run.live and run.live.error) or 'it was interrupted'}"
+            )
+        return run.live.text
+
+    # What a run needs.
+
+    async def write(self, events: Sequence[Event], **changes: Any) -> list[Entry]:
+        """Store events, and the changes that they make to the row. The caller holds `lock`."""
+        old, new = self.row, replace(self.row, **changes)
+        entries = await self.host.journal.append(events, new if changes else None)
+        self.row = new
+        listing_changed = (old.title, old.cwd, old.settled_at) != (new.title, new.cwd, new.settled_at)
+        if listing_changed and new.title is not None and new.parent_id is None:
+            self.host.catalogue_changed()
+        return entries
+
+    def publish(self, entries: Sequence[Entry], *after: StreamEvent) -> None:
+        """Send the durable events among these, each in a `replay` that ends with `after`."""
+        for event in filter(None, map(projection.project, entries)):
+            self.head = event.seq
+            self.feed.publish(ReplayEvent(events=[event, *after]), event)
+
+    def set_status(self, status: SessionStatus) -> None:
+        if status != self.status:
+            self.status = status
+            if self.row.parent_id is None:
+                self.host.broadcasts.publish(SessionActivityEvent(session_id=self.id, status=status))
+                self.feed.publish(self.state())
+
+    def settled(self) -> dict[str, Any]:
+        """The changes to the row when a run ends."""
+        settled_at = max(now_ms(), self.row.settled_at + 1)
+        return {"open_run": None, "settled_at": settled_at, "unread": not self.feed.has_listeners}
+
+    def go_idle(self) -> None:
+        self.run = None
+        self.queue.clear()
+        self.set_status("idle")
+        self.refresh_git()
+
+    async def close_interrupted(self) -> None:
+        """Close the run that the journal shows as open, if any. The caller holds `lock`."""
+        journal = self.host.journal
+        first = await journal.get(self.row.open_run) if self.row.open_run else None
+        if first:
+            run = [event async for _, event in projection.entries(journal, self.id, first.sequence - 1)]
+            self.publish(await self.write(recovery.closing_events(run), **self.settled()))
+
+    async def _accept(self, text: str, upload_ids: Sequence[str]) -> None:
+        files = self.host.files
+        self.host.workspace.directory(self.row.cwd)
+        attachments: list[Attachment] = []
+        if upload_ids:
+            attachments = await asyncio.to_thread(files.unsent, self.id, upload_ids)
+        payload = records.prompt_payload(Prompt(text, attachments))
+        if self.run:
+            self._check_room(text)
+            queued = records.by_user(self.id, "USER_FOLLOWUP_QUEUED", **payload)
+            await self.write([queued])
+            self.queue.append(queued)
+        else:
+            await self._start(records.by_user(self.id, "USER_MESSAGE", **payload))
+        # Not in a thread: nothing may wait between starting a run and answering for it.
+        files.mark_sent(self.id, attachments)
+
+    def _check_room(self, text: str) -> None:
+        size = len(text) + sum(len(event.payload["content"]) for event in self.queue)
+        if len(self.queue) >= MAX_QUEUED_MESSAGES or size > MAX_QUEUED_CHARACTERS:
+            raise Refusal("the queue is full: wait for the next step, or send `dequeue`")
+
+    async def _start(self, message: Event, *before: Event) -> Run:
+        await self.close_interrupted()
+        title = self.row.title
+        if not title:
+            prompt = records.prompt_of(message)
+            title = shorten(prompt.text or ", ".join(file.name for file in prompt.attachments), _TITLE_LENGTH)
+        self.run = Run(self, await self.write([*before, message], title=title, open_run=message.event_id))
+        return self.run
+
+    async def _start_for(self, call: Event, text: str) -> Run:
+        async with self.lock:
+            if self.run:
+                raise RuntimeError("a tool call runs one subagent at a time")
+            created = [] if self.head else [records.session_created(self.row, call)]
+            message = records.caused(
+                call, records.AGENT, "USER_MESSAGE", **records.prompt_payload(Prompt(text))
+            )
+            return await self._start(replace(message, thread_id=self.id), *created)
+
+    async def _empty_queue(self, reason: str, *also: Event) -> list[str]:
+        dropped = [records.queue_dropped(self.queue, reason)] if self.queue else []
+        await self.write([*also, *dropped])
+        taken, self.queue = records.merged(self.queue), []
+        # The uploads are spent, so name them as pim does, by a line that an agent can follow.
+        files = [
+            f"[{'Image attachment' if f.is_image else 'Attachment'}: {f.path}]" for f in taken.attachments
+        ]
+        restored = "\n".join(filter(None, [taken.text, *files]))
+        return [restored] if restored else []
+
+    @asynccontextmanager
+    async def _changing_settings(self) -> AsyncIterator[None]:
+        """The state is sent whether or not the change is made, so that a client's controls fall back."""
+        async with self.lock:
+            try:
+                yield
+            finally:
+                self.feed.publish(self.state())
+
+    async def _refresh_git(self, cwd: str) -> None:
+        git = await self.host.workspace.git_status(cwd)
+        if git != self._git and cwd == self.row.cwd:
+            self._git = git
+            self.feed.publish(self.state())

@@ -1,0 +1,100 @@
+"""From whatever arrives on the socket to a command, as forgivingly as pim reads it."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Final, NoReturn
+
+from pydantic import ValidationError
+
+from sessionwire_protocol import Command, parse_command
+from sessionwire_server.errors import Refusal
+from sessionwire_server.text import clean, shorten
+
+PROTOCOL_VERSION: Final = 1
+DEFAULT_LIMIT = 50
+NOT_ATTACHED = "not attached: send `attach` first"
+
+_HUGE = 10**18  # beyond any `seq` or limit, and within what a database can bind
+_MAX_DEPTH = 8  # no command has a field this deep
+
+
+class NotACommand(Exception):
+    """There is no id to answer to."""
+
+
+class VersionMismatch(Refusal):
+    pass
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """A frame with an `id` and a `type`, which is owed a response whatever else is wrong with it."""
+
+    id: str
+    type: str
+    fields: dict[str, Any]
+
+    def command(self, *, attached: bool) -> Command:
+        if self.type == "attach":
+            _check_version(self.fields.get("protocolVersion"))
+        try:
+            return parse_command(json.dumps(self._tolerated()))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            if problem["loc"] == ("type",):
+                raise Refusal(
+                    f"unknown command: {shorten(self.type)}" if attached else NOT_ATTACHED
+                ) from None
+            place = ".".join(map(str, problem["loc"]))
+            raise Refusal(f"invalid {self.type}: {place}: {problem['msg']}") from None
+
+    def _tolerated(self) -> dict[str, Any]:
+        """Null stands for absent, and fields that pim can do without get a value."""
+        fields = {key: value for key, value in _tamed(self.fields).items() if value is not None}
+        if self.type not in ("attach", "watch_subagent"):
+            fields["sessionId"] = ""  # the command acts on the attached session, whatever it says
+        return {"fromSeq": 0, "limit": DEFAULT_LIMIT, **fields, "id": self.id}
+
+
+def open_envelope(data: str | bytes) -> Envelope:
+    text = data if isinstance(data, str) else data.decode("utf-8", "replace")
+    try:
+        frame = json.loads(text, parse_int=_integer, parse_constant=_refuse)
+    except (ValueError, RecursionError):
+        raise NotACommand("malformed frame") from None
+    match frame:
+        case {"id": str(id), "type": str(type)}:
+            return Envelope(id, clean(type), frame)
+    raise NotACommand("frame is not a command")
+
+
+def _check_version(version: object) -> None:
+    if version != PROTOCOL_VERSION or version is True:
+        shown = "undefined" if version is None else shorten(json.dumps(_tamed(version)))
+        raise VersionMismatch(f"unsupported protocol version {shown}; this server speaks {PROTOCOL_VERSION}")
+
+
+def _tamed(value: Any, depth: int = 0) -> Any:
+    """The value without what could trip the layers below: half surrogates, vast numbers, deep nesting."""
+    match value:
+        case str():
+            return clean(value)
+        case float() if abs(value) >= _HUGE:
+            return _HUGE if value > 0 else -_HUGE
+        case float() if value.is_integer():
+            return int(value)
+        case list() | dict() if depth > _MAX_DEPTH:
+            return None
+        case list():
+            return [_tamed(item, depth + 1) for item in value]
+        case dict():
+            return {clean(key): _tamed(item, depth + 1) for key, item in value.items()}
+    return value
+
+
+def _integer(digits: str) -> int | float:
+    return int(digits) if len(digits) <= 18 else float(digits)
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not JSON")

@@ -1,0 +1,127 @@
+"""Uploading files, and fetching them and the agent's pictures."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from pathlib import Path
+
+from starlette.datastructures import FormData, UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from sessionwire_protocol import HttpError, Upload
+from sessionwire_server.files import IMAGE_EXTENSIONS, MAX_UPLOAD_BYTES, FileStore
+from sessionwire_server.surfaces.responses import json_response
+from sessionwire_server.text import shorten
+
+_METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+_MAX_BODY_BYTES = MAX_UPLOAD_BYTES + 64 * 1024  # with room for the multipart wrapping
+_TOO_BIG = f"upload exceeds {MAX_UPLOAD_BYTES} bytes"
+# pim sends these. They open nothing here, since a foreign origin is refused before it gets this far.
+_CORS = {"access-control-allow-origin": "*", "access-control-allow-headers": "content-type", "vary": "origin"}
+# Types that a browser cannot run. Anything else is a download.
+_INERT_TYPES = {f".{extension}": media for media, extension in IMAGE_EXTENSIONS.items()} | {
+    ".jpeg": "image/jpeg",
+    ".txt": "text/plain",
+}
+
+
+class _Rejected(Exception):
+    def __init__(self, status: int, reason: str) -> None:
+        self.response = json_response(HttpError(error=reason), status, _CORS)
+
+
+class FileRoutes:
+    def __init__(self, files: FileStore) -> None:
+        self._files = files
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/upload", self._upload, methods=_METHODS),
+            Route("/attachment/{path:path}", self._attachment, methods=_METHODS),
+            Route("/image/{name:path}", self._image, methods=_METHODS),
+        ]
+
+    async def _upload(self, request: Request) -> Response:
+        if request.method == "OPTIONS":
+            return Response(status_code=204, headers=_CORS)
+        if request.method != "POST":
+            return PlainTextResponse("expected POST", 405, {**_CORS, "allow": "POST, OPTIONS"})
+        try:
+            session_id = request.query_params.get("session")
+            if not session_id:
+                raise _Rejected(400, "missing ?session")
+            form = await _read_form(request)
+            try:
+                return json_response(await self._store(session_id, form.get("file")), headers=_CORS)
+            finally:
+                await form.close()
+        except _Rejected as rejected:
+            return rejected.response
+
+    async def _store(self, session_id: str, file: UploadFile | str | None) -> Upload:
+        if not isinstance(file, UploadFile):
+            raise _Rejected(400, "missing `file` field")
+        if (file.size or 0) > MAX_UPLOAD_BYTES:
+            raise _Rejected(413, _TOO_BIG)
+        name, mime_type = file.filename or "", shorten(file.content_type or "application/octet-stream")
+        try:
+            saved = await asyncio.to_thread(self._files.upload, session_id, name, mime_type, file.file)
+        except OSError as error:
+            raise _Rejected(400, f"the file cannot be stored: {error.strerror}") from None
+        return Upload(
+            id=saved.id, path=saved.path, url=saved.url, mime_type=mime_type, is_image=saved.is_image
+        )
+
+    async def _attachment(self, request: Request) -> Response:
+        session_id, _, name = request.path_params["path"].partition("/")
+        if request.method == "OPTIONS":
+            return Response(status_code=204, headers=_CORS)
+        response = _serve(request, self._files.attachment(session_id, name))
+        response.headers.update(_CORS)
+        return response
+
+    async def _image(self, request: Request) -> Response:
+        return _serve(request, self._files.image(request.path_params["name"]))
+
+
+async def _read_form(request: Request) -> FormData:
+    length = request.headers.get("content-length", "")
+    if length.isdecimal() and float(length) > _MAX_BODY_BYTES:
+        raise _Rejected(413, _TOO_BIG)
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        raise _Rejected(400, "expected multipart/form-data")
+    try:
+        return await MultiPartParser(request.headers, _limited(request), max_files=8, max_fields=8).parse()
+    except (MultiPartException, ClientDisconnect):
+        raise _Rejected(400, "expected multipart/form-data") from None
+    except OSError as error:
+        raise _Rejected(400, f"the file cannot be stored: {error.strerror}") from None
+
+
+async def _limited(request: Request) -> AsyncGenerator[bytes, None]:
+    """The body, which need not have stated its length."""
+    size = 0
+    async for chunk in request.stream():
+        size += len(chunk)
+        if size > _MAX_BODY_BYTES:
+            raise _Rejected(413, _TOO_BIG)
+        yield chunk
+
+
+def _serve(request: Request, path: Path | None) -> Response:
+    if request.method not in ("GET", "HEAD"):
+        return PlainTextResponse("expected GET", 405, {"allow": "GET, HEAD"})
+    if path is None:
+        return PlainTextResponse("not found", 404)
+    audience = "private" if "authorization" in request.headers else "public"
+    headers = {
+        "cache-control": f"{audience}, max-age=31536000, immutable",
+        "content-security-policy": "default-src 'none'; sandbox",
+        "cross-origin-resource-policy": "same-origin",
+        "x-content-type-options": "nosniff",
+    }
+    if media_type := _INERT_TYPES.get(path.suffix.lower()):
+        return FileResponse(path, headers=headers, media_type=media_type)
+    return FileResponse(path, headers=headers, media_type="application/octet-stream", filename=path.name)

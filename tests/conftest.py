@@ -1,0 +1,20 @@
+"""Fixtures that start the reference server. `tests.server.running` has the helper behind them."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from tests.server.running import start_server as start
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """Start servers that end with the test. They share a store and a root, so a second call is a restart."""
+    with ExitStack() as servers:
+        yield lambda *flags, **options: servers.enter_context(start(tmp_path, *flags, **options))
+
+
+@pytest.fixture
+def server(start_server):
+    """`sessionwire serve` on a free port, with an empty store and root."""
+    return start_server()
