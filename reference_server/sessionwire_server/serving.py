@@ -53,6 +53,7 @@ def serve(settings: Settings, agent: Agent | None = None) -> int:
             timeout_graceful_shutdown=3,
         )
         logging.basicConfig(format="%(levelname)s: %(message)s")
+        logging.getLogger("uvicorn.error").addFilter(_is_news)
         server = _Server(config, lambda: print(f"sessionwire is listening on {_url(listener)}", flush=True))
         server.run([listener])
     return status
@@ -71,6 +72,11 @@ class _Server(uvicorn.Server):
         """As uvicorn does, but without raising the signal again: an orderly stop exits with 0."""
         self.force_exit = self.should_exit and sig == signal.SIGINT
         self.should_exit = True
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """uvicorn logs a traceback for a text frame that is not UTF-8, though it has dealt with it."""
+    return not str(record.msg).startswith("Invalid UTF-8 sequence")
 
 
 def _listen(settings: Settings) -> socket.socket:

@@ -46,6 +46,14 @@ def test_frames_that_are_not_commands_get_an_error_and_the_socket_stays_open(ser
     client.barrier()
 
 
+def test_a_text_frame_that_is_not_utf8_closes_its_connection_quietly(server):
+    client = server.connect()
+    client.socket.send(b"\xff", text=True)
+    assert client.until_closed().code == 1007
+    server.attach()
+    assert server.log.read_text() == ""
+
+
 def test_any_value_in_any_field_gets_one_response_and_breaks_nothing(server):
     client, sent = server.attach(), 1
     for command, fields in FIELDS.items():

@@ -249,6 +249,10 @@ async def yields_nonsense(step):
     yield "just a string"
 
 
+async def yields_bytes(step):
+    yield Text(b"bytes")
+
+
 async def cancels_itself(step):
     yield Text("a")
     raise asyncio.CancelledError
@@ -263,7 +267,7 @@ def is_not_a_generator(step):
 
 
 @pytest.mark.parametrize(
-    "step", [yields_nonsense, cancels_itself, has_unstorable_arguments, is_not_a_generator]
+    "step", [yields_nonsense, yields_bytes, cancels_itself, has_unstorable_arguments, is_not_a_generator]
 )
 def test_a_broken_agent_fails_its_turn_and_nothing_else(host, step):
     server = host(FunctionAgent(step))
@@ -276,7 +280,7 @@ def test_a_broken_agent_fails_its_turn_and_nothing_else(host, step):
 
 def test_awkward_output_from_an_agent_is_made_safe(host):
     async def tool(context):
-        return ToolResult(view("x").model_copy(update={"label": "\udc00"}), output="\udc00")
+        return ToolResult(view("x").model_copy(update={"label": "\udc00"}), output="\udc00", is_error=1)
 
     async def step(step):
         yield Text("\ud800\0")

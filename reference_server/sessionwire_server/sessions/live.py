@@ -87,11 +87,11 @@ class LiveMessage:
         match output:
             case Text("") | Thinking(""):
                 pass
-            case Text(delta):
+            case Text(str(delta)):
                 self._session.set_status("streaming")
                 self._text.append(delta := clean(delta))
                 self._session.feed.publish(TextDeltaEvent(message_id=self.id, delta=delta))
-            case Thinking(delta):
+            case Thinking(str(delta)):
                 self._thinking.append(delta := clean(delta))
                 self._session.feed.publish(ThinkingDeltaEvent(message_id=self.id, delta=delta))
             case ToolCall():
@@ -103,6 +103,4 @@ class LiveMessage:
                     cost_usd=float(output.cost_usd) if math.isfinite(output.cost_usd) else 0.0,
                 )
             case _:
-                raise TypeError(
-                    f"an agent yields Text, Thinking, ToolCall or Usage, not {type(output).__name__}"
-                )
+                raise TypeError(f"an agent yields Text, Thinking, ToolCall or Usage, not {output!r:.80}")

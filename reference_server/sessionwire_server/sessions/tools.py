@@ -77,7 +77,12 @@ class ToolRun:
         began = time.monotonic()
         try:
             given = await self.call.run(self)
-            result = replace(given, view=_checked(given.view), output=clean(given.output))
+            result = replace(
+                given,
+                view=_checked(given.view),
+                output=clean(str(given.output)),
+                is_error=bool(given.is_error),
+            )
         except Exception as error:
             result = failure(self._view, describe(error))
         self._duration_ms = round((time.monotonic() - began) * 1000)
