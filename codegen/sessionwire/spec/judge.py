@@ -177,7 +177,7 @@ class Judge:
         if isinstance(shape, Union):
             fitting = (member for member in shape.members if self.value(member, value) is None)
             return self._typed(next(fitting, Scalar(kind="any")), value)
-        if isinstance(shape, Scalar) and shape.kind in ("integer", "number") and abs(value) < 2**63:
+        if isinstance(shape, Scalar) and shape.kind in ("integer", "number") and abs(value) < 1e308:
             return int(value) if shape.kind == "integer" else float(value)
         typed = {step: self._typed(part, value[step]) for step, part in _parts(shape, value)}
         if not typed:

@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Callable, Hashable
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias, TypeVar, get_args
 
 from pydantic import (
@@ -15,7 +15,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     GetCoreSchemaHandler,
-    PlainValidator,
+    GetPydanticSchema,
     StrictInt,
     model_validator,
 )
@@ -82,6 +82,10 @@ def _whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+class LargeNumber(int):
+    """A `number` that a float would round."""
+
+
 def _number(value: Any) -> float:
     if isinstance(value, float):
         if not math.isfinite(value):
@@ -89,13 +93,21 @@ def _number(value: Any) -> float:
         return value
     if isinstance(value, bool) or not isinstance(value, int):
         raise PydanticKnownError("float_type")
-    return float(value) if abs(value) <= 2**53 else value
+    return float(value) if abs(value) <= 2**53 else LargeNumber(value)
+
+
+def _number_schema(source: Any, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
+    """pydantic's own would round a large whole number, both in reading it and in writing it."""
+    as_it_is = core_schema.simple_ser_schema("any")
+    return core_schema.no_info_wrap_validator_function(
+        lambda value, _: _number(value), handler(source), serialization=as_it_is
+    )
 
 
 Integer: TypeAlias = Annotated[StrictInt, BeforeValidator(_whole)]
 """JSON does not tell `1.0` from `1`, so both are integers. `true` is not."""
 
-Number: TypeAlias = Annotated[float, PlainValidator(_number, float)]
+Number: TypeAlias = Annotated[float, GetPydanticSchema(_number_schema)]
 """A `float`, unless it is a whole number too large for one to hold exactly."""
 
 
@@ -122,6 +134,40 @@ class Exact:
             raise PydanticKnownError("literal_error", {"expected": " or ".join(map(repr, choices.values()))})
 
         return core_schema.no_info_before_validator_function(choose, handler(source))
+
+
+class Tagged:
+    """A discriminator for a tag that is not a string, or whose attribute has another name.
+
+    pydantic's own takes `1` for `true`, and looks for the attribute's name on the wire.
+    """
+
+    def __init__(self, key: str, attribute: str) -> None:
+        self._key = key
+        self._attribute = attribute
+
+    def __get_pydantic_core_schema__(
+        self, source: Any, handler: GetCoreSchemaHandler
+    ) -> core_schema.CoreSchema:
+        members: dict[str, list[Any]] = {}
+        for member in get_args(source):
+            for label in dict.fromkeys(self._labels(member)):
+                members.setdefault(label, []).append(member)
+        return core_schema.tagged_union_schema(
+            {label: handler.generate_schema(reduce(operator.or_, group)) for label, group in members.items()},
+            self._label_of,
+            custom_error_type="unknown_tag",
+            custom_error_message=f"Input should be an object whose {self._key!r} is {' or '.join(members)}",
+        )
+
+    def _labels(self, member: Any) -> list[str]:
+        if isinstance(member, type) and issubclass(member, WireModel):
+            return [str(member.__constants__[self._attribute])]
+        return [label for inner in get_args(member) for label in self._labels(inner)]
+
+    def _label_of(self, value: Any) -> str | None:
+        tag = value.get(self._key) if isinstance(value, dict) else getattr(value, self._attribute, None)
+        return str(_whole(tag)) if isinstance(tag, str | int | float) else None
 
 
 Checked = TypeVar("Checked", bound="CheckedModel")

@@ -73,9 +73,9 @@ class Declarations:
                 self._declare(self.names[key], hint, shape)
         for side in SIDES:
             members = tuple(Ref(name=message.reference) for message in spec.messages(side).values())
-            key = None if spec.transport.envelope or len(members) < 2 else spec.transport.discriminator
+            tag = None if spec.transport.envelope or len(members) < 2 else spec.transport.discriminator
             frames = Union(
-                members=members, discriminator=key, description=f"Any frame that the {side} sends."
+                members=members, discriminator=tag, description=f"Any frame that the {side} sends."
             )
             self._declare(FRAME_UNIONS[side], _Hint(""), frames)
         self._problems.raise_any()
@@ -137,9 +137,7 @@ class Declarations:
         found = []
         for one in record.fields:
             text = self._annotation(one.shape, _Hint(name).part(pascal(one.name) or "Field"), set())
-            choices = annotations.literal_choices(self._spec.resolve(one.shape))
-            constant = tuple(choices) if one.required and len(choices) == 1 and choices != [None] else ()
-            found.append(Attribute(names[one.name], one, text, constant))
+            found.append(Attribute(names[one.name], one, text, self._constant(one)))
         self._declared.append(Class(name, record, found, annotations.limits(record)))
 
     def _attributes(self, record: Record) -> dict[str, str]:
@@ -172,11 +170,10 @@ class Declarations:
                 base, metadata = "Any", ["Where(enum=[])"]
             case Union():
                 members = [
-                    self._annotation(one, self._variant(shape, one, hint), needs) for one in shape.members
+                    self._annotation(one, self._variant(shape, one, hint), needs) for one in _members(shape)
                 ]
                 base = " | ".join(sorted(dict.fromkeys(members), key=lambda text: text == "None"))
-                if self._pydantic_can_dispatch(shape):
-                    metadata = [f"Field(discriminator={annotations.source(shape.discriminator)})"]
+                metadata = self._dispatch(shape)
         return annotations.annotated(base, metadata + annotations.limits(shape))
 
     def _variant(self, union: Union, member: Shape, hint: _Hint) -> _Hint:
@@ -194,20 +191,34 @@ class Declarations:
             return _Hint(hint.stem + (pascal(next(own, "")) or "Variant"), hint.suffix)
         return hint
 
-    def _pydantic_can_dispatch(self, union: Union) -> bool:
-        """Only on plain strings, and it would look under the attribute's name before the wire's.
-
-        Without a discriminator it tries each member, which is slower but gives the same verdict.
-        """
+    def _dispatch(self, union: Union) -> list[str]:
+        """What picks a member by its tag. With nothing, pydantic tries each, to the same verdict."""
         key = union.discriminator
         if key is None or len(union.members) < 2:
-            return False
-        for record in alternatives(self._spec, union):
-            tag = record.field(key) if isinstance(record, Record) else None
-            if not isinstance(record, Record) or tag is None or self._attributes(record)[key] != key:
-                return False
-            if not isinstance(tag.shape, Scalar) or annotations.scalar(tag.shape)[1]:
-                return False
-            if not any(isinstance(choice, str) for choice in annotations.literal_choices(tag.shape)):
-                return False
-        return True
+            return []
+        records = [one for one in alternatives(self._spec, union) if isinstance(one, Record)]
+        tags = [one for record in records for one in record.fields if one.name == key]
+        names = {self._attributes(record)[key] for record in records}
+        if len(names) > 1 or not all(map(self._constant, tags)):
+            return []
+        if names == {key} and all(_is_plain_string(tag.shape) for tag in tags):
+            return [f"Field(discriminator={annotations.source(key)})"]
+        return [f"Tagged({annotations.source(key)}, {annotations.source(names.pop())})"]
+
+    def _constant(self, one: Field) -> tuple[Any, ...]:
+        choices = annotations.literal_choices(self._spec.resolve(one.shape))
+        return tuple(choices) if one.required and len(choices) == 1 and choices != [None] else ()
+
+
+def _members(union: Union) -> Iterator[Shape]:
+    """`(A | null) | B` is `A | null | B`."""
+    for member in union.members:
+        says_more = union.discriminator is not None or member.keywords or member.checks
+        if isinstance(member, Union) and member.members and member.discriminator is None and not says_more:
+            yield from _members(member)
+        else:
+            yield member
+
+
+def _is_plain_string(shape: Shape) -> bool:
+    return isinstance(shape, Scalar) and shape.kind == "string" and not annotations.scalar(shape)[1]

@@ -15,6 +15,7 @@ from datamodel_code_generator.model.pydantic_v2 import BaseModel, DataModelField
 from datamodel_code_generator.model.type_alias import TypeAlias, TypeAliasTypeBackport
 from datamodel_code_generator.reference import Reference
 from datamodel_code_generator.types import DataType
+from pydantic import MISSING
 
 from sessionwire.emit.python.annotations import source
 from sessionwire.emit.python.declarations import Alias, Attribute, Class
@@ -69,8 +70,8 @@ def _documentation(shape: Shape, indent: int) -> str | None:
     return prose("\n\n".join(filter(None, notes)), indent) or None
 
 
-def _style(name: str) -> defaultdict[str, dict[str, Any]]:
-    return defaultdict(dict, {name: {"use_single_line_docstring": True}})
+def _options(name: str, **more: bool) -> defaultdict[str, dict[str, Any]]:
+    return defaultdict(dict, {name: {"use_single_line_docstring": True, **more}})
 
 
 def _class(item: Class) -> str:
@@ -81,29 +82,34 @@ def _class(item: Class) -> str:
         custom_base_class=base,
         decorators=[f"@{limit}" for limit in item.limits],
         description=_documentation(item.shape, 4),
-        extra_template_data=_style(item.name),
+        extra_template_data=_options(
+            item.name, **({"additionalProperties": False} if item.shape.strict else {})
+        ),
     )
-    options = ', extra="forbid"' if item.shape.strict else ""
-    return model.render().replace(
-        f"\nclass {item.name}({base}):", f"\nclass {item.name}({base}{options}):", 1
-    )
+    return model.render()
 
 
 def _field(attribute: Attribute) -> DataModelField:
     field = attribute.field
     documentation = _documentation(field.shape, 4)
+    annotation, default = attribute.annotation, attribute.constant
+    if not field.required:
+        members = annotation.removesuffix(" | None")
+        annotation = (
+            f"{members} | MISSING{annotation[len(members) :]}" if members != "None" else "MISSING | None"
+        )
+        default = (MISSING,)
     return DataModelField(
         name=attribute.name,
         alias=None if attribute.name == field.name else field.name,
-        data_type=DataType(type=attribute.annotation, use_union_operator=True),
-        required=field.required,
-        default=attribute.constant[0] if attribute.constant else None,
-        has_default=bool(attribute.constant),
-        use_default_with_required=bool(attribute.constant),
+        data_type=DataType(type=annotation, use_union_operator=True),
+        required=True,  # Left to itself, an optional field would also take null.
+        default=default[0] if default else None,
+        has_default=bool(default),
+        use_default_with_required=bool(default),
         extras={"description": documentation} if documentation else {},
         use_annotated=True,
         use_field_description=True,
-        use_missing_sentinel=True,
     )
 
 
@@ -114,7 +120,7 @@ def _alias(item: Alias) -> str:
         reference=Reference(path=item.name, name=item.name),
         fields=[DataModelField(data_type=value, required=True)],
         description=_documentation(item.shape, 0),
-        extra_template_data=_style(item.name),
+        extra_template_data=_options(item.name),
     ).render()
 
 

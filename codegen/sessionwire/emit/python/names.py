@@ -26,9 +26,9 @@ _BUILTINS = """
 IMPORTS = {
     "enum": ("IntEnum",),
     "typing": ("Annotated", "Any", "Literal", "Never", "TypeAlias"),
-    "pydantic": ("MISSING", "Field", "StrictBool", "StrictBytes", "StrictStr"),
+    "pydantic": ("MISSING", "ConfigDict", "Field", "StrictBool", "StrictBytes", "StrictStr"),
     "typing_extensions": ("TypeAliasType",),
-    "._base": ("CheckedModel", "Exact", "Integer", "Number", "Where", "WireModel"),
+    "._base": ("CheckedModel", "Exact", "Integer", "Number", "Tagged", "Where", "WireModel"),
     "._checks": ("Check",),
     "._patterns": ("Matches",),
 }

@@ -17,6 +17,7 @@ MAX_DEPTH = 64
 MAX_VALUES = 250_000
 """Counting an alias as everything that it stands for."""
 
+_TOO_DEEP = f"a file may nest at most {MAX_DEPTH} levels deep"
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 _WORDS = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
@@ -68,6 +69,8 @@ def parse_document(text: str, file: str, problems: Problems) -> Node:
         return composer.document()
     except yaml.MarkedYAMLError as error:
         at = composer.locate(error.problem_mark)
+        if "nesting depth" in str(error.problem):  # The scanner reads ahead, and met its own limit first.
+            raise mistake(at, "too-deep", _TOO_DEEP) from None
         raise mistake(at, "yaml-syntax", _explain(error, at)) from None
     except yaml.reader.ReaderError as error:
         before = _LINE_BREAK.split(text.encode()[: error.position].decode(errors="replace"))
@@ -146,7 +149,7 @@ class _Composer:
         self._values += values
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
-            raise mistake(at, "too-deep", f"a file may nest at most {MAX_DEPTH} levels deep")
+            raise mistake(at, "too-deep", _TOO_DEEP)
         if self._values > MAX_VALUES:
             raise mistake(at, "too-large", f"a file may hold at most {MAX_VALUES:,} values, aliases expanded")
 

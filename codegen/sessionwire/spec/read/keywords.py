@@ -1,13 +1,23 @@
 """The keywords that limit or annotate a value: which exist, what each takes and what it applies to."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from sessionwire.spec import cel_syntax
 from sessionwire.spec.checks import compile_check
 from sessionwire.spec.nodes import Node
-from sessionwire.spec.problems import Problems
+from sessionwire.spec.problems import Problems, suggest
 from sessionwire.spec.shapes import Check
+
+MAX_CHECK_LENGTH = 2000
+
+_CEL_TYPES = {"bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"}
+_CEL_MACROS = {"all", "exists", "exists_one", "filter", "map"}
+_CEL_FUNCTIONS = {
+    *_CEL_MACROS,
+    *("has", "size", "chars", "contains", "startsWith", "endsWith", "matches"),
+    *("int", "double", "string", "dyn", "type", "duration", "timestamp"),
+}
 
 
 def _count(node: Node) -> int:
@@ -128,13 +138,28 @@ def read_checks(node: Node, problems: Problems) -> tuple[Check, ...]:
 
 def _expression(node: Node) -> str:
     expr = node.text().strip()
-    if len(expr) > 2000 or max(map(expr.count, "([{")) > 64:
-        raise node.error("too-large", "a check may have 2,000 characters and 64 brackets of each kind")
+    if len(expr) > MAX_CHECK_LENGTH:
+        raise node.error("too-large", f"a check may have at most {MAX_CHECK_LENGTH:,} characters")
     try:
+        tree = cel_syntax.parse(expr)
         variables = compile_check(expr).variables()
     except ValueError as error:
-        reason = re.search(r"ERROR: <input>:\d+:\d+: (.*)", str(error))
-        raise node.error("bad-check", f"not valid CEL: {reason[1] if reason else expr}") from None
+        raise node.error("bad-check", f"not valid CEL: {str(error).splitlines()[0]}") from None
     if "self" not in variables:
         raise node.error("bad-check", "a check must speak of `self`, the value being checked")
+    _check_names(tree, {"self"}, node)
     return expr
+
+
+def _check_names(tree: cel_syntax.Expr, bound: set[str], node: Node) -> None:
+    """At run time an unknown name would only make the check fail, for every value."""
+    if isinstance(tree, cel_syntax.Name) and tree.name not in bound | _CEL_TYPES:
+        raise node.error("bad-check", f"unknown name `{tree.name}`; a field is `self.{tree.name}`")
+    if isinstance(tree, cel_syntax.Call):
+        if tree.function not in _CEL_FUNCTIONS:
+            hint = suggest(tree.function, _CEL_FUNCTIONS)
+            raise node.error("bad-check", f"unknown function `{tree.function}`{hint}")
+        if tree.function in _CEL_MACROS and tree.args and isinstance(tree.args[0], cel_syntax.Name):
+            bound = bound | {tree.args[0].name}
+    for child in cel_syntax.children(tree):
+        _check_names(child, bound, node)

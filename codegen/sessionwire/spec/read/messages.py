@@ -36,8 +36,7 @@ class MessageReader:
         body = shapes.structure(keys, entry.key.at, record=True)
         frame = shapes.tagged(body, key, Node(entry.name, entry.key.at, entry.name))
         frame = complete_examples(shapes.annotate(replace(frame, at=entry.key.at), keys), {key: entry.name})
-        shapes.written.append((frame, keys))
-        return frame
+        return shapes.remember(frame, keys)
 
     def message(self, frame: Shape, sender: Side, capability: str | None) -> Message:
         keys, at = self.keys, self._entry.key.at

@@ -43,7 +43,7 @@ class ShapeReader:
 
     def __init__(self, problems: Problems) -> None:
         self.problems = problems
-        self.written: list[tuple[Shape, Mapping[str, Node]]] = []
+        self.written: dict[int, tuple[Shape, Mapping[str, Node]]] = {}
         """Each shape given as a mapping, with its keys, for the checks that need the whole spec."""
         self.follow_ref: Callable[[Node], Shape] = lambda node: BROKEN
         self._declared: dict[str, Callable[[], Shape]] = {}
@@ -97,9 +97,7 @@ class ShapeReader:
 
     def from_keys(self, keys: Mapping[str, Node], at: Location, *, record: bool = False) -> Shape:
         """With `record`, a mapping that names no type is a record without fields."""
-        shape = self.annotate(self.structure(keys, at, record=record), keys)
-        self.written.append((shape, keys))
-        return shape
+        return self.remember(self.annotate(self.structure(keys, at, record=record), keys), keys)
 
     def structure(self, keys: Mapping[str, Node], at: Location, *, record: bool = False) -> Shape:
         forms = [form for form in _FORMS if form in keys]
@@ -169,11 +167,15 @@ class ShapeReader:
                 return replace(
                     inner, keywords=keywords, checks=inner.checks + current.checks, description=description
                 )
+            if trail and current is not BROKEN:
+                current = replace(
+                    current, examples=()
+                )  # They are examples of the named type, not of the copy.
             if isinstance(current, Union):
                 members = tuple(visit(member, trail) for member in current.members)
-                return replace(current, members=members, examples=())
+                return self._succeed(current, replace(current, members=members))
             if isinstance(current, Record):
-                return change(replace(current, examples=()))
+                return self._succeed(current, change(current))
             if current is BROKEN:
                 raise SpecError([])
             what = f"`{trail[-1]}`" if trail else "this"
@@ -181,10 +183,20 @@ class ShapeReader:
 
         return visit(shape, ())
 
+    def _succeed(self, old: Shape, new: Shape) -> Shape:
+        """A variant's examples are judged once it has every tag, including those of what encloses it."""
+        if old.examples and new.examples and id(old) in self.written:
+            self.remember(new, self.written.pop(id(old))[1])
+        return new
+
+    def remember(self, shape: Shape, keys: Mapping[str, Node]) -> Shape:
+        self.written[id(shape)] = (shape, keys)
+        return shape
+
     def tagged(self, shape: Shape, key: str, tag: Node) -> Shape:
         """Give each record of `shape` the constant field `key`, ahead of its others."""
 
-        def add_tag(record: Record) -> Record:
+        def add_tag(record: Record) -> Shape:
             constant = literal(tag.value, tag.at)
             if declared := record.field(key):
                 keywords = declared.shape.keywords
@@ -194,9 +206,16 @@ class ShapeReader:
                     self.problems.add(declared.shape.at, "tag-conflict", message)
                 constant = replace(constant, description=declared.shape.description)
             others = (field for field in record.fields if field.name != key)
-            return replace(record, fields=(Field(key, constant, required=True), *others))
+            record = replace(record, fields=(Field(key, constant, required=True), *others))
+            return complete_examples(record, {key: tag.value})
 
-        return self.each_record(shape, tag.at, add_tag)
+        def complete_unions(current: Shape) -> Shape:
+            if not isinstance(current, Union):
+                return current
+            whole = replace(current, members=tuple(map(complete_unions, current.members)))
+            return self._succeed(current, complete_examples(whole, {key: tag.value}))
+
+        return complete_unions(self.each_record(shape, tag.at, add_tag))
 
     @staticmethod
     def _may_hold(shape: Shape, kind: str) -> bool:
@@ -278,16 +297,11 @@ class ShapeReader:
                 own = self.keys(entry.value)
                 variant = self._inherit(shared, self.structure(own, entry.key.at, record=True), entry.key.at)
                 variant = self.tagged(self._with_strictness(variant, own), key, entry.key)
-                members.append(self._annotate_variant(variant, own, {key: entry.key.value}))
+                variant = complete_examples(self.annotate(variant, own), {key: entry.key.value})
+                members.append(self.remember(variant, own))
         if len(members) < len(entries):
             return BROKEN
         return Union(members=tuple(members), discriminator=key, at=at)
-
-    def _annotate_variant(self, variant: Shape, keys: Mapping[str, Node], tag: dict[str, object]) -> Shape:
-        variant = complete_examples(self.annotate(variant, keys), tag)
-        # Checked now, while the example is still whole: an outer tag may be added later.
-        self.written.append((variant, keys))
-        return variant
 
 
 def describe(keys: Mapping[str, Node]) -> str:

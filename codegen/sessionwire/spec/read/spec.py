@@ -53,17 +53,15 @@ T = TypeVar("T")
 def load(source: str | Path) -> Spec:
     """Read a spec from a file, a folder or a bundled name. `SpecError` lists every mistake in it."""
     problems = Problems()
-    documents = []
+    merged = _Merged(problems)
     files = spec_files(source)
+    unread = len(files)
     for path in files:
         with problems.collect():
-            documents.append(read_document(path, problems))
-    if len(documents) < len(files):
+            merged.add(read_document(path, problems))
+            unread -= 1
+    if unread:
         problems.raise_any()  # Names declared in an unreadable file would all look unknown.
-    merged = _Merged(problems)
-    for document in documents:
-        with problems.collect():
-            merged.add(document)
     whole = Location(str(files[0] if len(files) == 1 else source))
     try:
         with problems.collect():
@@ -130,11 +128,7 @@ class _SpecReader:
         self._messages: dict[str, MessageReader] = {}
 
     def read(self, whole: Location) -> Spec:
-        for key in ("sessionwire", "name", "version"):
-            misspelt = any(f"did you mean `{key}`" in found.message for found in self._problems.found)
-            if key not in self._merged.header and not misspelt:
-                hint = f"; start with `sessionwire: {LANGUAGE_VERSION}`" if key == "sessionwire" else ""
-                self._problems.add(whole, "missing-key", f"a spec needs the top-level key `{key}`{hint}")
+        self._require_header(whole)
         linker = Linker(self._unlinked())
         spec = linker.spec()
         soundness = Soundness(spec, self._problems)
@@ -145,7 +139,7 @@ class _SpecReader:
 
         def check_written() -> None:
             while self._shapes.written:
-                shape, keys = self._shapes.written.pop()
+                _, (shape, keys) = self._shapes.written.popitem()
                 soundness.shape(linker.shape(shape), keys)
 
         def read_shape(node: Node) -> Shape:
@@ -159,6 +153,19 @@ class _SpecReader:
         return replace(
             spec, behaviour=read_behaviour(spec, self._merged.behaviour, read_shape, self._problems)
         )
+
+    def _require_header(self, whole: Location) -> None:
+        hints = " ".join(found.message for found in self._problems.found)
+        missing = [
+            f"`{key}`"
+            for key in ("sessionwire", "name", "version")
+            if key not in self._merged.header and f"did you mean `{key}`" not in hints
+        ]
+        if missing:
+            example = f"`sessionwire: {LANGUAGE_VERSION}`, `name: ticker`, `version: 1.0.0`"
+            self._problems.add(
+                whole, "missing-key", f"{', '.join(missing)} not given; a spec starts like {example}"
+            )
 
     def _unlinked(self) -> Spec:
         names = self._declare()

@@ -5,7 +5,7 @@ from typing import Any
 
 import cel
 
-from ._base import Limit, without_surrogates
+from ._base import LargeNumber, Limit, without_surrogates
 
 
 class Check(Limit):
@@ -29,6 +29,8 @@ class Check(Limit):
 
 
 def _encodable(value: Any) -> Any:
+    if isinstance(value, LargeNumber):
+        return float(value) if abs(value) < 1e308 else value
     if isinstance(value, dict):
         return {without_surrogates(key): _encodable(item) for key, item in value.items()}
     if isinstance(value, list):
