@@ -1,1 +1,132 @@
-def check() -> None: ...
+"""`sessionwire check`."""
+
+import math
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sessionwire.cli import judging
+from sessionwire.cli.common import DEFAULT_SPEC, fail, load_spec
+
+if TYPE_CHECKING:
+    from sessionwire_conformance import Options
+
+_EFFECTS = ("spends", "disrupts")
+_FAILURES_DIR = Path(".sessionwire/failures")
+
+
+def _many(name: str, metavar: str, help: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(name, metavar=metavar, help=help, show_default=False)
+    return option
+
+
+def check(
+    url: Annotated[
+        str | None, typer.Argument(metavar="[URL]", help="ws://, wss://, tcp://HOST:PORT or unix:PATH.")
+    ] = None,
+    spec: judging.SpecOption = DEFAULT_SPEC,
+    run: Annotated[
+        str | None,
+        typer.Option(metavar="COMMAND", help="Start the implementation. With no URL, it speaks on stdio."),
+    ] = None,
+    capability: Annotated[
+        list[str] | None, _many("--capability", "NAME", "Check only this capability.")
+    ] = None,
+    rule: Annotated[
+        list[str] | None, _many("--rule", "ID", "Check only this rule; * matches anything.")
+    ] = None,
+    settings: judging.SetOption = None,
+    allow: Annotated[
+        list[str] | None, _many("--allow", "spends|disrupts", "Send commands that have this effect.")
+    ] = None,
+    header: Annotated[
+        list[str] | None, _many("--header", "'K: V'", "Send this header. ${env:NAME} reads the environment.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", min=0, help="Draw the same plans again.")] = None,
+    max_time: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Give a verdict within this time.")
+    ] = 120,
+    plans: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Random plans to play after the fixed ones.")
+    ] = 100,
+    jobs: Annotated[int, typer.Option(metavar="N", min=1, max=64, help="Plans to play at once.")] = 4,
+    known_failures: judging.KnownFailuresOption = None,
+    report: judging.ReportOption = None,
+    failures_dir: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where failing plans are kept, to be played first next time.")
+    ] = _FAILURES_DIR,
+    python_rules: judging.PythonRulesOption = None,
+    http: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Where the HTTP contracts are, if not beside the socket."),
+    ] = None,
+    ca: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Trust the certificates in this file.")
+    ] = None,
+) -> None:
+    """Drive a live implementation, and judge it by a spec's rules."""
+    for effect in set(allow or ()).difference(_EFFECTS):
+        fail(f"--allow takes spends or disrupts, not `{effect}`")
+    if not 0 < max_time < math.inf:
+        fail("--max-time takes a number of seconds above 0")
+    import sessionwire_conformance as suite
+    from sessionwire_conformance.report import terminal
+
+    loaded = load_spec(spec)
+    with judging.clear_errors():
+        files = judging.report_files(report)
+        options = suite.Options(
+            url=url,
+            run=run,
+            capabilities=capability or (),
+            rules=rule or (),
+            params=judging.pairs(settings, "=", "--set takes NAME=VALUE"),
+            allow=allow or (),
+            headers=judging.pairs(header, ":", "--header takes 'NAME: VALUE'"),
+            seed=seed,
+            max_time=max_time,
+            plans=plans,
+            jobs=jobs,
+            known_failures=judging.known_failures(known_failures),
+            failures_dir=failures_dir,
+            python_rules=python_rules,
+            http=http,
+            ca=ca,
+        )
+        with terminal.progress() as on_progress:
+            result = suite.check(loaded, options, on_progress)
+        hidden = {name for name, parameter in loaded.behaviour.parameters.items() if parameter.secret}
+        repeat = _repeat(spec, replace(options, seed=result.seed), hidden)
+        judging.finish(replace(result, repeat=repeat), files)
+
+
+def _repeat(spec: str, options: "Options", hidden: set[str]) -> str:
+    """The command that plays the same plans. It shows a secret only as the `${env:...}` that names it."""
+    from sessionwire_conformance.secrets import MASK, Redactor, secrets_in
+
+    def shown(value: str, secret: bool) -> str:
+        return MASK if secret and "${env:" not in value else value
+
+    flags = [
+        ("--spec", spec if spec != DEFAULT_SPEC else None),
+        ("--run", options.run),
+        *(("--set", f"{name}={shown(value, name in hidden)}") for name, value in options.params.items()),
+        *(("--allow", effect) for effect in options.allow),
+        *(("--header", f"{name}: {shown(value, True)}") for name, value in options.headers.items()),
+        ("--failures-dir", str(options.failures_dir) if options.failures_dir != _FAILURES_DIR else None),
+        ("--python-rules", options.python_rules),
+        ("--http", options.http),
+        ("--ca", options.ca),
+        ("--seed", str(options.seed)),
+    ]
+    words = [
+        "sessionwire",
+        "check",
+        *filter(None, [options.url]),
+        *(w for pair in flags if pair[1] for w in pair),
+    ]
+    redact = Redactor(secret for secret in secrets_in(options.url, options.headers) if "${env:" not in secret)
+    return shlex.join(redact(words))

@@ -107,6 +107,10 @@ class State:
     events: frozenset[str] | None = None
     timeout: Timeout | None = None
 
+    def label(self, machine: str, pattern: Pattern, target: str) -> str:
+        """A name for one of this state's transitions."""
+        return f"{machine}: {self.name} --{pattern}--> {target}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Connection:

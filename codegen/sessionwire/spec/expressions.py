@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from sessionwire.spec.checks import compile_check
 from sessionwire.spec.problems import Location, mistake
 
 Scope = Mapping[str, Any]
@@ -43,10 +44,8 @@ class Expr:
 
     @cached_property
     def _program(self) -> Any:
-        import cel
-
         try:
-            return cel.compile(self.source)
+            return compile_check(self.source)
         except ValueError as error:
             cause = re.search(r"<input>:\d+:\d+: (.*?)(?: expecting |$)", str(error), re.MULTILINE)
             detail = cause[1] if cause else "it does not parse"

@@ -158,6 +158,7 @@ rules:
       - do: start_run
         with: {say: "${params.long_prompt}"}
       - send: reload
+      - pause: 100ms  # The run may have ended just before, with the state still to come.
       - assume: status != 'idle'
       - assert: "!reply.success"
 

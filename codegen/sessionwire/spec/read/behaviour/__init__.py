@@ -126,7 +126,7 @@ def _shape_rules(context: Context) -> dict[Side, str]:
         side: context.add_rule(
             Rule(
                 id=context.rule_id(f"shapes.{noun}"),
-                text=f"Every frame from the {side} is one of the spec's {noun}, with the fields that it lists.",
+                text=f"Every frame from the {side} is one of the spec's {noun}, with the right fields.",
                 binds=side,
                 capability=context.capability,
             )

@@ -58,7 +58,7 @@ def read_outcome(context: Context, node: Node) -> tuple[Pattern, ...]:
 
 
 def _split(source: str, node: Node) -> tuple[list[str], Expr | None]:
-    words = []
+    words: list[str] = []
     for token in _TOKEN.finditer(source):
         if token[0] == "where":
             return words, Expr(source[token.end() :].strip(), node.at)

@@ -1,0 +1,79 @@
+"""What the commands that judge an implementation share: options, and how they end."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+from sessionwire.cli.common import SPEC_HELP, fail
+
+if TYPE_CHECKING:
+    from sessionwire_conformance import Report
+    from sessionwire_conformance.report import ReportFile
+
+SpecOption = Annotated[str, typer.Option("--spec", metavar="SPEC", help=SPEC_HELP)]
+SetOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set one of the spec's parameters.")
+]
+ReportOption = Annotated[
+    list[str] | None, typer.Option("--report", metavar="FORMAT:FILE", help="Also write a report to a file.")
+]
+KnownFailuresOption = Annotated[
+    Path | None,
+    typer.Option("--known-failures", metavar="FILE", help="Rule ids, one a line, that do not fail the run."),
+]
+PythonRulesOption = Annotated[
+    str | None,
+    typer.Option(
+        "--python-rules", metavar="MODULE", help="The module or .py file with the spec's Python rules."
+    ),
+]
+
+
+@contextmanager
+def clear_errors() -> Iterator[None]:
+    from sessionwire_conformance import CannotRun
+
+    try:
+        yield
+    except CannotRun as error:
+        fail(str(error))
+
+
+def pairs(items: list[str] | None, separator: str, usage: str) -> dict[str, str]:
+    """The error does not repeat the item, which may be a secret."""
+    split = [item.partition(separator) for item in items or ()]
+    if not all(name.strip() and found for name, found, _ in split):
+        fail(usage)
+    return {name.strip(): value.strip() for name, _, value in split}
+
+
+def known_failures(path: Path | None) -> list[str]:
+    """One rule id a line. `#` starts a comment."""
+    if path is None:
+        return []
+    from sessionwire.spec.text import open_text
+
+    try:
+        with open_text(path) as file:
+            lines = [line.partition("#")[0].strip() for line in file]
+    except (OSError, UnicodeError) as error:
+        fail(f"cannot read {path}: {getattr(error, 'strerror', 'it is not text')}")
+    return [line for line in lines if line]
+
+
+def report_files(items: list[str] | None) -> "list[ReportFile]":
+    from sessionwire_conformance.report import ReportFile
+
+    return [ReportFile.parse(item) for item in items or ()]
+
+
+def finish(report: "Report", files: "list[ReportFile]") -> NoReturn:
+    from sessionwire_conformance.report import terminal
+
+    terminal.show(report)
+    for file in files:
+        file.write(report)
+    raise typer.Exit(report.exit_code)

@@ -1,0 +1,89 @@
+"""One plan played once, from opening its connections to closing them."""
+
+import asyncio
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sessionwire_conformance.drive.client import Client
+from sessionwire_conformance.drive.player import Player
+from sessionwire_conformance.drive.stage import Stage
+from sessionwire_conformance.monitor import Monitor
+from sessionwire_conformance.monitor.ledger import Ledger, Violation
+from sessionwire_conformance.plan.scope import Scope
+from sessionwire_conformance.plan.steps import Plan
+from sessionwire_conformance.python_rules import Functions, apply_python_rules
+from sessionwire_conformance.trace import Entry
+from sessionwire_conformance.transport.target import Target
+
+
+@dataclass(frozen=True)
+class Outcome:
+    plan: Plan
+    """As far as it was played."""
+    ledger: Ledger
+    failures: dict[str, tuple[Violation, list[Entry]]]
+    """By rule. Violations after the one that ended the plan are left out: they may be its consequences."""
+    gaps: dict[str, str]
+    flooded: bool
+    server_closed: str | None
+
+
+async def attempt(
+    plan: Plan,
+    scope: Scope,
+    target: Target,
+    functions: Functions,
+    deadline: float,
+    tolerated: Collection[str],
+    hurried: Collection[str],
+) -> Outcome:
+    """`deadline` is on the event loop's clock. A plan goes on past violations of `tolerated` rules."""
+    spec = scope.survey.spec
+    rules = spec.behaviour.rules
+
+    def ends_plan(violation: Violation) -> bool:
+        rule = rules[violation.rule]
+        serious = rule.level == "MUST" and rule.id not in tolerated
+        return rule.binds == "server" and (serious or violation.timed)
+
+    params = scope.circumstances.params
+    monitor = Monitor(spec, scope.survey.judge, params, tolerated=tolerated, hurried=hurried)
+    stage = Stage(spec, target, monitor, ends_plan)
+    player = Player(Client(stage, scope, secrets.token_hex(3)))
+    gaps = player.gave_up
+    finished = False
+    try:
+        async with asyncio.timeout_at(deadline):
+            await player.play(plan)
+            finished = True
+            gaps |= {
+                d.rule: f"{d.what}, but the spec sets no deadline"
+                for d in monitor.ledger.duties
+                if not d.lazy
+            }
+    except TimeoutError:
+        gaps |= {d.rule: f"{d.what} before the run's time was up" for d in monitor.ledger.duties}
+    finally:
+        await stage.close(abruptly=not finished or bool(monitor.ledger.violations))
+    if finished and not stage.flooded:
+        apply_python_rules(spec, functions, stage.trace(), monitor.ledger)
+
+    failures: dict[str, tuple[Violation, list[Entry]]] = {}
+    for violation in monitor.ledger.violations:
+        if violation.rule not in failures and rules[violation.rule].binds == "server":
+            failures[violation.rule] = violation, _evidence(stage, violation)
+        if ends_plan(violation):
+            break
+    return Outcome(
+        plan[: player.position], monitor.ledger, failures, gaps, stage.flooded, stage.server_closed
+    )
+
+
+def _evidence(stage: Stage, violation: Violation) -> list[Entry]:
+    """The trace up to a violation. When connections opened matters only to one about a clock."""
+    trace = stage.trace(upto=violation.index)
+    trace = [entry for entry in trace if (entry.kind, entry.data) != ("note", "end")]
+    timeouts = violation.rule.endswith(".timeout")
+    trace = [entry for entry in trace if timeouts or (entry.kind, entry.data) != ("note", "open")]
+    return [*trace, Entry(violation.t, violation.conn, "send", "note", "end")] if violation.timed else trace

@@ -1,0 +1,78 @@
+"""Turns the sparse, symbolic values of a step into a whole frame or request."""
+
+from contextlib import suppress
+from typing import Any
+
+from sessionwire.spec.behaviour import Link
+from sessionwire.spec.examples import NoExampleError
+from sessionwire.spec.expressions import EvaluationError, Scope, Template
+from sessionwire.spec.shapes import Record, Scalar, Shape
+from sessionwire_conformance.plan.steps import LINK
+from sessionwire_conformance.plan.survey import Path, Survey
+
+
+class Unfillable(Exception):
+    """A required field has no valid value yet."""
+
+    def __init__(self, link: Link | None) -> None:
+        self.link = link
+
+
+def templates(link: Link) -> tuple[Template, ...]:
+    return (*link.choices, *([link.one_of] if link.one_of else []))
+
+
+class Filler:
+    def __init__(self, survey: Survey, owner: str, scope: Scope, improvise: bool) -> None:
+        """With `improvise`, a link that waits for a remembered value gives way to an example."""
+        self._survey = survey
+        self._owner = owner
+        self._scope = scope
+        self._improvise = improvise
+
+    def record(self, record: Record, given: dict[str, Any], path: Path = ()) -> dict[str, Any]:
+        value = {}
+        for item in record.fields:
+            here, shape = (*path, item.name), self._survey.spec.resolve(item.shape)
+            link = self._survey.link(self._owner, here)
+            offered = given.get(item.name)
+            picked = isinstance(offered, dict) and LINK in offered
+            if item.name in given and not picked:
+                nested = isinstance(shape, Record) and isinstance(offered, dict)
+                value[item.name] = self.record(shape, offered, here) if nested else offered  # type: ignore[arg-type]
+            elif link and (item.required or picked or link.always):
+                if choices := self._choices(link):
+                    value[item.name] = choices[(given[item.name][LINK] if picked else 0) % len(choices)]
+                elif item.required:
+                    value[item.name] = self._stand_in(link, item.shape)
+            elif item.required:
+                value[item.name] = (
+                    self.record(shape, {}, here) if isinstance(shape, Record) else self._plain(item.shape)
+                )
+        return value | {name: item for name, item in given.items() if not record.field(name)}
+
+    def _choices(self, link: Link) -> list[Any]:
+        choices = []
+        for template in templates(link):
+            with suppress(EvaluationError):
+                value = template.fill(self._scope)
+                if template is link.one_of:
+                    choices += value if isinstance(value, list) else []
+                elif value is not None or not template.holes:
+                    choices.append(value)
+        return choices
+
+    def _stand_in(self, link: Link, shape: Shape) -> Any:
+        needs_parameter = any("params" in hole.variables for each in templates(link) for hole in each.holes)
+        if needs_parameter or not self._improvise:
+            raise Unfillable(link)
+        return self._plain(shape)
+
+    def _plain(self, shape: Shape) -> Any:
+        resolved = self._survey.spec.resolve(shape)
+        if isinstance(resolved, Scalar) and resolved.kind == "bytes":
+            return {"size": max(resolved.keywords.get("minBytes", 0), 1)}
+        try:
+            return self._survey.examples.of(shape)
+        except NoExampleError:
+            raise Unfillable(None) from None

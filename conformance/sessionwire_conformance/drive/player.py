@@ -1,0 +1,198 @@
+"""Plays one plan."""
+
+import math
+from contextlib import suppress
+from typing import Any
+
+from sessionwire.spec.behaviour import Log
+from sessionwire_conformance.drive.client import Client
+from sessionwire_conformance.drive.fill import Filler, Unfillable
+from sessionwire_conformance.drive.http import Unsendable, call
+from sessionwire_conformance.drive.scenario import GaveUp, ScenarioRun
+from sessionwire_conformance.drive.stage import Line, Over
+from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.plan import damage, steps
+from sessionwire_conformance.transport.channel import Payload, Unreachable, encode
+
+_LULL = 0.1
+"""`Listen` stops after this long without a frame. It only picks a moment, and decides no verdict."""
+_LARGEST_GARBAGE = 64 * 2**20
+
+
+class Player:
+    def __init__(self, client: Client) -> None:
+        self.gave_up: dict[str, str] = {}
+        """Why each scenario that reached no verdict did not."""
+        self.position = 0
+        """How many steps have been begun."""
+        self._client = client
+        self._stage = client.stage
+        self._survey = client.survey
+        self._spec = client.survey.spec
+
+    async def play(self, plan: steps.Plan) -> None:
+        with suppress(Over):
+            for step in plan:
+                self.position += 1
+                with suppress(Unfillable, Unsendable):
+                    await self._step(step)
+            await self._settle()
+            for line in self._stage.lines:
+                await self._client.barrier(line)
+            await self._settle()
+            if self._stage.server_closed is not None and self._stage.target.url:
+                await self._stage.connect()  # A close may have been the whole server going down.
+
+    async def _step(self, step: steps.Step) -> None:
+        client, line = self._client, self._client.current(step.conn)
+        match step:
+            case steps.Send():
+                await self._send(step)
+            case steps.Request():
+                await self._request(step)
+            case steps.Garbage():
+                await self._garbage(step)
+            case steps.Resume():
+                await self._resume(step)
+            case steps.Listen() if line:
+                await self._listen(line, step.frames)
+            case steps.Drop() if line and line.open:
+                await client.drop(line, step.abruptly)
+            case steps.Stall() if line and line.usable:
+                client.loose_ends |= bool(line.conn.pending)
+                self._stage.stall(line)
+            case steps.Silence():
+                await self._silence(step)
+            case steps.Settle():
+                await self._settle()
+            case steps.Restart():
+                await self._restart()
+            case steps.Audit():
+                await self._audit()
+            case steps.Play():
+                await self._scenario(step)
+
+    async def _settle(self) -> None:
+        await self._stage.while_owed(lambda: False)
+
+    async def _send(self, step: steps.Send) -> None:
+        client, command = self._client, step.command
+        if not client.may_send(command):
+            return
+        line = await client.line(step.conn)
+        await client.reach(line, step.state)
+        record, given = self._survey.variants(command)[step.variant], step.fields
+        if step.reuse_id and line.finished_ids and (name := self._survey.id_field(command)):
+            given = given | {name: line.finished_ids.pop()}
+        try:
+            frame = client.frame(
+                command, record, given, client.variables(line, step.awkward), improvise=False
+            )
+        except Unfillable as lack:
+            if lack.link and step.state == self._survey.home(command):
+                await client.fetch_value_for(line, lack.link)
+            frame = client.frame(command, record, given, client.variables(line, step.awkward))
+        if self._survey.judge.frame("client", frame) is not None:
+            return
+        if step.damage == "binary":
+            payload = encode(self._spec.transport, frame)
+            await self._send_payload(line, payload.encode() if isinstance(payload, str) else payload)
+        elif step.damage:
+            await client.send(
+                line, damage.damaged(self._spec, record, frame, step.damage, step.damaged), True
+            )
+        else:
+            await client.send(line, frame, step.wait)
+        if line.conn.excused:
+            await self._listen(line, 1)
+
+    async def _send_payload(self, line: Line, payload: Payload) -> None:
+        if line.usable and (seen := await self._stage.send_payload(line, payload)):
+            await self._client.outcome(line, seen)
+
+    async def _garbage(self, step: steps.Garbage) -> None:
+        transport = self._spec.transport
+        line = await self._client.line(step.conn)
+        await self._client.reach(line, step.state)
+        if step.sample == damage.OVERSIZED:
+            size = (transport.max_frame_bytes or math.inf) + 1
+            if size <= _LARGEST_GARBAGE:
+                await self._send_payload(line, encode(transport, "x" * int(size)))
+        elif step.sample in damage.UNDECODABLE:
+            text = damage.UNDECODABLE[step.sample]
+            await self._send_payload(line, text.encode() if transport.encoding == "cbor" else text)
+        else:
+            await self._send_payload(line, encode(transport, damage.NOT_COMMANDS[step.sample]))
+        if line.conn.excused:
+            await self._listen(line, 1)
+
+    async def _request(self, step: steps.Request) -> None:
+        contract, client = self._spec.contracts[step.contract], self._client
+        if contract not in client.scope.contracts:
+            return
+        record = self._survey.inputs(contract)
+        variables = client.variables(client.current(step.conn), step.awkward)
+        values = Filler(self._survey, contract.name, variables, improvise=True).record(record, step.fields)
+        if step.damage:
+            values = damage.damaged(self._spec, record, values, step.damage, step.damaged)
+        await call(self._stage, self._survey, contract, values)
+
+    async def _resume(self, step: steps.Resume) -> None:
+        log = next(log for log in self._spec.behaviour.logs if log.name == step.log)
+        streams = list(self._stage.monitor.logs[log.name].streams.values())
+        stream = streams[step.stream % len(streams)] if streams else None
+        cursors = [log.start, *(stream.positions if stream else ())]
+        line = await self._client.line(step.conn)
+        await self._read_log(
+            line, log, stream.name if stream else None, cursors[step.cursor % len(cursors)], step.wait
+        )
+
+    async def _read_log(self, line: Line, log: Log, stream: Any, after: float, wait: bool) -> None:
+        await self._client.reach(line, self._survey.home(log.resume))
+        given = {log.after: after} | ({log.stream: stream} if log.stream and stream is not None else {})
+        await self._client.simply(line, log.resume, given, wait)
+        if wait and not self._survey.reply_to(log.resume):
+            await self._listen(line, 3)
+
+    async def _audit(self) -> None:
+        for log in self._client.scope.logs:
+            for stream in list(self._stage.monitor.logs[log.name].streams.values())[:4]:
+                await self._read_log(await self._stage.connect(), log, stream.name, log.start, wait=True)
+
+    async def _listen(self, line: Line, frames: int) -> None:
+        goal = len(line.received) + frames
+        while line.open and (count := len(line.received)) < goal:
+            if not await self._stage.until(lambda: len(line.received) > count, _LULL):
+                return
+
+    async def _silence(self, step: steps.Silence) -> None:
+        line = await self._client.line(step.conn)
+        await self._client.reach(line, step.state)
+        duties = self._stage.monitor.ledger.duties
+        for duty in [duty for duty in duties if duty.lazy and duty.conn == line.conn.id]:
+            await self._stage.until(lambda: duty not in duties, duty.due + 1 - self._stage.now)  # noqa: B023
+
+    async def _restart(self) -> None:
+        stage = self._stage
+        if not stage.target.can_restart:
+            return
+        stage.note(0, "note", "restart")
+        try:
+            await stage.target.restart()
+        except (CannotRun, Unreachable):
+            stage.note(0, "note", "unreachable")
+            raise Over from None
+        for line in stage.lines:
+            await stage.drop(line, abruptly=True)
+
+    async def _scenario(self, step: steps.Play) -> None:
+        if step.rule not in self._client.scope.scenarios:
+            return
+        lines = self._stage.lines
+        await self._stage.while_owed(lambda: not any(line.conn.pending and line.usable for line in lines))
+        # A command that was refused or damaged may still have had an effect that nobody can foresee.
+        self._client.loose_ends |= any(line.conn.pending for line in lines)
+        try:
+            await ScenarioRun(self._client, step).run()
+        except GaveUp as reason:
+            self.gave_up[step.rule] = str(reason)

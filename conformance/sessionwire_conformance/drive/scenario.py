@@ -1,0 +1,199 @@
+"""Plays one scenario."""
+
+import math
+from typing import Any
+
+from sessionwire.spec import steps
+from sessionwire.spec.behaviour import Scenario
+from sessionwire.spec.expressions import EvaluationError
+from sessionwire_conformance.drive.client import Client
+from sessionwire_conformance.drive.fill import Filler, Unfillable
+from sessionwire_conformance.drive.http import HTTP_CONN, Unsendable, call
+from sessionwire_conformance.drive.stage import Line
+from sessionwire_conformance.monitor.observed import Observed, brief
+from sessionwire_conformance.monitor.rules import explain
+from sessionwire_conformance.plan.steps import Play
+
+
+class GaveUp(Exception):
+    """The situation that the scenario is about did not come about. The message says what was missing."""
+
+
+class _Failed(Exception):
+    def __init__(self, conn: int, message: str, timed: bool = False) -> None:
+        self.conn, self.message, self.timed = conn, message, timed
+
+
+class ScenarioRun:
+    def __init__(self, client: Client, play: Play) -> None:
+        self._client = client
+        self._stage = client.stage
+        self._ledger = client.stage.monitor.ledger
+        self._spec = client.survey.spec
+        self._play = play
+        self._bound: dict[str, Any] = {
+            **play.given,
+            "tag": client.tag(),
+            "awkward": play.awkward,
+            "reply": None,
+        }
+        self._lines: dict[str, Line] = {}
+        self._slots = {steps.FIRST_CONNECTION: play.conn}
+        self._cursors: dict[Line, int] = {}
+        self._marks: dict[str, dict[Line, int]] = {}
+
+    async def run(self) -> None:
+        """Records the verdict with the monitor, or raises `GaveUp`."""
+        rule = self._play.rule
+        scenario = self._spec.behaviour.rules[rule].definition
+        assert isinstance(scenario, Scenario)
+        try:
+            await self._steps(scenario.steps, steps.FIRST_CONNECTION)
+        except (EvaluationError, Unfillable, Unsendable) as error:
+            raise GaveUp(f"a step had no value to use{f': {error}' if str(error) else ''}") from None
+        except _Failed as failure:
+            if not all(line.conn.trusted for line in self._lines.values()) or self._client.loose_ends:
+                raise GaveUp("an earlier step left the connection's state in doubt") from None
+            self._stage.fail(rule, failure.conn, failure.message, failure.timed)
+        else:
+            self._ledger.passed(rule)
+
+    async def _steps(self, script: tuple[steps.Step, ...], default: str) -> None:
+        for step in script:
+            name = step.conn or default
+            match step:
+                case steps.Send():
+                    await self._send(step, name)
+                case steps.Call():
+                    await self._call(step, name)
+                case steps.Expect(mode="never"):
+                    await self._never(step, name)
+                case steps.Expect():
+                    await self._expect(step, name)
+                case steps.Condition():
+                    self._condition(step, name)
+                case steps.Let():
+                    self._bound.update(step.values.fill(self._variables(name)))
+                case steps.Do():
+                    self._bound.update(step.values.fill(self._variables(name)))
+                    await self._steps(self._spec.behaviour.routines[step.routine], name)
+                case steps.Drop():
+                    await self._client.drop(await self._line(name), step.abruptly)
+                case steps.Pause():
+                    await self._stage.until(lambda: False, self._ledger.seconds(step.seconds))
+
+    async def _line(self, name: str, to_send: bool = False) -> Line:
+        """Sending on a connection that the scenario dropped opens it again."""
+        line = self._lines.get(name)
+        if line and to_send and not line.open and line.received and line.received[-1].kind == "close":
+            raise GaveUp("the server closed the connection")
+        if line is None or (to_send and not line.open):
+            slot = self._slots.setdefault(name, self._play.conn + len(self._slots))
+            line = self._lines[name] = await self._client.line(slot)
+            self._cursors[line] = len(line.received)
+        return line
+
+    def _variables(self, name: str) -> dict[str, Any]:
+        monitor = self._stage.monitor
+        own = {
+            each: line.conn.memory | {"received": [s.frame for s in line.received if s.kind == "message"]}
+            for each, line in self._lines.items()
+        }
+        line = self._lines.get(name)
+        received = own[name]["received"] if line else []
+        return monitor.scope(line.conn if line else None) | own | {"received": received} | self._bound
+
+    def _here(self) -> dict[Line, int]:
+        return {line: len(line.received) for line in self._lines.values()}
+
+    async def _send(self, step: steps.Send, name: str) -> None:
+        line = await self._line(name, to_send=True)
+        variables = self._variables(name)
+        given = step.values.fill(variables)
+        survey = self._client.survey
+        frames = [
+            self._client.frame(step.command, each, given, variables) for each in survey.variants(step.command)
+        ]
+        frame = next((each for each in frames if survey.judge.frame("client", each) is None), frames[0])
+        self._cursors = self._here()
+        if step.bind:
+            self._bound[step.bind], self._marks[step.bind] = frame, self._here()
+        seen = await self._client.send(line, frame, step.wait)
+        if seen is None:
+            raise GaveUp(f"`{step.command}` could not be sent")
+        if step.wait and seen.reply is None and self._stage.monitor.replies.expected_by(seen):
+            raise GaveUp(f"`{step.command}` was not answered")
+        self._bound["reply"] = seen.reply.frame if seen.reply else None
+
+    async def _call(self, step: steps.Call, name: str) -> None:
+        survey, contract = self._client.survey, self._spec.contracts[step.contract]
+        if self._stage.target.http_base is None:
+            raise GaveUp("there is no HTTP server; see --http")
+        variables = self._variables(name)
+        filler = Filler(survey, contract.name, variables, improvise=True)
+        values = filler.record(survey.inputs(contract), step.values.fill(variables))
+        self._cursors = self._here()
+        self._bound["reply"] = await call(self._stage, survey, contract, values)
+        if self._bound["reply"] is None:
+            raise GaveUp(f"`{step.contract}` was not answered")
+
+    def _start(self, step: steps.Expect, line: Line) -> int:
+        return (self._marks[step.since] if step.since else self._cursors).get(line, 0)
+
+    def _scope_of(self, seen: Observed, variables: dict[str, Any]) -> dict[str, Any]:
+        return variables | seen.scope | self._bound
+
+    async def _expect(self, step: steps.Expect, name: str) -> None:
+        line = await self._line(name)
+        variables, position = self._variables(name), self._start(step, line)
+        found: Observed | None = None
+
+        def decided() -> bool:
+            nonlocal position, found
+            while found is None and position < len(line.received):
+                seen = line.received[position]
+                position += 1
+                if seen.matches(step.pattern, self._scope_of(seen, variables)):
+                    found = seen
+                elif step.unless and seen.matches(step.unless, self._scope_of(seen, variables)):
+                    raise GaveUp(f"`{step.unless}` came before `{step.pattern}`")
+            return found is not None or not line.open or self._stage.flooded
+
+        rule = self._play.rule
+        seconds = self._ledger.allowance(rule, step.within)
+        await self._stage.until(decided, seconds)
+        if found is not None:
+            self._cursors[line] = position
+            if step.bind:
+                self._bound[step.bind], self._marks[step.bind] = found.frame, self._here() | {line: position}
+            return
+        # What the monitor is still waiting for may be the cause, and a rule of its own names it better.
+        overdue = [duty for duty in self._ledger.duties if not duty.lazy and duty.due < self._stage.now + 1.5]
+        await self._stage.while_owed(lambda: not any(duty in self._ledger.duties for duty in overdue))
+        if step.mode == "await" or math.isinf(seconds) or self._stage.flooded or line.conn.excused:
+            raise GaveUp(f"`{step.pattern}` did not come")
+        if not line.open:
+            raise GaveUp(f"the connection closed before `{step.pattern}` came")
+        self._stage.note(0, "note", "end")
+        raise _Failed(line.conn.id, f"`{step.pattern}` did not come within {seconds:.3g} s", timed=True)
+
+    async def _never(self, step: steps.Expect, name: str) -> None:
+        line = await self._line(name)
+        start = self._start(step, line)
+        if step.within:
+            await self._stage.until(lambda: False, self._ledger.seconds(step.within))
+        await self._client.barrier(line)
+        variables = self._variables(name)
+        for seen in line.received[start:]:
+            if seen.matches(step.pattern, self._scope_of(seen, variables)):
+                raise _Failed(
+                    line.conn.id, f"`{step.pattern}` must not come here, but {brief(seen.frame)} did"
+                )
+        if not line.open or self._stage.flooded:
+            raise GaveUp("the connection could not be heard out")
+
+    def _condition(self, step: steps.Condition, name: str) -> None:
+        if reason := explain(step.condition, self._variables(name)):
+            if step.mode == "assume" or self._stage.flooded:
+                raise GaveUp(f"`{step.condition}` did not hold")
+            raise _Failed(self._lines[name].conn.id if name in self._lines else HTTP_CONN, reason)

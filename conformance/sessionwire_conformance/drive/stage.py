@@ -1,0 +1,227 @@
+"""The connections of one plan, the trace of what passes over them, and waiting for things to happen."""
+
+import asyncio
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sessionwire.spec import Spec
+from sessionwire_conformance.monitor import Monitor
+from sessionwire_conformance.monitor.ledger import Violation
+from sessionwire_conformance.monitor.observed import Conn, Observed
+from sessionwire_conformance.trace import Direction, Entry, Kind
+from sessionwire_conformance.transport.channel import (
+    Channel,
+    Closed,
+    Payload,
+    TooLong,
+    Unreachable,
+    decode,
+    encode,
+)
+from sessionwire_conformance.transport.target import Target
+
+WAIT_WITHOUT_DEADLINE = 5.0
+"""How long the suite listens for something that the spec sets no deadline for."""
+_KEPT_BYTES = 8 * 2**20
+_KEPT_ENTRIES = 10_000
+_KEPT_TAIL = 20
+_SHOWN_FRAME_BYTES = 256 * 2**10
+
+
+class Over(Exception):
+    """The plan has nothing more to show."""
+
+
+@dataclass(eq=False)
+class Line:
+    """One connection."""
+
+    channel: Channel
+    conn: Conn
+    received: list[Observed] = field(default_factory=list)
+    reading: asyncio.Task[None] | None = None
+    open: bool = True
+    stalled: bool = False
+    finished_ids: list[Any] = field(default_factory=list)
+
+    @property
+    def usable(self) -> bool:
+        return self.open and not self.stalled and not self.conn.closing
+
+
+class Stage:
+    def __init__(
+        self, spec: Spec, target: Target, monitor: Monitor, ends_plan: Callable[[Violation], bool]
+    ) -> None:
+        self.monitor = monitor
+        self.target = target
+        self.lines: list[Line] = []
+        self.flooded = False
+        """Whether more arrived than is kept. The monitor still judges all of it."""
+        self.server_closed: str | None = None
+        """The reason, perhaps empty, for the last close by the server."""
+        self.on_request: Callable[[Line, Observed], Any] | None = None
+        """Given each frame from the server, and returns the frame to answer it with, if any."""
+        self._transport = replace(spec.transport, kind=target.kind)  # type: ignore[arg-type]
+        self._ends_plan = ends_plan
+        self._began = time.monotonic()
+        self._trace: list[tuple[int, Entry]] = []
+        self._tail: deque[tuple[int, Entry]] = deque(maxlen=_KEPT_TAIL)
+        self._bytes = 0
+        self._judged = 0
+        self._over = False
+        self._connections = 0
+        self._changed = asyncio.Event()
+
+    @property
+    def now(self) -> float:
+        return time.monotonic() - self._began
+
+    def trace(self, upto: float = math.inf) -> list[Entry]:
+        return [entry for index, entry in (*self._trace, *self._tail) if index <= upto]
+
+    def note(self, conn: int, kind: Kind, data: Any, direction: Direction = "send") -> list[Observed]:
+        return self._record(Entry(self.now, conn, direction, kind, data), 0)
+
+    def _record(self, entry: Entry, size: int) -> list[Observed]:
+        seen = self.monitor.feed(entry)
+        self._bytes += size if entry.dir == "recv" else 0
+        self.flooded |= self._bytes > _KEPT_BYTES or len(self._trace) >= _KEPT_ENTRIES
+        if size > _SHOWN_FRAME_BYTES and entry.size is None:
+            entry = Entry(entry.t, entry.conn, entry.dir, "raw", "(not kept)", size=size)
+        if not (self.flooded and self._over):
+            (self._tail if self.flooded else self._trace).append((self.monitor.ledger.index, entry))
+        self._take_stock()
+        self._changed.set()
+        return seen
+
+    def _take_stock(self) -> None:
+        violations = self.monitor.ledger.violations
+        self._over |= any(self._ends_plan(violation) for violation in violations[self._judged :])
+        del violations[1000:]
+        self._judged = len(violations)
+
+    async def connect(self) -> Line:
+        self._connections += 1
+        number, started = self._connections, self.now
+        try:
+            channel = await self.target.connect()
+        except Unreachable:
+            self.note(number, "note", "unreachable")
+            raise Over from None
+        self._record(Entry(started, number, "send", "note", "open"), 0)
+        line = Line(channel, self.monitor.conns[number])
+        line.reading = asyncio.create_task(self._read(line))
+        self.lines.append(line)
+        return line
+
+    async def _read(self, line: Line) -> None:
+        while line.open and not self._over:
+            got = await line.channel.receive()
+            if not line.open:
+                return
+            if isinstance(got, Closed):
+                line.open, self.server_closed = False, got.reason
+                line.received += self.note(
+                    line.conn.id, "close", {"code": got.code, "reason": got.reason}, "recv"
+                )
+            elif isinstance(got, TooLong):
+                self._record(Entry(self.now, line.conn.id, "recv", "raw", "(not read)", size=got.size), 0)
+                self._hang_up(line, abruptly=True)
+            else:
+                for seen in self._record(
+                    decode(self._transport, got, self.now, line.conn.id, "recv"), len(got)
+                ):
+                    if not self.flooded:
+                        line.received.append(seen)
+                    if self.on_request and (answer := self.on_request(line, seen)) is not None:
+                        await self.send(line, answer)
+                await asyncio.sleep(0)  # A flood must not starve the clock.
+
+    async def send(self, line: Line, frame: Any) -> Observed | None:
+        return await self.send_payload(line, encode(self._transport, frame))
+
+    async def send_payload(self, line: Line, payload: Payload) -> Observed | None:
+        """Returns the frame as the monitor saw it, or None if the connection has closed."""
+        if not line.open:
+            return None
+        seen = self._record(decode(self._transport, payload, self.now, line.conn.id, "send"), len(payload))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(WAIT_WITHOUT_DEADLINE):
+                await line.channel.send(payload)
+        return seen[0]
+
+    def stall(self, line: Line) -> None:
+        line.stalled = True
+        self.note(line.conn.id, "note", "stall")
+        line.channel.stop_reading()
+        if line.reading:
+            line.reading.cancel()
+
+    def _hang_up(self, line: Line, abruptly: bool) -> None:
+        if line.open:
+            line.open = False
+            code = (1006 if abruptly else 1000) if self._transport.kind == "websocket" else None
+            self.note(line.conn.id, "close", {"code": code, "reason": ""})
+
+    async def drop(self, line: Line, abruptly: bool) -> None:
+        self._hang_up(line, abruptly)
+        await line.channel.close(abruptly or line.stalled)
+
+    async def until(self, condition: Callable[[], object], seconds: float) -> bool:
+        """Wait for a condition, for at most this long. Raises `Over` if a violation ends the plan first."""
+        ledger = self.monitor.ledger
+        limit = self.now + (WAIT_WITHOUT_DEADLINE if math.isinf(seconds) else seconds)
+        while True:
+            if self._over:
+                raise Over
+            if condition():
+                return True
+            if self.now >= limit:
+                return False
+            wake = min([limit, *(duty.due + 0.02 for duty in ledger.duties)])
+            self._changed.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(wake - self.now):
+                    await self._changed.wait()
+            if any(duty.due < self.now for duty in ledger.duties):
+                await asyncio.sleep(0.01)  # Let in what arrived while this process was busy.
+                self.note(0, "note", "end")
+
+    async def while_owed(self, condition: Callable[[], object], conn: int | None = None) -> bool:
+        """Wait for a condition, for as long as the server has time left to do something that it owes."""
+        ledger = self.monitor.ledger
+        started = self.now
+
+        def time_left() -> float:
+            ends = (
+                max(duty.since, started) + WAIT_WITHOUT_DEADLINE if math.isinf(duty.due) else duty.due + 1
+                for duty in ledger.duties
+                if not duty.lazy and conn in (None, duty.conn)
+            )
+            return max(ends, default=0) - self.now
+
+        while not condition() and (seconds := time_left()) > 0:
+            await self.until(lambda: condition() or time_left() <= 0, seconds)
+        if self._over:
+            raise Over
+        return bool(condition())
+
+    def fail(self, rule: str, conn: int, message: str, timed: bool = False) -> None:
+        self.monitor.ledger.failed(rule, conn, message, timed)
+        self._take_stock()
+
+    async def close(self, abruptly: bool) -> None:
+        for line in self.lines:
+            self._hang_up(line, abruptly)
+            if line.reading:
+                line.reading.cancel()
+        await asyncio.gather(*(line.channel.close(abruptly or line.stalled) for line in self.lines))
+        for line in self.lines:
+            if line.reading and line.reading.done() and not line.reading.cancelled():
+                line.reading.result()

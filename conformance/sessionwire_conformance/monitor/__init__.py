@@ -1,0 +1,252 @@
+"""Judges a trace, one entry at a time. It does no I/O and has no clock but the entries' own."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from sessionwire.spec import Spec
+from sessionwire.spec.behaviour import Flow, Invariant
+from sessionwire.spec.judge import Judge
+from sessionwire.spec.model import JSONRPC_RESPONSE
+from sessionwire.spec.terms import Side
+from sessionwire_conformance.monitor.connection import Connections
+from sessionwire_conformance.monitor.http import Contracts
+from sessionwire_conformance.monitor.ledger import Ledger
+from sessionwire_conformance.monitor.logs import LogWatch
+from sessionwire_conformance.monitor.memory import Memory
+from sessionwire_conformance.monitor.observed import Conn, Index, Observed, brief
+from sessionwire_conformance.monitor.replies import Replies
+from sessionwire_conformance.monitor.rules import FlowWatch, InvariantWatch
+from sessionwire_conformance.trace import Entry
+
+_KEPT_SEEN = 100
+
+
+class Monitor:
+    def __init__(
+        self,
+        spec: Spec,
+        judge: Judge,
+        params: dict[str, Any],
+        *,
+        recorded: bool = False,
+        tolerated: Collection[str] = (),
+        hurried: Collection[str] = (),
+    ) -> None:
+        """`recorded` traces come from the wild, where networks fail and servers are shut down.
+
+        After a violation nothing more that depends on a connection's state is judged on it, since that would
+        only report consequences; `tolerated` rules are the exception.
+        """
+        behaviour = spec.behaviour
+        self.ledger = ledger = Ledger(behaviour, params, hurried)
+        self.conns: dict[int, Conn] = {}
+        self.seen: dict[str, list[Any]] = {value.name: [] for value in behaviour.remember}
+        self.replies = Replies(behaviour, ledger)
+        self.connections = Connections(spec, ledger, recorded)
+        self.logs = {log.name: LogWatch(spec, log, ledger) for log in behaviour.logs}
+        self._spec = spec
+        self._judge = judge
+        self._params = params
+        self._tolerated = tolerated
+        self._closed: dict[int, None] = {}
+        self._disrupted = False
+        self._memory = Memory(behaviour.remember)
+        self._contracts = Contracts(spec, judge, ledger)
+        self._watches: list[InvariantWatch | FlowWatch] = []
+        self._watching: Index[InvariantWatch | FlowWatch] = Index()
+        for rule in behaviour.rules.values():
+            if isinstance(rule.definition, Invariant):
+                self._watches.append(InvariantWatch(rule, rule.definition, ledger))
+            elif isinstance(rule.definition, Flow):
+                self._watches.append(FlowWatch(rule, rule.definition, ledger))
+        for watch in self._watches:
+            self._watching.add(watch, watch.patterns())
+
+    def feed(self, entry: Entry) -> list[Observed]:
+        """Judge the next entry. Returns the frames in it, those of a batch included."""
+        self.ledger.advance(max(entry.t, self.ledger.now))
+        self.ledger.index += 1
+        if entry.kind == "http":
+            self._contracts.see(entry)
+        elif entry.kind == "note":
+            self._note(entry)
+        elif entry.conn not in self._closed:
+            conn = self.conns.get(entry.conn) or self._open(entry.conn, exact=False)
+            if entry.kind == "close":
+                return [self._close(conn, entry)]
+            return list(self._frames(conn, entry))
+        return []
+
+    def scope(self, conn: Conn | None) -> dict[str, Any]:
+        """The variables that every expression can use."""
+        conn = conn or Conn(0, self._spec.behaviour.connection.start, self._memory.initial())
+        return dict(conn.memory, params=self._params, seen=self.seen, state=conn.state, pending=conn.pending)
+
+    def objects_to(self, conn: Conn, frame: dict[str, Any]) -> bool:
+        """Whether the client would break one of its own rules by sending this valid frame now."""
+        seen = self._observed(conn, "client", self._spec.tag(frame) or "", frame)
+        return any(watch.rule.binds == "client" and watch.objects_to(seen) for watch in self._watching[seen])
+
+    def _open(self, number: int, exact: bool) -> Conn:
+        start = self._spec.behaviour.connection.start
+        conn = self.conns[number] = Conn(number, start, self._memory.initial(), doomed=self._disrupted)
+        self.connections.enter(conn, start, exact=exact)
+        return conn
+
+    def _note(self, entry: Entry) -> None:
+        if entry.data == "open":
+            self._closed.pop(entry.conn, None)
+            self._open(entry.conn, exact=True)
+        elif entry.data == "stall" and (conn := self.conns.get(entry.conn)):
+            conn.excused = True
+            self.ledger.release_all(conn.id)
+        elif entry.data == "restart":
+            for conn in self.conns.values():
+                self.connections.excuse(conn)
+            for log in self.logs.values():
+                log.restart()
+        elif entry.data == "unreachable" and not self._disrupted:
+            rule = self._spec.behaviour.connection.open_rule
+            self.ledger.failed(rule, entry.conn, "the server no longer accepts connections")
+
+    def _close(self, conn: Conn, entry: Entry) -> Observed:
+        code = entry.data.get("code")
+        seen = Observed(conn, entry.sender, "close", "" if code is None else str(code), entry.data)
+        seen.scope = self.scope(conn) | {"frame": entry.data}
+        if entry.sender == "server":
+            self.connections.closed_by_server(seen)
+            for watch in self._watching[seen] if conn.trusted else ():
+                watch.see(seen)
+        elif conn.heard:
+            self.ledger.passed(self._spec.behaviour.connection.open_rule)
+        self.ledger.release_all(conn.id)
+        for part in (self.replies, self.connections, *self.logs.values(), *self._watches):
+            part.forget(conn)
+        del self.conns[conn.id]
+        self._closed[conn.id] = None
+        return seen
+
+    def _observed(
+        self, conn: Conn, sender: Side, name: str, frame: Any, batch: str | None = None
+    ) -> Observed:
+        seen = Observed(conn, sender, "message", name, frame if isinstance(frame, dict) else {}, batch)
+        seen.scope = self.scope(conn)
+        seen.scope.update(frame=seen.frame, batch=batch, request=None)
+        return seen
+
+    def _frames(self, conn: Conn, entry: Entry) -> Iterator[Observed]:
+        sender = entry.sender
+        conn.heard |= sender == "server"
+        frame = entry.data if entry.kind == "frame" else None
+        name = self._spec.tag(frame)
+        kind, reason = self._malformation(entry, name)
+        rule = self._spec.behaviour.shape_rules[sender]
+        seen = self._observed(conn, sender, name or "", frame)
+        if kind == "unknown" and self._is_extension(seen.name):
+            seen.kind = "malformed"
+            self.replies.ask(seen)
+            yield seen
+            return
+        if not kind:
+            self.ledger.passed(rule)
+        else:
+            self.ledger.failed(rule, conn.id, reason)
+            if sender == "client":
+                seen.kind, seen.name = "malformed", kind
+            elif rule not in self._tolerated:
+                conn.trusted = False
+        yield from self._take(seen)
+
+    def _is_extension(self, name: str) -> bool:
+        extensions = self._spec.behaviour.connection.extensions
+        return bool(extensions and re.search(extensions, name))
+
+    def _malformation(self, entry: Entry, name: str | None) -> tuple[str | None, str]:
+        """The kind of malformed frame that this is, if any, and why."""
+        transport = self._spec.transport
+        if entry.kind == "raw":
+            if entry.size is not None:
+                return "oversized", f"a frame of {entry.size} bytes or more is too long"
+            if entry.binary and transport.kind == "websocket" and transport.encoding == "json":
+                return "binary", "the frame is binary, not text"
+            return "syntax", f"{brief(entry.data, 60)} is not {transport.encoding.upper()}"
+        if name is None:
+            return "untagged", f"{brief(entry.data, 60)} is not an object with a `{transport.discriminator}`"
+        if name not in self._spec.messages(entry.sender):
+            return "unknown", f"the spec has no {brief(name, 60)} from the {entry.sender}"
+        reason = self._judge.frame(entry.sender, entry.data)
+        return ("fields", reason) if reason else (None, "")
+
+    def _take(self, seen: Observed) -> Iterator[Observed]:
+        before = len(self.ledger.violations)
+        counts = self._pair(seen)
+        if counts:
+            self._apply(seen)
+        rules = self._spec.behaviour.rules
+        for violation in self.ledger.violations[before:]:
+            rule = rules[violation.rule]
+            if rule.binds == "client":
+                seen.conn.trusted &= rule.definition is None  # The connection says what the others lead to.
+            else:
+                seen.conn.trusted &= rule.level == "SHOULD" or rule.id in self._tolerated
+        yield seen
+        message = self._spec.messages(seen.sender).get(seen.name) if seen.kind == "message" else None
+        inner = seen.frame.get(message.unpack) if message and message.unpack else None
+        for frame in inner if isinstance(inner, list) else ():
+            if name := self._spec.tag(frame):
+                yield from self._take(self._observed(seen.conn, seen.sender, name, frame, seen.name))
+
+    def _pair(self, seen: Observed) -> bool:
+        """Match a frame with what it answers or provokes. False if it is refused, and changes nothing."""
+        conn = seen.conn
+        unasked = self.replies.answer(seen)
+        if seen.request and seen.request.kind == "message":
+            seen.scope["request"] = seen.request.frame
+            self._judge_result(seen, seen.request)
+        counts, provoked = True, False
+        if seen.sender == "client":
+            waiting = self.replies.waiting(conn) if conn.pending else []
+            self._note_effect(seen)
+            self.replies.ask(seen)
+            counts = self.connections.from_client(seen, waiting)
+        else:
+            self.replies.ask(seen)
+            provoked = self.connections.from_server(seen)
+        if unasked and conn.trusted and not provoked:
+            self.replies.unasked(seen, unasked)
+        if seen.kind == "message":
+            self.ledger.covered.add(("commands" if seen.sender == "client" else "events", seen.name))
+        return counts
+
+    def _judge_result(self, seen: Observed, request: Observed) -> None:
+        asked = self._spec.messages(request.sender).get(request.name)
+        if not (asked and asked.result and seen.name == JSONRPC_RESPONSE and "result" in seen.frame):
+            return
+        if reason := self._judge.value(asked.result, seen.frame["result"]):
+            rule = self._spec.behaviour.shape_rules[seen.sender]
+            self.ledger.failed(rule, seen.conn.id, f"the result of {request} is wrong: {reason}")
+
+    def _note_effect(self, seen: Observed) -> None:
+        command = self._spec.commands.get(self._spec.tag(seen.frame) or "")
+        if command and command.effect == "disrupts":
+            self._disrupted = True
+            for conn in self.conns.values():
+                conn.doomed = True
+
+    def _apply(self, seen: Observed) -> None:
+        conn = seen.conn
+        if conn.trusted:
+            for log in self.logs.values():
+                log.see(seen)
+            for watch in self._watching[seen]:
+                watch.see(seen)
+        elif self.ledger.duties:
+            for part in (*self.logs.values(), *self._watches):
+                part.forget(conn)
+        self.connections.move(seen)
+        for name, value in self._memory.changes(seen, seen.scope).items():
+            conn.memory[name] = value
+            known = self.seen[name]
+            if isinstance(value, str | int | float) and len(known) < _KEPT_SEEN and value not in known:
+                known.append(value)

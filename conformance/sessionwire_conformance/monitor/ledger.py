@@ -1,0 +1,105 @@
+"""What the monitor has concluded so far, and what it is still waiting for."""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from sessionwire.spec.behaviour import Behaviour, Seconds
+from sessionwire.spec.expressions import EvaluationError
+
+HURRIED_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Violation:
+    rule: str
+    message: str
+    conn: int
+    index: int
+    """How many entries of the trace had been read: the last of them is the one at fault, if any is."""
+    t: float
+    timed: bool = False
+    """Whether it is something that did not happen in time."""
+
+
+@dataclass(eq=False, slots=True)
+class Duty:
+    """Something that one side now has to do."""
+
+    rule: str
+    conn: int
+    what: str
+    """What is missing if it is not done."""
+    since: float
+    due: float
+    """Infinite when the spec sets no deadline."""
+    lazy: bool = False
+    """Whether it falls due only if the client chooses to sit still, so that nobody need wait for it."""
+
+
+class Ledger:
+    def __init__(self, behaviour: Behaviour, params: dict[str, Any], hurried: Collection[str]) -> None:
+        self.checks: Counter[str] = Counter()
+        self.violations: list[Violation] = []
+        self.covered: set[tuple[str, str]] = set()
+        """What has been seen, as (`commands` | `events` | `transitions`, name)."""
+        self.duties: dict[Duty, None] = {}
+        self.index = 0
+        self.now = 0.0
+        self._params = params
+        self._hurried = hurried
+        self._earliest = math.inf
+        self.patience = self.seconds(behaviour.patience)
+
+    def seconds(self, duration: Seconds | None) -> float:
+        """A duration's value; infinite if there is none, or its parameter is not set."""
+        try:
+            value = duration.fill({"params": self._params}) if duration else None
+        except EvaluationError:
+            return math.inf
+        return float(value) if isinstance(value, int | float) else math.inf
+
+    def allowance(self, rule: str, within: Seconds | None = None) -> float:
+        """How long a rule waits. A hurried rule has failed in full already, and is not waited for again."""
+        seconds = self.seconds(within) if within else self.patience
+        return min(seconds, HURRIED_SECONDS) if rule in self._hurried else seconds
+
+    def passed(self, rule: str) -> None:
+        self.checks[rule] += 1
+
+    def failed(self, rule: str, conn: int, message: str, timed: bool = False) -> None:
+        self.checks[rule] += 1
+        self.violations.append(Violation(rule, message, conn, self.index, self.now, timed))
+
+    def owe(self, rule: str, conn: int, what: str, seconds: float, lazy: bool = False) -> Duty:
+        duty = Duty(rule, conn, what, self.now, self.now + seconds, lazy)
+        self.duties[duty] = None
+        self._earliest = min(self._earliest, duty.due)
+        return duty
+
+    def release(self, duty: Duty | None) -> bool:
+        """Stop waiting for a duty. True if it was still open."""
+        if duty is None or duty not in self.duties:
+            return False
+        del self.duties[duty]
+        return True
+
+    def fulfil(self, duty: Duty | None) -> None:
+        if duty and self.release(duty):
+            self.passed(duty.rule)
+
+    def release_all(self, conn: int) -> None:
+        for duty in [duty for duty in self.duties if duty.conn == conn]:
+            self.release(duty)
+
+    def advance(self, t: float) -> None:
+        """Move the clock on, and fail whatever has become overdue."""
+        self.now = t
+        if t <= self._earliest:
+            return
+        for duty in sorted((duty for duty in self.duties if duty.due < t), key=lambda duty: duty.due):
+            self.release(duty)
+            self.failed(duty.rule, duty.conn, f"{duty.what} within {duty.due - duty.since:.3g} s", timed=True)
+        self._earliest = min((duty.due for duty in self.duties), default=math.inf)

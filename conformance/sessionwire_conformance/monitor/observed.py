@@ -1,0 +1,103 @@
+"""A connection and a frame as the monitor understands them, and matching frames against patterns."""
+
+import json
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, TypeVar
+
+from sessionwire.spec.expressions import Scope
+from sessionwire.spec.patterns import Pattern
+from sessionwire.spec.terms import Side
+from sessionwire_conformance.monitor.ledger import Duty
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False, slots=True)
+class Conn:
+    id: int
+    state: str
+    memory: dict[str, Any]
+    pending: list[str] = field(default_factory=list)
+    """The names of the client's unanswered commands."""
+    trusted: bool = True
+    """False once it is unclear what state the two sides are in. Only shapes and replies are judged then."""
+    excused: bool = False
+    """True once the client has done something after which the server owes it nothing."""
+    doomed: bool = False
+    """True once a disruptive command has been sent, so that the server may close at any moment."""
+    closing: bool = False
+    """True once a close is due."""
+    heard: bool = False
+    """Whether the server has sent anything."""
+
+
+@dataclass(eq=False, slots=True)
+class Observed:
+    conn: Conn
+    sender: Side
+    kind: Literal["message", "close", "malformed"]
+    name: str
+    """The message's name, the close code, or the kind of malformed frame."""
+    frame: dict[str, Any]
+    batch: str | None = None
+    """The name of the frame that this one was unpacked from."""
+    request: "Observed | None" = None
+    """The frame that this one answers."""
+    reply: "Observed | None" = None
+    duties: list[Duty] = field(default_factory=list)
+    """What this frame obliges the other side to do."""
+    scope: dict[str, Any] = field(default_factory=dict)
+    """The variables of CEL expressions, as they were just before this frame."""
+
+    def matches(self, pattern: Pattern, scope: Scope | None = None) -> bool:
+        if pattern.sender != self.sender or pattern.kind != self.kind:
+            return False
+        if self.name not in pattern.names and (pattern.names or self.kind != "close"):
+            return False
+        if pattern.answers and not (
+            self.request and self.request.kind == "message" and self.request.name in pattern.answers
+        ):
+            return False
+        return pattern.where is None or pattern.where.holds(self.scope if scope is None else scope)
+
+    def __str__(self) -> str:
+        if self.kind == "close":
+            return f"close {self.name}".strip()
+        if self.kind == "malformed":
+            return "the malformed frame"
+        return f"`{self.name}`"
+
+
+class Index(Generic[T]):
+    """Finds, without trying every pattern, the things that a frame might concern."""
+
+    def __init__(self) -> None:
+        self._items: dict[tuple[Side, str, str], list[T]] = defaultdict(list)
+
+    def add(self, item: T, patterns: Iterable[Pattern | None]) -> None:
+        keys = {(p.sender, p.kind, name) for p in patterns if p for name in p.names or ("",)}
+        for key in keys:
+            self._items[key].append(item)
+
+    def __getitem__(self, seen: Observed) -> list[T]:
+        found = self._items.get((seen.sender, seen.kind, seen.name), [])
+        if seen.kind == "close" and seen.name:
+            return found + [
+                item for item in self._items.get((seen.sender, "close", ""), []) if item not in found
+            ]
+        return found
+
+
+def key_of(value: Any) -> Hashable:
+    """Any JSON value as a dictionary key."""
+    if isinstance(value, dict | list | bool):
+        return (json.dumps(value, sort_keys=True, default=repr),)
+    key: Hashable = value
+    return key
+
+
+def brief(value: Any, limit: int = 120) -> str:
+    text = json.dumps(value, default=repr)
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"

@@ -1,0 +1,109 @@
+"""Pairs requests with their replies."""
+
+from collections import OrderedDict, defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from sessionwire.spec.behaviour import Behaviour, Reply
+from sessionwire_conformance.monitor.ledger import Duty, Ledger
+from sessionwire_conformance.monitor.observed import Conn, Index, Observed, brief, key_of
+
+_REMEMBERED_ANSWERS = 256
+
+
+@dataclass(slots=True)
+class _Request:
+    seen: Observed
+    reply: Reply
+    duty: Duty | None
+    ambiguous: bool = False
+    """Whether another open request has the same id, so that a reply could be for either."""
+
+
+class Replies:
+    def __init__(self, behaviour: Behaviour, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._replies = behaviour.replies
+        self._asking: Index[Reply] = Index()
+        self._answering: Index[Reply] = Index()
+        for reply in behaviour.replies:
+            self._asking.add(reply, [reply.to])
+            self._answering.add(reply, [reply.by])
+        self._open: dict[Conn, dict[Hashable, list[_Request]]] = defaultdict(dict)
+        self._answered: OrderedDict[Hashable, None] = OrderedDict()
+
+    def expected_by(self, seen: Observed) -> Reply | None:
+        """The kind of reply that a frame asks for."""
+        return next((reply for reply in self._asking[seen] if seen.matches(reply.to)), None)
+
+    def ask(self, seen: Observed) -> None:
+        """Open a request if the frame is one. A malformed frame with an id may be answered, but need not."""
+        if seen.kind == "malformed":
+            usable = (r for r in self._replies if r.to.sender == seen.sender and r.match in seen.frame)
+            if reply := next(usable, None):
+                self._add(_Request(seen, reply, None))
+            return
+        if not (reply := self.expected_by(seen)):
+            return
+        duty = None
+        if not (seen.conn.excused or seen.conn.closing):
+            within = next((seconds for pattern, seconds in reply.within if seen.matches(pattern)), None)
+            allowance = self._ledger.allowance(reply.arrives_rule, within)
+            what = f"{seen} got no `{reply.by}`"
+            duty = self._ledger.owe(reply.arrives_rule, seen.conn.id, what, allowance)
+            seen.duties.append(duty)
+        if seen.sender == "client":
+            seen.conn.pending = [*seen.conn.pending, seen.name]
+        self._add(_Request(seen, reply, duty))
+
+    def _add(self, request: _Request) -> None:
+        waiting = self._open[request.seen.conn].setdefault(_key(request.reply, request.seen), [])
+        waiting.append(request)
+        if len(waiting) > 1 and request.reply.match:
+            for each in waiting:
+                each.ambiguous = True
+
+    def answer(self, seen: Observed) -> Reply | None:
+        """Close the request that a frame answers. If it answers none but should, return its kind."""
+        kinds = [reply for reply in self._answering[seen] if seen.matches(reply.by)]
+        for reply in kinds:
+            key = _key(reply, seen)
+            if waiting := self._open[seen.conn].get(key):
+                self._close(waiting.pop(0), seen)
+                if not waiting:
+                    del self._open[seen.conn][key]
+                self._answered[seen.conn.id, key] = None
+                if len(self._answered) > _REMEMBERED_ANSWERS:
+                    self._answered.popitem(last=False)
+                return None
+        return kinds[0] if kinds and all(reply.once_rule for reply in kinds) else None
+
+    def _close(self, request: _Request, seen: Observed) -> None:
+        asked = request.seen
+        asked.reply = seen
+        seen.request = None if request.ambiguous else asked
+        self._ledger.fulfil(request.duty)
+        if asked.kind == "message" and asked.sender == "client":
+            seen.conn.pending = list(seen.conn.pending)
+            seen.conn.pending.remove(asked.name)
+        if request.duty and request.reply.once_rule:
+            self._ledger.passed(request.reply.once_rule)
+
+    def unasked(self, seen: Observed, reply: Reply) -> None:
+        which = f" with {reply.match} {brief(seen.frame.get(reply.match))}" if reply.match else ""
+        again = (seen.conn.id, _key(reply, seen)) in self._answered
+        fault = "answers a request that was already answered" if again else "answers nothing that was asked"
+        if reply.once_rule:
+            self._ledger.failed(reply.once_rule, seen.conn.id, f"{seen}{which} {fault}")
+
+    def waiting(self, conn: Conn) -> list[Observed]:
+        return [request.seen for requests in self._open[conn].values() for request in requests]
+
+    def forget(self, conn: Conn) -> None:
+        self._open.pop(conn, None)
+
+
+def _key(reply: Reply, seen: Observed) -> Hashable:
+    if reply.match is None:
+        return reply.name
+    return reply.to.sender, reply.match, key_of(seen.frame.get(reply.match))

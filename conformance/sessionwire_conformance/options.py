@@ -1,0 +1,91 @@
+"""What a user can ask of a run, and turning what they typed into parameter values."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sessionwire.spec import Spec
+from sessionwire.spec.judge import Judge
+from sessionwire.spec.problems import suggest
+from sessionwire.spec.traverse import kinds
+from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.transport.channel import parse_json
+
+_ENVIRONMENT = re.compile(r"\$\{env:(\w+)\}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each field is the `sessionwire check` flag of the same name."""
+
+    url: str | None = None
+    run: str | None = None
+    capabilities: Sequence[str] = ()
+    rules: Sequence[str] = ()
+    params: Mapping[str, Any] = field(default_factory=dict)
+    """Values for `--set`. Text is read as JSON where the parameter is not a string."""
+    allow: Sequence[str] = ()
+    headers: Mapping[str, str] = field(default_factory=dict)
+    seed: int | None = None
+    max_time: float = 120
+    plans: int = 100
+    jobs: int = 4
+    known_failures: Sequence[str] = ()
+    """Rule ids."""
+    failures_dir: Path | None = None
+    """Where failing plans are saved, to be played first next time. None saves nothing."""
+    python_rules: str | None = None
+    http: str | None = None
+    ca: str | None = None
+
+
+def expand_environment(text: str, secrets: set[str]) -> str:
+    """Replace each `${env:NAME}`, and note its value as a secret."""
+
+    def value(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise CannotRun(f"the environment variable {match[1]} is not set")
+        secrets.add(os.environ[match[1]])
+        return os.environ[match[1]]
+
+    return _ENVIRONMENT.sub(value, text)
+
+
+def resolve_params(
+    spec: Spec, given: Mapping[str, Any], discovered: Mapping[str, Any], secrets: set[str]
+) -> dict[str, Any]:
+    """What the user set, else what the server says of itself, else the spec's default, else None."""
+    parameters, judge = spec.behaviour.parameters, Judge(spec)
+    values = {name: parameter.default for name, parameter in parameters.items()}
+    for name, value in discovered.items():
+        if name in parameters and judge.value(parameters[name].shape, value) is None:
+            values[name] = value
+    for name, value in given.items():
+        if name not in parameters:
+            raise CannotRun(f"{spec.name} has no parameter `{name}`{suggest(name, parameters)}")
+        parameter = parameters[name]
+        if isinstance(value, str):
+            value = expand_environment(value, secrets)
+            if "string" not in kinds(spec, parameter.shape):
+                try:
+                    value = parse_json(value)
+                except (ValueError, RecursionError):
+                    wanted = " or ".join(sorted(kinds(spec, parameter.shape) - {"integer"}) or ["integer"])
+                    raise CannotRun(f"parameter `{name}` takes a JSON {wanted}") from None
+        if reason := judge.value(parameter.shape, value):
+            raise CannotRun(f"parameter `{name}` is not valid" + ("" if parameter.secret else f": {reason}"))
+        if parameter.secret:
+            secrets.update(_texts(value))
+        values[name] = value
+    return values
+
+
+def _texts(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        return [
+            text for item in (value.values() if isinstance(value, dict) else value) for text in _texts(item)
+        ]
+    return [value] if isinstance(value, str) else []

@@ -1,0 +1,84 @@
+"""Ways to make a valid frame or request invalid, one at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sessionwire.spec import Spec
+from sessionwire.spec.shapes import Record, Scalar, Shape
+from sessionwire.spec.traverse import kinds
+from sessionwire_conformance.plan.steps import Damage
+from sessionwire_conformance.plan.survey import Path, Survey
+from sessionwire_conformance.plan.values import UNKNOWN_FIELD
+
+UNDECODABLE = {"truncated": '{"', "text": "not json", "empty": ""}
+NOT_COMMANDS: dict[str, Any] = {"null": None, "list": [], "number": 7, "string": "text", "object": {}}
+OVERSIZED = "oversized"
+UNKNOWN_TAG = "sessionwire_no_such_command"
+
+_OTHER_TYPES: dict[str, Any] = {"integer": 7, "string": "7", "array": [], "boolean": True}
+_LARGEST = 64 * 2**20
+
+
+def damages(survey: Survey, record: Record, path: Path = ()) -> Iterator[tuple[Damage, Path]]:
+    """Every way to damage one field of a record, or of a record that it must contain."""
+    spec = survey.spec
+    if record.strict:
+        yield "extra", (*path, UNKNOWN_FIELD)
+    for item in record.fields:
+        here, shape = (*path, item.name), spec.resolve(item.shape)
+        if item.required:
+            yield "missing", here
+        if not kinds(spec, shape).issuperset(_OTHER_TYPES):
+            yield "mistyped", here
+        limits = _limits(spec, item.shape)
+        if _out_of_range(limits) is not None:
+            yield "out_of_range", here
+        if 0 <= limits.get("maxBytes", limits.get("maxLength", -1)) <= _LARGEST:
+            yield "too_long", here
+        if item.required and isinstance(shape, Record) and len(here) < 3:
+            yield from damages(survey, shape, here)
+
+
+def damaged(spec: Spec, record: Record, value: dict[str, Any], damage: Damage, path: Path) -> dict[str, Any]:
+    """A copy of the value with the damage done."""
+    name, value = path[0], dict(value)
+    item = record.field(name)
+    shape = spec.resolve(item.shape) if item else None
+    if len(path) > 1:
+        if isinstance(shape, Record) and isinstance(value.get(name), dict):
+            value[name] = damaged(spec, shape, value[name], damage, path[1:])
+    elif damage == "missing":
+        value.pop(name, None)
+    elif damage == "unknown_tag":
+        value[name] = UNKNOWN_TAG
+    elif item is None:
+        value[name] = 1
+    elif damage == "mistyped":
+        allowed = kinds(spec, item.shape)
+        value[name] = next((sample for kind, sample in _OTHER_TYPES.items() if kind not in allowed), None)
+    elif damage == "out_of_range":
+        value[name] = _out_of_range(_limits(spec, item.shape))
+    elif damage == "too_long":
+        limits = _limits(spec, item.shape)
+        size = limits.get("maxBytes", limits.get("maxLength", 0)) + 1
+        value[name] = {"size": size} if isinstance(shape, Scalar) and shape.kind == "bytes" else "a" * size
+    return value
+
+
+def _limits(spec: Spec, shape: Shape) -> dict[str, Any]:
+    return {**spec.resolve(shape).keywords, **shape.keywords}
+
+
+def _out_of_range(limits: dict[str, Any]) -> Any:
+    """A value of the right type that the limits just exclude."""
+    listed = [limits["const"]] if "const" in limits else list(limits.get("enum", ()))
+    if listed and all(type(each) is int for each in listed):
+        return max(listed) + 1
+    if listed and all(isinstance(each, str) for each in listed):
+        return "not-a-listed-value"
+    for key, step in (("minimum", -1), ("maximum", 1), ("exclusiveMinimum", 0), ("exclusiveMaximum", 0)):
+        if key in limits:
+            return limits[key] + step
+    if limits.get("minLength", 0) > 0:
+        return ""
+    return "not the pattern!" if "pattern" in limits else None

@@ -1,0 +1,152 @@
+"""Which rules a run is to judge, and what it may therefore send."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any
+
+from sessionwire.spec.behaviour import Log, PythonRule, Reply, Rule, Scenario
+from sessionwire.spec.model import Contract, Message
+from sessionwire.spec.problems import suggest
+from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.plan.steps import Play
+from sessionwire_conformance.plan.survey import Survey
+
+EPILOGUE_SLOT = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Circumstances:
+    params: dict[str, Any]
+    allowed: Collection[str] = ()
+    """The effects that the user or the server has allowed."""
+    offered: Collection[str] | None = None
+    """The server's capabilities; None if the spec has none."""
+    capabilities: Collection[str] = ()
+    rules: Collection[str] = ()
+    """What the user asked for; nothing means everything."""
+    can_restart: bool = False
+    has_http: bool = True
+    has_discovery: bool = True
+    python_rules: Collection[str] = ()
+    recorded: bool = False
+
+
+@dataclass
+class Scope:
+    survey: Survey
+    circumstances: Circumstances
+    rules: dict[str, Rule] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """The other rules, each with the reason."""
+
+    def __post_init__(self) -> None:
+        spec, asked = self.survey.spec, self.circumstances
+        for name in asked.capabilities:
+            if name not in spec.capabilities:
+                raise CannotRun(f"{spec.name} has no capability `{name}`{suggest(name, spec.capabilities)}")
+        for wanted in asked.rules:
+            if not any(fnmatchcase(rule_id, wanted) for rule_id in spec.behaviour.rules):
+                raise CannotRun(f"{spec.name} has no rule `{wanted}`{suggest(wanted, spec.behaviour.rules)}")
+        for rule in spec.behaviour.rules.values():
+            if reason := self._unwanted(rule) or self._impossible(rule):
+                self.skipped[rule.id] = reason
+            else:
+                self.rules[rule.id] = rule
+
+    def judges(self, rule_id: str) -> bool:
+        """Whether a violation counts. It does even for a rule that the run did not set out to exercise."""
+        rule = self.survey.spec.behaviour.rules[rule_id]
+        return not self._unwanted(rule)
+
+    def _unwanted(self, rule: Rule) -> str | None:
+        asked = self.circumstances
+        if asked.rules and not any(fnmatchcase(rule.id, wanted) for wanted in asked.rules):
+            return "not selected"
+        if asked.capabilities and rule.capability not in asked.capabilities:
+            return "not selected"
+        if not self._is_offered(rule.capability):
+            return f"the server does not offer `{rule.capability}`"
+        if rule.binds == "client" and not asked.recorded:
+            return "it binds the client; use `verify` or `watch`"
+        return None
+
+    def _is_offered(self, capability: str | None) -> bool:
+        return (
+            capability is None
+            or self.circumstances.offered is None
+            or capability in self.circumstances.offered
+        )
+
+    def _impossible(self, rule: Rule) -> str | None:
+        spec, given = self.survey.spec, self.circumstances
+        contract = next(
+            (spec.contracts[n] for n, r in spec.behaviour.contract_rules.items() if r == rule.id), None
+        )
+        if isinstance(rule.definition, PythonRule) and rule.definition.function not in given.python_rules:
+            return f"needs `--python-rules`, with a function `{rule.definition.function}`"
+        if given.recorded:
+            return "only `check` can play a scenario" if isinstance(rule.definition, Scenario) else None
+        if effects := sorted(rule.effects.difference(given.allowed)):
+            return "needs " + " ".join(f"--allow {effect}" for effect in effects)
+        if missing := sorted(name for name in rule.parameters if given.params.get(name) is None):
+            return "needs " + " ".join(f"--set {name}=..." for name in missing)
+        if rule.restarts and not given.can_restart:
+            return "needs --run, to restart the server"
+        if contract and not given.has_http:
+            return "needs an HTTP server; see --http"
+        if contract and contract.path == spec.discovery and not given.has_discovery:
+            return "the server has no discovery document"
+        if isinstance(rule.definition, Reply) and rule.definition.to.sender == "client":
+            asking = [spec.commands[name].effect for name in sorted(rule.definition.to.names)]
+            if all(effect and effect not in given.allowed for effect in asking):
+                return f"needs --allow {asking[0]}"
+        return None
+
+    def _may_use(self, item: Message | Contract) -> bool:
+        """Disruptive commands are left to the scenarios that are about them."""
+        harmless = item.effect is None or (item.effect == "spends" and "spends" in self.circumstances.allowed)
+        return harmless and self._is_offered(item.capability)
+
+    @property
+    def commands(self) -> list[str]:
+        return [name for name in self.survey.initiatives if self._may_use(self.survey.spec.commands[name])]
+
+    @property
+    def disruptive_commands(self) -> list[str]:
+        if "disrupts" not in self.circumstances.allowed:
+            return []
+        commands = (self.survey.spec.commands[name] for name in self.survey.initiatives)
+        return [
+            item.name for item in commands if item.effect == "disrupts" and self._is_offered(item.capability)
+        ]
+
+    @property
+    def contracts(self) -> list[Contract]:
+        spec = self.survey.spec
+        return [
+            spec.contracts[name] for name, rule in spec.behaviour.contract_rules.items() if rule in self.rules
+        ]
+
+    @property
+    def logs(self) -> list[Log]:
+        return [log for log in self.survey.spec.behaviour.logs if log.resume in self.commands]
+
+    @property
+    def scenarios(self) -> dict[str, Scenario]:
+        """Those that can be played. Ones not selected still serve to exercise the rules that are."""
+        rules = self.survey.spec.behaviour.rules.values()
+        only_scenarios = all(isinstance(rule.definition, Scenario) for rule in self.rules.values())
+        return {
+            rule.id: rule.definition
+            for rule in rules
+            if isinstance(rule.definition, Scenario)
+            and (rule.id in self.rules or not only_scenarios)
+            and self._is_offered(rule.capability)
+            and not self._impossible(rule)
+        }
+
+    @property
+    def epilogue(self) -> tuple[Play, ...]:
+        closing = [rule for rule, scenario in self.scenarios.items() if scenario.after_every_plan]
+        return tuple(Play(rule=rule, conn=EPILOGUE_SLOT * (n + 1)) for n, rule in enumerate(closing))

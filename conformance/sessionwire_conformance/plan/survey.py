@@ -1,0 +1,110 @@
+"""What the planner and the driver work out from a spec once: links, inputs and routes between states."""
+
+from collections import deque
+from functools import cached_property
+
+from sessionwire.spec import Spec
+from sessionwire.spec.behaviour import Link, Reply
+from sessionwire.spec.examples import Examples
+from sessionwire.spec.judge import Judge
+from sessionwire.spec.model import JSONRPC_RESPONSE, Contract
+from sessionwire.spec.patterns import Pattern
+from sessionwire.spec.shapes import Field, Record
+from sessionwire.spec.traverse import alternatives
+
+Path = tuple[str, ...]
+
+
+class Survey:
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.judge = Judge(spec)
+        self.examples = Examples(spec)
+        self._links = {(link.owner, link.path): link for link in spec.behaviour.links}
+
+    def link(self, owner: str, path: Path) -> Link | None:
+        return self._links.get((owner, path)) or self._links.get(("*", path))
+
+    def variants(self, command: str) -> list[Record]:
+        shapes = alternatives(self.spec, self.spec.commands[command].shape)
+        return [shape for shape in shapes if isinstance(shape, Record)]
+
+    def inputs(self, contract: Contract) -> Record:
+        """A request as one record: its parameters, and its `body`."""
+        body = contract.body.shape if contract.body else None
+        return Record(fields=(*contract.params, *([Field("body", body, True)] if body else [])))
+
+    def reply_to(self, command: str) -> Reply | None:
+        replies = self.spec.behaviour.replies
+        return next((r for r in replies if r.to.sender == "client" and command in r.to.names), None)
+
+    def id_field(self, command: str) -> str | None:
+        """The field that the driver fills with a fresh value, so as to know the reply."""
+        reply = self.reply_to(command)
+        return reply.match if reply and reply.match and not self.link(command, (reply.match,)) else None
+
+    @cached_property
+    def initiatives(self) -> list[str]:
+        """The commands that a client may send of its own accord, rather than in reply."""
+        replies = self.spec.behaviour.replies
+        only_replies = {
+            name for r in replies if r.by.sender == "client" and r.once_rule for name in r.by.names
+        }
+        if self.spec.transport.envelope:
+            only_replies.add(JSONRPC_RESPONSE)
+        return [name for name in self.spec.commands if name not in only_replies]
+
+    def route(self, start: str, goal: str) -> list[tuple[Pattern, str]] | None:
+        """The fewest transitions that take a connection from one state to another."""
+        states = self.spec.behaviour.connection.states
+        routes: dict[str, list[tuple[Pattern, str]]] = {start: []}
+        queue = deque([start])
+        while queue:
+            here = queue.popleft()
+            for pattern, there in states[here].transitions:
+                if there not in routes and pattern.kind == "message":
+                    routes[there] = [*routes[here], (pattern, there)]
+                    queue.append(there)
+        return routes.get(goal)
+
+    @cached_property
+    def states(self) -> list[str]:
+        """The states that a client can bring a connection to, the nearest first."""
+        connection = self.spec.behaviour.connection
+        routes = {name: self.route(connection.start, name) for name in connection.states}
+        return sorted(
+            (name for name in routes if routes[name] is not None), key=lambda n: len(routes[n] or ())
+        )
+
+    def welcomes(self, state: str, command: str) -> bool:
+        """Whether the command is allowed in the state, and not refused there whatever it holds."""
+        connection = self.spec.behaviour.connection
+        allowed = connection.states[state].commands
+        refusals = (r for r in connection.refusals if r.when.kind == "message" and not r.when.where)
+        refused = any(command in r.when.names and (not r.states or state in r.states) for r in refusals)
+        return not refused and (allowed is None or command in allowed)
+
+    def is_passing(self, state: str) -> bool:
+        """Whether the server, not the client, moves a connection on from this state."""
+        transitions = self.spec.behaviour.connection.states[state].transitions
+        return any(pattern.sender == "server" for pattern, _ in transitions)
+
+    def home(self, command: str) -> str:
+        """The state in which a command is normally sent."""
+        connection = self.spec.behaviour.connection
+        welcoming = [state for state in self.states if self.welcomes(state, command)]
+        for state in welcoming:
+            moves = connection.states[state].transitions
+            if any(p.sender == "client" and command in p.names and there != state for p, there in moves):
+                return state
+        settled = [state for state in welcoming if not self.is_passing(state)] or welcoming or self.states
+        return max(settled, key=lambda state: (self._welcomed(state), self.states.index(state)))
+
+    def _welcomed(self, state: str) -> int:
+        return sum(self.welcomes(state, command) for command in self.initiatives)
+
+    @cached_property
+    def working_state(self) -> str:
+        """The state in which a connection spends its life."""
+        settled = [state for state in self.states if not self.is_passing(state)] or self.states
+        return max(settled, key=lambda state: (self._welcomed(state), self.states.index(state)))

@@ -1,0 +1,151 @@
+"""Hypothesis strategies for valid but awkward values, built from the spec's shapes."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from hypothesis import strategies as st
+
+from sessionwire.spec.examples import NoExampleError
+from sessionwire.spec.shapes import Array, Map, Record, Ref, Scalar, Shape, Tuple, Union
+from sessionwire_conformance.plan.steps import LINK
+from sessionwire_conformance.plan.survey import Path, Survey
+
+AWKWARD = ("", "é", "😀", '"\\', "\u2028", "\n", "\x00", "\ud83d", "<b>&%s", "." * 3000)
+"""The only text, besides a tag, that is ever added to a prompt."""
+UNKNOWN_FIELD = "x_sessionwire_extra"
+
+_SAFE_INTEGER = 2**53 - 1
+_MAX_DEPTH = 4
+_LONG = 70_000
+"""Past the 64 KiB at which line readers tend to give up."""
+
+Strategy = st.SearchStrategy[Any]
+
+
+class Values:
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._spec = survey.spec
+        json_encoded = self._spec.transport.encoding == "json"
+        self._awkward = [text for text in AWKWARD if json_encoded or text != "\ud83d"]
+        self.awkward = st.sampled_from(self._awkward)
+        text = st.text(max_size=8)
+        leaves = st.none() | st.booleans() | st.integers(-9, 9) | st.just(1.5) | text
+        self._anything: Strategy = st.recursive(
+            leaves,
+            lambda inner: st.lists(inner, max_size=2) | st.dictionaries(text, inner, max_size=2),
+            max_leaves=4,
+        )
+
+    def overlay(
+        self, owner: str, record: Record, skip: set[str], cautious: bool, path: Path = ()
+    ) -> Strategy:
+        """Values for some fields of a command or request. A `cautious` one varies only its linked fields."""
+        required: dict[str, Strategy] = {}
+        optional: dict[str, Strategy] = {}
+        for item in record.fields:
+            shape, here = self._spec.resolve(item.shape), (*path, item.name)
+            if item.name in skip or "const" in shape.keywords or "const" in item.shape.keywords:
+                continue
+            if self._survey.link(owner, here):
+                strategy: Strategy = st.builds(lambda pick: {LINK: pick}, st.integers(0, 11))
+            elif isinstance(shape, Record):
+                strategy = self.overlay(owner, shape, set(), cautious, here)
+            elif cautious:
+                continue
+            else:
+                strategy = self.of(item.shape)
+            (required if item.required else optional)[item.name] = strategy
+        if not record.strict:
+            optional[UNKNOWN_FIELD] = st.just({"nested": [None]})
+        return st.fixed_dictionaries(required, optional=optional)
+
+    def of(self, shape: Shape, depth: int = 0) -> Strategy:
+        """Valid values. What the strategy cannot get right by construction falls back on an example."""
+        judge = self._survey.judge
+        try:
+            example = self._survey.examples.of(shape)
+        except NoExampleError:
+            return self._built(shape, {}, depth).filter(lambda value: judge.value(shape, value) is None)
+        if depth > _MAX_DEPTH:
+            return st.just(example)
+        drawn = self._built(shape, {}, depth)
+        return drawn.map(lambda value: value if judge.value(shape, value) is None else example)
+
+    def _built(self, shape: Shape, outer: Mapping[str, Any], depth: int) -> Strategy:
+        limits = {**shape.keywords, **outer}
+        if "const" in limits:
+            return st.just(limits["const"])
+        if "enum" in limits:
+            return st.sampled_from(list(limits["enum"]))
+        if depth > 2 * _MAX_DEPTH:
+            return st.nothing()
+
+        def inner(part: Shape) -> Strategy:
+            return st.deferred(lambda: self.of(part, depth + 1))
+
+        match shape:
+            case Ref():
+                return self._built(self._spec.named(shape.name).shape, limits, depth)
+            case Union():
+                return st.one_of([self._built(member, limits, depth + 1) for member in shape.members])
+            case Array():
+                least = limits.get("minItems", 0)
+                return st.lists(inner(shape.items), min_size=min(least, 50), max_size=min(least, 50) + 2)
+            case Tuple():
+                return st.tuples(*map(inner, shape.items)).map(list)
+            case Map():
+                return st.dictionaries(
+                    st.sampled_from(["k", "", "__proto__", "é"]), inner(shape.values), max_size=3
+                )
+            case Record():
+                return st.fixed_dictionaries(
+                    {item.name: inner(item.shape) for item in shape.fields if item.required},
+                    optional={item.name: inner(item.shape) for item in shape.fields if not item.required},
+                )
+            case Scalar():
+                return self._scalar(shape.kind, limits)
+        raise TypeError(shape)
+
+    def _scalar(self, kind: str, limits: Mapping[str, Any]) -> Strategy:
+        if kind == "string":
+            return self._strings(limits)
+        if kind in ("integer", "number"):
+            return _numbers(limits, whole=kind == "integer")
+        if kind == "bytes":
+            return st.builds(
+                lambda size: {"size": size}, st.integers(0, min(limits.get("maxBytes", 4096), 4096))
+            )
+        return {"boolean": st.booleans(), "null": st.none()}.get(kind, self._anything)
+
+    def _strings(self, limits: Mapping[str, Any]) -> Strategy:
+        if "pattern" in limits:
+            try:
+                return st.from_regex(
+                    re.compile(limits["pattern"], re.ASCII), alphabet=st.characters(codec="ascii")
+                )
+            except re.error:
+                return st.just("")
+        if "format" in limits:
+            return st.just(None)  # Not a string, so the example stands in: it respects the format.
+        least = min(max(limits.get("minLength", 0), limits.get("minBytes", 0)), _LONG)
+        most = min(limits.get("maxLength", _LONG), limits.get("maxBytes", _LONG), _LONG)
+        edges = ["a" * least, *self._awkward, "a" * most, "😀" * min(most, 100)]
+        return st.text(max_size=12) | st.sampled_from(edges)
+
+
+def _numbers(limits: Mapping[str, Any], whole: bool) -> Strategy:
+    low = math.ceil(limits.get("minimum", -_SAFE_INTEGER))
+    high = math.floor(limits.get("maximum", _SAFE_INTEGER))
+    if "exclusiveMinimum" in limits:
+        low = max(low, math.floor(limits["exclusiveMinimum"]) + 1)
+    if "exclusiveMaximum" in limits:
+        high = min(high, math.ceil(limits["exclusiveMaximum"]) - 1)
+    edges = [limits[key] for key in ("minimum", "maximum", "multipleOf") if key in limits]
+    near = min(max(0, low), high)
+    strategy: Strategy = st.integers(near, max(near, min(near + 3, high))) | st.sampled_from(
+        [low, high, *edges]
+    )
+    return strategy if whole else strategy | st.just(near + 0.5)

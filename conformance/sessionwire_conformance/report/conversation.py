@@ -1,0 +1,93 @@
+"""A trace as a short conversation, with the frames that do not matter folded away."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from sessionwire_conformance.trace import Direction, Entry
+
+_LONGEST_STRING = 70
+_LONGEST_LINE = 400
+_UNFOLDED_RUN = 4
+_NOTES = {
+    "open": "connects",
+    "stall": "stops reading",
+    "restart": "the server is restarted",
+    "unreachable": "cannot connect",
+}
+
+
+@dataclass(frozen=True)
+class Turn:
+    t: float
+    conn: int
+    """0 for HTTP, and for what concerns no connection."""
+    dir: Direction | None
+    """None for a remark."""
+    text: str
+    """Printable, and on one line."""
+
+
+def conversation(trace: list[Entry]) -> list[Turn]:
+    """All that the client sent; of each run of frames from the server, the first and the last few."""
+    turns: list[Turn] = []
+    runs = [list(run) for _, run in groupby(trace, key=lambda e: (e.dir, e.kind) == ("recv", "frame"))]
+    for run in runs:
+        ending = 3 if run is runs[-1] else 1
+        if run[0].dir == "send" or run[0].kind != "frame" or len(run) <= _UNFOLDED_RUN + ending - 1:
+            turns += map(_turn, run)
+            continue
+        folded = run[2:-ending]
+        counts = Counter(_name(entry.data) for entry in folded)
+        names = ", ".join(name if n == 1 else f"{name} ({n})" for name, n in counts.most_common(6))
+        summary = Turn(folded[0].t, 0, None, printable(f"{len(folded)} more from the server: {names}"))
+        turns += [*map(_turn, run[:2]), summary, *map(_turn, run[-ending:])]
+    return turns
+
+
+def printable(text: str) -> str:
+    """A peer's text must not be able to move the cursor, or break a line."""
+    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+
+
+def _name(frame: Any) -> str:
+    tags = (frame.get(key) for key in ("type", "method")) if isinstance(frame, dict) else ()
+    return next((tag[:40] for tag in tags if isinstance(tag, str)), "other")
+
+
+def _turn(entry: Entry) -> Turn:
+    data = entry.data
+    if entry.kind == "note":
+        return Turn(entry.t, entry.conn, None, _NOTES.get(data, f"nothing more by {entry.t:.1f} s"))
+    if entry.kind == "close":
+        text = " ".join(str(part) for part in ("close", data.get("code"), data.get("reason")) if part)
+    elif entry.kind == "http":
+        head = [data.get(key) for key in ("method", "path", "status", "error")]
+        body = [_json(data[key]) for key in ("body", "text") if key in data]
+        text = " ".join([*(str(part) for part in head if part), *body])
+    elif entry.kind == "raw":
+        text = (
+            f"{entry.size} bytes" if entry.size else f"{'binary' if entry.binary else 'text'} {_json(data)}"
+        )
+    else:
+        text = _json(data)
+    text = printable(text)
+    return Turn(
+        entry.t, entry.conn, entry.dir, text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…"
+    )
+
+
+def _json(value: Any) -> str:
+    return json.dumps(_shortened(value), ensure_ascii=False)
+
+
+def _shortened(value: Any) -> Any:
+    if isinstance(value, str) and len(value) > _LONGEST_STRING:
+        return f"{value[:40]}…{value[-20:]}"
+    if isinstance(value, list):
+        return [_shortened(item) for item in value[:50]]
+    if isinstance(value, dict):
+        return {key: _shortened(item) for key, item in value.items()}
+    return value

@@ -1,0 +1,122 @@
+"""What a person sees: progress while a run goes on, and then its findings."""
+
+import shlex
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.text import Text
+
+from sessionwire_conformance.engine import Progress
+from sessionwire_conformance.report.conversation import conversation, printable
+from sessionwire_conformance.results import Finding, Report, RuleResult
+
+_LOG_EVERY = 5
+_LISTED = 8
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[Progress], None]]:
+    """A line on standard error: redrawn on a terminal, and repeated now and then in a log."""
+    console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
+    last = ("", 0.0)
+
+    def describe(now: Progress) -> str:
+        failing = f", {now.failed} failing" if now.failed else ""
+        return f"{now.activity}: {now.plans} plans, {now.exercised} of {now.rules} rules exercised{failing}"
+
+    def log(now: Progress) -> None:
+        nonlocal last
+        if now.activity != last[0] or time.monotonic() - last[1] >= _LOG_EVERY:
+            last = now.activity, time.monotonic()
+            console.print(describe(now))
+
+    if not console.is_terminal:
+        yield log
+        return
+    with console.status("connecting") as status:
+        yield lambda now: status.update(describe(now))
+
+
+def show(report: Report, console: Console | None = None) -> None:
+    console = console or Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+    console.print(
+        Text.assemble((f"{report.spec} {report.spec_version}", "bold"), f" at {printable(report.target)}\n")
+    )
+    for rule in report.having("passed"):
+        console.print(
+            Text.assemble(("passed  ", "green"), rule.id, (f"  {_count(rule.checks, 'check')}", "dim"))
+        )
+    for rule in report.having("known_failure"):
+        console.print(
+            Text.assemble(("known   ", "yellow"), rule.id, (f"  {printable(rule.message or '')}", "dim"))
+        )
+    for rule in report.having("not_exercised"):
+        console.print(
+            Text.assemble(("not exercised  ", "yellow"), rule.id, f": {printable(rule.message or '')}")
+        )
+    _show_skipped(report, console)
+    for rule in report.having("failed"):
+        if rule.finding:
+            _show_finding(rule, rule.finding, report, console)
+    console.print()
+    covered = (f"{len(c.seen)}/{len(c.seen) + len(c.missed)} {kind}" for kind, c in report.coverage.items())
+    console.print(f"Covered {', '.join(covered)}.")
+    for note in report.notes:
+        console.print(Text(f"Note: {printable(note)}.", "yellow"))
+    if report.incomplete and report.exit_code != 1:
+        console.print(Text(f"Could not check: {printable(report.incomplete)}.", "bold red"))
+    console.print(Text(_summary(report), "bold green" if report.ok else "bold red"))
+
+
+def _show_skipped(report: Report, console: Console) -> None:
+    by_reason = defaultdict(list)
+    for rule in report.having("skipped"):
+        by_reason[rule.message].append(rule.id)
+    for reason, rules in by_reason.items():
+        names = ", ".join(rules) if len(rules) <= _LISTED else _count(len(rules), "rule")
+        console.print(Text(f"skipped {names}: {reason}", "dim"))
+
+
+def _show_finding(rule: RuleResult, finding: Finding, report: Report, console: Console) -> None:
+    style = "bold red" if rule.level == "MUST" else "bold yellow"
+    console.print(Text.assemble("\n", (f"FAILED  {rule.id}", style), f"  ({rule.binds} {rule.level})"))
+    console.print(f"  {printable(rule.text)}\n")
+    for turn in conversation(finding.trace):
+        who = f"{turn.conn:>4}" if turn.conn else "HTTP" if turn.dir else "    "
+        arrow, colour = {"send": ("->", "cyan"), "recv": ("<-", ""), None: ("..", "dim")}[turn.dir]
+        console.print(Text(f"  {who} {arrow} {turn.text}", colour))
+    console.print(Text(f"\n  {printable(finding.message)}", style))
+    if finding.reproduced:
+        console.print(
+            f"  Seen again in {finding.reproduced[0]} of {_count(finding.reproduced[1], 'replay')}."
+        )
+    if report.repeat:
+        console.print(f"  Repeat with: {report.repeat} --rule {shlex.quote(rule.id)}")
+
+
+def _summary(report: Report) -> str:
+    failed = report.having("failed")
+    advisory = sum(rule.level == "SHOULD" for rule in failed)
+    parts = [
+        f"{len(report.having('passed'))} passed",
+        f"{len(failed)} failed" + f" ({advisory} SHOULD)" * bool(advisory),
+    ]
+    if known := len(report.having("known_failure")):
+        parts.append(_count(known, "known failure"))
+    parts += [
+        f"{len(report.having('not_exercised'))} not exercised",
+        f"{len(report.having('skipped'))} skipped",
+    ]
+    run = (
+        f" ({_count(report.plans, 'plan')} in {report.seconds:.1f} s, seed {report.seed})"
+        if report.plans
+        else ""
+    )
+    return f"Rules: {', '.join(parts)}{run}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

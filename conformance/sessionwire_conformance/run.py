@@ -1,0 +1,128 @@
+"""A whole `check`: start the target, learn about it, run the engine, and always clean up."""
+
+import asyncio
+import random
+import re
+import signal
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+
+from sessionwire.spec import Spec
+from sessionwire.spec.problems import suggest
+from sessionwire_conformance.discovery import discover
+from sessionwire_conformance.engine import Engine, Progress
+from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.options import Options, expand_environment, resolve_params
+from sessionwire_conformance.plan.scope import Circumstances, Scope
+from sessionwire_conformance.plan.survey import Survey
+from sessionwire_conformance.python_rules import load_python_rules
+from sessionwire_conformance.results import Report, summarise
+from sessionwire_conformance.secrets import Redactor, secrets_in
+from sessionwire_conformance.transport.target import Target
+
+_WIND_DOWN = 1.5
+"""Seconds of `max_time` kept back for closing connections and stopping processes."""
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+def check(spec: Spec, options: Options, on_progress: Callable[[Progress], None] = lambda _: None) -> Report:
+    """Check a live implementation against a spec. Raises `CannotRun` if that cannot be done."""
+    secrets: set[str] = set()
+    try:
+        return asyncio.run(_check(spec, options, secrets, on_progress))
+    except CannotRun as error:
+        raise CannotRun(Redactor(secrets)(str(error))) from None
+    except asyncio.CancelledError:
+        raise CannotRun("stopped by a signal") from None
+
+
+def require_rules(spec: Spec, known_failures: list[str]) -> None:
+    for rule in known_failures:
+        if rule not in spec.behaviour.rules:
+            raise CannotRun(
+                f"known failure `{rule}` is no rule of {spec.name}{suggest(rule, spec.behaviour.rules)}"
+            )
+
+
+async def _check(
+    spec: Spec, options: Options, secrets: set[str], on_progress: Callable[[Progress], None]
+) -> Report:
+    loop = asyncio.get_running_loop()
+    began = loop.time()
+    deadline = began + options.max_time - min(_WIND_DOWN, options.max_time / 4)
+    task = asyncio.current_task()
+    if task and threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            loop.add_signal_handler(number, task.cancel)
+
+    # Whatever the user got wrong is reported before anything is started.
+    target = _target(spec, options, secrets)
+    survey, functions = Survey(spec), load_python_rules(options.python_rules)
+    require_rules(spec, list(options.known_failures))
+    asked = Circumstances(
+        params=resolve_params(spec, options.params, {}, secrets),
+        capabilities=options.capabilities,
+        rules=options.rules,
+        can_restart=target.can_restart,
+        python_rules=functions,
+    )
+    Scope(survey, asked)
+    seed = random.randrange(10**6) if options.seed is None else options.seed
+    try:
+        try:
+            async with asyncio.timeout_at(deadline):
+                await target.start()
+                found = await discover(spec, target, options.http)
+        except TimeoutError:
+            raise CannotRun(f"{target} did not answer within --max-time") from None
+        target.http_base = found.http_base
+        required = [name for name, capability in spec.capabilities.items() if capability.required]
+        circumstances = replace(
+            asked,
+            params=resolve_params(spec, options.params, found.parameters, secrets),
+            allowed={*options.allow, *(["spends"] if found.free_turns else [])},
+            offered={*found.capabilities, *required, *options.capabilities} if spec.discovery else None,
+            has_http=found.http_base is not None,
+            has_discovery=found.found,
+        )
+        scope = Scope(survey, circumstances)
+        engine = Engine(scope, target, options, functions, seed, began, deadline, on_progress)
+        await engine.run()
+    finally:
+        await target.stop()
+    redact = Redactor(secrets)
+    report = summarise(scope, engine.tally, options.known_failures, redact, str(target))
+    if target.kind == "stdio" and not report.coverage["events"].seen and engine.server_closed:
+        raise CannotRun(f"`{target}` sent no frame: {engine.server_closed}")
+    return replace(
+        report,
+        seed=seed,
+        seconds=loop.time() - began,
+        plans=engine.plans,
+        notes=[*report.notes, *engine.notes],
+        incomplete=report.incomplete or _unanswered(scope, engine),
+    )
+
+
+def _target(spec: Spec, options: Options, secrets: set[str]) -> Target:
+    headers = {name: expand_environment(value, secrets) for name, value in options.headers.items()}
+    url = expand_environment(options.url, secrets) if options.url else None
+    secrets |= secrets_in(url, headers)
+    for name, value in headers.items():
+        if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
+            raise CannotRun(f"header `{name}` holds a character that HTTP does not allow there")
+    if options.http and not options.http.startswith(("http://", "https://")):
+        raise CannotRun(f"--http takes an http:// or https:// URL, not `{options.http}`")
+    return Target(spec.transport, url, options.run, list(headers.items()), options.ca)
+
+
+def _unanswered(scope: Scope, engine: Engine) -> str | None:
+    """A server that answers nothing breaks no rule until a deadline passes, but has not been checked."""
+    rules = [
+        reply.arrives_rule for reply in scope.survey.spec.behaviour.replies if reply.to.sender == "client"
+    ]
+    waited = [engine.tally.gaps[rule] for rule in rules if rule in engine.tally.gaps]
+    if waited and not any(engine.tally.checks[rule] for rule in rules):
+        return f"the server answered no command: {waited[0]}"
+    return None

@@ -1,0 +1,70 @@
+"""Failing plans kept on disk, so that the next run plays them first."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from sessionwire_conformance.plan import steps
+from sessionwire_conformance.plan.scope import Scope
+
+FORMAT = 1
+
+
+class SavedFailures:
+    """Plans are symbolic, so they hold no secret. A folder that cannot be written is only noted."""
+
+    def __init__(self, folder: Path | None, scope: Scope, notes: list[str]) -> None:
+        self._folder = folder / scope.survey.spec.name if folder else None
+        self._scope = scope
+        self._notes = notes
+
+    def _path(self, rule: str) -> Path:
+        assert self._folder is not None
+        return self._folder / f"{rule.replace('/', '_')}.json"
+
+    def load(self) -> dict[str, steps.Plan]:
+        plans = {}
+        for rule in self._scope.rules if self._folder and self._folder.is_dir() else ():
+            try:
+                data = json.loads(self._path(rule).read_bytes())
+                if data["format"] != FORMAT:
+                    raise ValueError
+                plans[rule] = steps.plan_from_json(data["plan"])
+                if not all(map(self._fits, plans[rule])):
+                    raise ValueError
+            except FileNotFoundError:
+                continue
+            except (OSError, ValueError, KeyError, TypeError, AttributeError):
+                plans.pop(rule, None)
+                self._notes.append(f"passed over {self._path(rule)}: it is not a plan for this spec")
+        return plans
+
+    def _fits(self, step: steps.Step) -> bool:
+        survey = self._scope.survey
+        spec = survey.spec
+        if getattr(step, "state", None) not in (None, *survey.states):
+            return False
+        match step:
+            case steps.Send():
+                return step.command in spec.commands and step.variant < len(survey.variants(step.command))
+            case steps.Request():
+                return step.contract in spec.contracts
+            case steps.Resume():
+                return any(log.name == step.log for log in spec.behaviour.logs)
+            case steps.Play():
+                return step.rule in spec.behaviour.rules
+        return True
+
+    def save(self, rule: str, plan: steps.Plan) -> None:
+        if self._folder is None:
+            return
+        text = json.dumps({"format": FORMAT, "rule": rule, "plan": steps.plan_to_json(plan)}, indent=1)
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._path(rule).write_text(text + "\n")
+        except OSError as error:
+            self._notes.append(f"could not save the plan for {rule} in {self._folder}: {error.strerror}")
+
+    def discard(self, rule: str) -> None:
+        with suppress(OSError):
+            self._path(rule).unlink()

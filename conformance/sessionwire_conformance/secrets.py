@@ -1,0 +1,49 @@
+"""Keeps credentials out of everything that is shown or saved."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import parse_qsl, quote, urlsplit
+
+MASK = "***"
+_SHORTEST = 4
+"""Masking anything shorter would garble a report, and protect nothing."""
+
+
+def secrets_in(url: str | None, headers: Mapping[str, str]) -> set[str]:
+    """Every header's value, and a URL's password and query values."""
+    found = {*headers.values(), *(value.split()[-1] for value in headers.values() if value.split())}
+    try:
+        parts = urlsplit(url or "")
+    except ValueError:
+        return found
+    return found | {parts.password or "", *(value for _, value in parse_qsl(parts.query))}
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        usable = [secret for secret in secrets if len(secret) >= _SHORTEST]
+        forms = {
+            form for s in usable for form in (s, json.dumps(s)[1:-1], quote(s, safe="", errors="replace"))
+        }
+        self._forms = sorted(forms, key=len, reverse=True)
+
+    def __call__(self, value: Any) -> Any:
+        """A copy of some text or JSON data with each secret masked."""
+        if isinstance(value, str):
+            for form in self._forms:
+                value = _mask_cut_short(value.replace(form, MASK), form)
+            return value
+        if isinstance(value, list):
+            return [self(item) for item in value]
+        if isinstance(value, dict):
+            return {self(key): self(item) for key, item in value.items()}
+        return value
+
+
+def _mask_cut_short(text: str, secret: str) -> str:
+    """Messages shorten long values with an ellipsis, which may leave the start of a secret."""
+    if "…" in text and secret[:_SHORTEST] in text:
+        for length in range(len(secret) - 1, _SHORTEST - 1, -1):
+            text = text.replace(f"{secret[:length]}…", MASK)
+    return text

@@ -1,0 +1,81 @@
+"""A child process that is always cleaned up, with whatever it started."""
+
+import asyncio
+import atexit
+import os
+import signal
+from asyncio.subprocess import DEVNULL, PIPE, STDOUT
+from contextlib import suppress
+
+from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES
+
+_KEPT_OUTPUT = 2000
+_groups: set[int] = set()
+
+
+@atexit.register
+def _kill_stragglers() -> None:
+    for group in _groups:
+        _signal(group, signal.SIGKILL)
+
+
+def _signal(group: int, number: int) -> bool:
+    try:
+        os.killpg(group, number)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+class Child:
+    def __init__(self, process: asyncio.subprocess.Process, log: asyncio.StreamReader) -> None:
+        self.process = process
+        self._output = b""
+        self._draining = asyncio.create_task(self._drain(log))
+        _groups.add(process.pid)
+
+    @classmethod
+    async def start(cls, command: str, speaks_stdio: bool) -> "Child":
+        """Run a shell command in a process group of its own."""
+        process = await asyncio.create_subprocess_shell(
+            command,
+            stdin=PIPE if speaks_stdio else DEVNULL,
+            stdout=PIPE,
+            stderr=PIPE if speaks_stdio else STDOUT,
+            start_new_session=True,
+            limit=MAX_FRAME_BYTES,
+        )
+        log = process.stderr if speaks_stdio else process.stdout
+        assert log is not None
+        return cls(process, log)
+
+    async def _drain(self, log: asyncio.StreamReader) -> None:
+        while chunk := await log.read(2**16):
+            self._output = (self._output + chunk)[-_KEPT_OUTPUT:]
+            await asyncio.sleep(0)
+
+    async def last_words(self) -> str:
+        """How the process ended, and the last lines that it logged."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.shield(self._draining), 0.5)
+            await asyncio.wait_for(self.process.wait(), 0.5)
+        status = self.process.returncode
+        lines = self._output.decode(errors="replace").strip().splitlines()[-5:]
+        ending = "it is still running" if status is None else f"it exited with status {status}"
+        return "\n  ".join([ending, *lines])
+
+    async def stop(self, grace: float) -> None:
+        """Ask the whole group to end, and kill whatever has not within `grace` seconds."""
+        group = self.process.pid
+        try:
+            _signal(group, signal.SIGTERM)
+            # The log ends when the last process that holds it has gone, not just the shell.
+            await asyncio.wait([self._draining], timeout=grace)
+        finally:
+            _signal(group, signal.SIGKILL)
+            _groups.discard(group)
+        await asyncio.wait([self._draining], timeout=0.5)
+        self._draining.cancel()
+        self.process._transport.close()  # type: ignore[attr-defined]  # asyncio has no public way to.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.process.wait(), 0.5)

@@ -1,0 +1,165 @@
+"""The implementation under test: how to reach it and, if it is ours to run, how to start it."""
+
+import asyncio
+import ssl
+from collections.abc import Sequence
+from functools import cached_property, partial
+from urllib.parse import urlsplit
+
+import httpx
+
+from sessionwire.spec.model import Transport
+from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, Channel, Unreachable
+from sessionwire_conformance.transport.process import Child
+from sessionwire_conformance.transport.stream import StreamChannel
+from sessionwire_conformance.transport.websocket import Refused, WebSocketChannel, dial, is_loopback
+
+_SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
+_FORMS = "ws://HOST:PORT/PATH, wss://..., tcp://HOST:PORT or unix:PATH"
+
+
+def normalise_url(url: str, transport: Transport) -> str:
+    """Accept what people type: an http URL, or a bare host and port, and no path where the spec has one."""
+    if url.startswith("unix:") or (transport.kind == "unix" and "://" not in url):
+        return "unix:" + url.removeprefix("unix:").removeprefix("//")
+    if "://" not in url:
+        url = f"{'tcp' if transport.kind == 'tcp' else 'ws'}://{url}"
+    try:
+        parts = urlsplit(url)
+        usable = parts.hostname and (parts.scheme in _SCHEMES or (parts.scheme == "tcp" and parts.port))
+        usable = usable and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise CannotRun(f"cannot read the URL `{url}`; expected {_FORMS}")
+    if parts.scheme == "tcp":
+        return url
+    return parts._replace(scheme=_SCHEMES[parts.scheme], path=parts.path or transport.path).geturl()
+
+
+def tls_context(ca: str | None) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=ca)
+    except OSError as error:
+        raise CannotRun(f"cannot read certificates from {ca}: {error.strerror or error}") from None
+
+
+class Target:
+    def __init__(
+        self,
+        transport: Transport,
+        url: str | None,
+        command: str | None,
+        headers: Sequence[tuple[str, str]] = (),
+        ca: str | None = None,
+    ) -> None:
+        if not url and not command:
+            raise CannotRun("say what to check: a URL, or `--run COMMAND` for a program that speaks on stdio")
+        self.url = normalise_url(url, transport) if url else None
+        self.http_base: str | None = None
+        self._transport = transport
+        self._command = command
+        self._headers = headers
+        self._tls = tls_context(ca) if ca or (self.url or "").startswith("wss:") else None
+        self._child: Child | None = None
+
+    def __str__(self) -> str:
+        return self.url or self._command or ""
+
+    @property
+    def kind(self) -> str:
+        scheme = self.url.partition(":")[0] if self.url else "stdio"
+        return "websocket" if scheme in _SCHEMES else scheme
+
+    @property
+    def can_restart(self) -> bool:
+        return bool(self.url and self._command)
+
+    @cached_property
+    def http(self) -> httpx.AsyncClient:
+        return httpx.AsyncClient(
+            headers=list(self._headers),
+            verify=self._tls or True,
+            timeout=None,
+            trust_env=not is_loopback(self.http_base or self.url or ""),
+            limits=httpx.Limits(max_keepalive_connections=0),
+        )
+
+    async def start(self) -> None:
+        """Return once a connection has been made. Raises `CannotRun`; the caller limits the time."""
+        if not self.url:
+            return
+        try:
+            if self._command:
+                if await self.is_up():
+                    raise CannotRun(f"something is already listening at {self.url}, so --run was not started")
+                await self._launch(self._command)
+            else:
+                await (await self.connect()).close(abruptly=False)
+        except Unreachable as error:
+            raise CannotRun(f"cannot connect to {self.url}: {error}") from None
+
+    async def is_up(self) -> bool:
+        try:
+            await (await self.connect()).close(abruptly=False)
+        except Refused:
+            return True
+        except Unreachable:
+            return False
+        return True
+
+    async def _launch(self, command: str) -> None:
+        child = self._child = await Child.start(command, speaks_stdio=False)
+        while not await self.is_up():
+            if child.process.returncode is not None:
+                raise CannotRun(f"`{command}` never listened at {self.url}: {await child.last_words()}")
+            await asyncio.sleep(0.05)
+        await (await self.connect()).close(abruptly=False)
+
+    async def restart(self) -> None:
+        """Raises `CannotRun` or `Unreachable` if it does not come back."""
+        assert self._command is not None
+        if self._child:
+            await self._child.stop(grace=5)
+        await self._launch(self._command)
+
+    async def stop(self) -> None:
+        if "http" in self.__dict__:
+            await self.http.aclose()
+        if self._child:
+            await self._child.stop(grace=0.5)
+
+    async def connect(self) -> Channel:
+        transport = self._transport
+        if self.url is None:
+            child = await Child.start(self._command or "", speaks_stdio=True)
+            assert child.process.stdout is not None
+            assert child.process.stdin is not None
+            stop = partial(child.stop, grace=0.3)
+            return StreamChannel(
+                child.process.stdout, child.process.stdin, transport.framing, child.last_words, stop
+            )
+        if self.kind == "websocket":
+            return await self._connect_websocket(self.url)
+        try:
+            if self.kind == "unix":
+                streams = await asyncio.open_unix_connection(
+                    self.url.removeprefix("unix:"), limit=MAX_FRAME_BYTES
+                )
+            else:
+                parts = urlsplit(self.url)
+                streams = await asyncio.open_connection(parts.hostname, parts.port, limit=MAX_FRAME_BYTES)
+        except (ConnectionRefusedError, FileNotFoundError):
+            raise Unreachable("nothing is listening there") from None
+        except OSError as error:
+            raise Unreachable(str(error)) from None
+        return StreamChannel(*streams, transport.framing)
+
+    async def _connect_websocket(self, url: str) -> Channel:
+        wanted = self._transport.subprotocol
+        socket = await dial(url, [wanted] if wanted else [], self._headers, self._tls)
+        if socket.subprotocol != wanted:
+            socket.transport.abort()
+            raise Refused(f"it did not agree to the subprotocol `{wanted}`")
+        return WebSocketChannel(socket)

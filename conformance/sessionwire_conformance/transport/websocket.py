@@ -1,0 +1,89 @@
+"""WebSocket."""
+
+import ipaddress
+import logging
+import ssl
+from collections.abc import Sequence
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from websockets import exceptions
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.typing import Subprotocol
+
+from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, Closed, Payload, TooLong, Unreachable
+
+QUIET = logging.Logger("sessionwire.websocket", logging.CRITICAL + 1)
+"""The library logs broken connections, which here are the subject of the work."""
+
+
+class Refused(Unreachable):
+    """The server is up, and turned the handshake down."""
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+async def dial(
+    url: str, subprotocols: Sequence[str], headers: Sequence[tuple[str, str]], tls: ssl.SSLContext | None
+) -> ClientConnection:
+    try:
+        return await connect(
+            url,
+            subprotocols=[Subprotocol(name) for name in subprotocols] or None,
+            additional_headers=list(headers),
+            ssl=tls if url.startswith("wss:") else None,
+            proxy=None if is_loopback(url) else True,
+            compression=None,
+            ping_interval=None,
+            close_timeout=1,
+            max_size=MAX_FRAME_BYTES,
+            max_queue=4,
+            logger=QUIET,
+        )
+    except exceptions.InvalidStatus as error:
+        status = error.response.status_code
+        hint = (
+            "; check the URL's path, and give credentials with --header" if status in (401, 403, 404) else ""
+        )
+        raise Refused(f"it answered the WebSocket handshake with HTTP {status}{hint}") from None
+    except ssl.SSLCertVerificationError as error:
+        raise Refused(f"its certificate is not trusted ({error.verify_message}); see --ca") from None
+    except ConnectionRefusedError:
+        raise Unreachable("nothing is listening there") from None
+    except TimeoutError:
+        raise Unreachable("it did not finish the WebSocket handshake in time") from None
+    except (OSError, ValueError, exceptions.WebSocketException) as error:
+        raise Unreachable(str(error) or type(error).__name__) from None
+
+
+class WebSocketChannel:
+    def __init__(self, socket: ClientConnection) -> None:
+        self._socket = socket
+
+    async def send(self, payload: Payload) -> None:
+        with suppress(exceptions.ConnectionClosed):
+            await self._socket.send(payload)
+
+    async def receive(self) -> Payload | Closed | TooLong:
+        try:
+            return await self._socket.recv()
+        except exceptions.ConnectionClosed as closed:
+            if closed.sent and closed.sent.code == 1009 and not closed.rcvd_then_sent:
+                return TooLong(MAX_FRAME_BYTES)
+            return Closed(closed.rcvd.code, closed.rcvd.reason) if closed.rcvd else Closed(1006)
+
+    def stop_reading(self) -> None:
+        self._socket.transport.pause_reading()
+
+    async def close(self, abruptly: bool) -> None:
+        try:
+            if not abruptly:
+                await self._socket.close()
+        finally:
+            self._socket.transport.abort()
