@@ -47,6 +47,8 @@ class Node:
             found = "a mapping" if self.is_mapping else "a list"
         elif isinstance(self.value, bool):
             found = f"`{str(self.value).lower()}`"
+        elif isinstance(self.value, str):
+            found = f"the text `{self.value[:60]}`"
         else:
             found = "nothing" if self.value is None else f"`{str(self.value)[:60]}`"
         return self.error("wrong-kind", f"expected {what}, found {found}")

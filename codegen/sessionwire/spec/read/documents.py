@@ -19,6 +19,7 @@ MAX_VALUES = 250_000
 
 _TOO_DEEP = f"a file may nest at most {MAX_DEPTH} levels deep"
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+_NO_BREAK_SPACE = re.compile(r"^ *([\w?-]+:)?\xa0", re.MULTILINE)
 _WORDS = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
     **dict.fromkeys(["true", "True", "TRUE"], True),
@@ -29,6 +30,7 @@ _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 _STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)")
 _SYNTAX_HINTS = (
+    (r"^```()", "remove the Markdown fence"),
     (r"""[{\[,].*?([\w.<>]+(?:\[\])+)(?!["'\w])""", 'inside `{{ }}` or `[ ]`, quote the type: "{}"'),
     (r""":\s+((?:'[^']*'|\[.*\])\s*[|\[].*?)\s*$""", 'quote the whole type: "{}"'),
     (r"^ *\t()", "indent with spaces, not tabs"),
@@ -55,8 +57,7 @@ def read_text(path: Path) -> str:
         # YAML and JSON tell UTF-8, UTF-16 and UTF-32 apart by the same rule.
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        before = _LINE_BREAK.split(error.object[: error.start].decode(error.encoding, "replace"))
-        at = Location(at.file, len(before), len(before[-1]) + 1)
+        at = _end_of(error.object[: error.start].decode(error.encoding, "replace"), at.file)
         message = f"this is not {error.encoding.upper()} text; save the file as UTF-8"
         raise mistake(at, "bad-encoding", message) from None
 
@@ -71,11 +72,18 @@ def parse_document(text: str, file: str, problems: Problems) -> Node:
         at = composer.locate(error.problem_mark)
         if "nesting depth" in str(error.problem):  # The scanner reads ahead, and met its own limit first.
             raise mistake(at, "too-deep", _TOO_DEEP) from None
+        if odd := _NO_BREAK_SPACE.search(text):
+            at = _end_of(text[: odd.end() - 1], file)
+            raise mistake(at, "yaml-syntax", "this is a no-break space; YAML needs an ordinary one") from None
         raise mistake(at, "yaml-syntax", _explain(error, at)) from None
     except yaml.reader.ReaderError as error:
-        before = _LINE_BREAK.split(text.encode()[: error.position].decode(errors="replace"))
-        at = Location(file, len(before), len(before[-1]) + 1)
+        at = _end_of(text.encode()[: error.position].decode(errors="replace"), file)
         raise mistake(at, "yaml-syntax", f"YAML does not allow this character: {error.reason}") from None
+
+
+def _end_of(text: str, file: str) -> Location:
+    lines = _LINE_BREAK.split(text)
+    return Location(file, len(lines), len(lines[-1]) + 1)
 
 
 def _explain(error: yaml.MarkedYAMLError, at: Location) -> str:
