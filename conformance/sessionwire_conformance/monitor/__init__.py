@@ -148,12 +148,15 @@ class Monitor:
             self.replies.ask(seen)
             yield seen
             return
-        if not kind:
+        if sender == "server" and conn.garbled and kind in (None, "fields"):
+            conn.trusted = False
+        elif not kind:
             self.ledger.passed(rule)
         else:
             self.ledger.failed(rule, conn.id, reason)
             if sender == "client":
                 seen.kind, seen.name = "malformed", kind
+                conn.garbled |= kind == "fields"
             elif rule not in self._tolerated:
                 conn.trusted = False
         yield from self._take(seen)

@@ -25,6 +25,8 @@ class Conn:
     """False once it is unclear what state the two sides are in. Only shapes and replies are judged then."""
     excused: bool = False
     """True once the client has done something after which the server owes it nothing."""
+    garbled: bool = False
+    """True once the client has sent wrong fields, which the server may send back."""
     doomed: bool = False
     """True once a disruptive command has been sent, so that the server may close at any moment."""
     closing: bool = False

@@ -39,15 +39,23 @@ class Planner:
     def explore(
         self, count: int, unexercised: Collection[str], covered: Collection[tuple[str, str]]
     ) -> list[Plan]:
-        """Free plans: perhaps a scenario, then steps of every kind, then the closing checks."""
+        """Free plans: an opening, then steps of every kind, then the closing checks."""
         step = self._steps(self._weights(unexercised, covered))
         body = st.lists(step, min_size=3, max_size=12)
         rules = self._scope.rules
         calm = [rule for rule in self._scope.scenarios if "disrupts" not in self._effects(rule)]
         calm += [rule for rule in calm if rule in unexercised and rule in rules] * 4
-        opening = (
-            st.lists(st.one_of([self._play(rule) for rule in calm]), max_size=1) if calm else st.just([])
-        )
+        # Most of what goes wrong does so while work is under way, so most plans begin by starting some.
+        commands = self._survey.spec.commands
+        work = [
+            self._send(name, self._survey.home(name), True)
+            for name in self._scope.commands
+            if commands[name].effect
+        ]
+        listen = st.builds(steps.Listen, frames=st.integers(0, 12))
+        openings: list[st.SearchStrategy[Plan]] = [st.tuples(st.one_of(work), listen)] * 2 if work else []
+        openings += [st.tuples(st.sampled_from(calm).flatmap(self._play))] if calm else []
+        opening = st.sampled_from([*openings, st.just(())]).flatmap(lambda strategy: strategy)
         closing = (steps.Audit(), *self._scope.epilogue)
         return self._draw(st.builds(lambda first, rest: (*first, *rest, *closing), opening, body), count)
 
