@@ -2,6 +2,8 @@ parameters:
   query:
     description: A query that the server can answer.
     default: "{ __typename }"
+  slow_query:
+    description: A query that takes the server about a second to answer.
   subscription:
     description: A subscription that yields a result or more, and then ends by itself.
   endless:
@@ -15,7 +17,7 @@ parameters:
     default: {}
     secret: true
   patience:
-    description: Seconds allowed where the protocol says "immediately" or "as soon as possible".
+    description: Seconds allowed for an answer. The protocol says "immediately", and gives no figure.
     type: number
     default: 3
 
@@ -27,6 +29,9 @@ remember:
     subscribe: ${running + [frame.id]}
     server error | complete: ${running.filter(id, id != frame.id)}
     client complete: ${running.filter(id, id != frame.id)}
+  used:
+    initially: []
+    subscribe: ${distinct(used + [frame.id])}
   stopped:
     initially: []
     client complete: ${stopped + [frame.id]}
@@ -132,6 +137,13 @@ connection:
     bad_and_duplicate:
       when: malformed fields where frame.type == 'subscribe' && frame.id in running
       may_get: close 4409
+    never_started:
+      when: complete where !(frame.id in used)
+      may_get: close 4400
+    early_complete:
+      in: [waiting, initialising]
+      when: complete
+      may_get: close 4401
     extra_fields:
       when: >-
         any where frame.exists(key, !(key in ['type', 'id', 'payload'])) || frame.type == 'subscribe'
@@ -190,8 +202,9 @@ rules:
       - do: connect
       - send: subscribe
         with: {id: "1", payload: {query: "{ noSuchField_ }"}}
-      - expect: error | next where frame.type == 'error' || size(frame.payload.errors) > 0
+      - expect: error | complete where frame.id == '1'
         unless: close
+      - assert: received.exists(e, e.type == 'error' || e.type == 'next' && has(e.payload.errors))
 
   operation.stops:
     text: After the client's `complete`, the operation's results stop.
@@ -207,6 +220,18 @@ rules:
       - never: next where frame.id == '1'
         for: 400ms
 
+  operation.stops_unanswered:
+    text: A query that the client completes before its result is ready gets no result.
+    level: SHOULD
+    scenario:
+      - do: connect
+      - send: subscribe
+        with: {id: "1", payload: {query: "${params.slow_query}"}}
+      - send: complete
+        with: {id: "1"}
+      - never: next where frame.id == '1'
+        for: 1500ms
+
   operation.id_reuse:
     text: The id of an operation that the server has completed may be used again.
     scenario:
@@ -214,6 +239,19 @@ rules:
       - send: subscribe
         with: {id: "1", payload: {query: "${params.query}"}}
       - await: complete where frame.id == '1'
+      - send: subscribe
+        with: {id: "1", payload: {query: "${params.query}"}}
+      - expect: next where frame.id == '1'
+
+  operation.id_reuse_after_error:
+    text: The id of an operation that ended in `error` may be used again.
+    scenario:
+      - do: connect
+      - send: subscribe
+        with: {id: "1", payload: {query: "{ noSuchField_ }"}}
+      - await: error where frame.id == '1'
+        unless: complete
+      - send: ping
       - send: subscribe
         with: {id: "1", payload: {query: "${params.query}"}}
       - expect: next where frame.id == '1'
@@ -251,3 +289,12 @@ rules:
       - send: ping
         wait: false
       - expect: pong
+
+  operation.one_set_of_ids:
+    text: Queries and subscriptions share one set of ids, so a query cannot take that of a running subscription.
+    scenario:
+      - do: connect
+      - do: start_endless
+      - send: subscribe
+        with: {id: "1", payload: {query: "${params.query}"}}
+      - expect: close 4409

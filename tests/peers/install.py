@@ -1,0 +1,65 @@
+"""Installs peers on demand into the tests' cache, at pinned versions. The npm pins are in package.json."""
+
+import hashlib
+import json
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+from tests import node
+
+CACHE = node.CACHE.parent / "pip"
+PINS = {
+    "agent-client-protocol": "1.1.0",
+    "ariadne": "1.1.1",
+    "graphql-core": "3.3.2",
+    "strawberry-graphql": "0.347.0",
+}
+
+
+def version(package):
+    npm = json.loads((node.ROOT / "package.json").read_text(encoding="utf-8"))["devDependencies"]
+    return (npm | PINS)[package]
+
+
+def python_packages(*names):
+    """A folder for PYTHONPATH that holds these packages."""
+    pins = [f"{name}=={PINS[name]}" for name in sorted(names)]
+    return _cached(pins, lambda folder: _pip("install", "--target", folder, *pins))
+
+
+def python_source(name):
+    """The unpacked source archive of a package."""
+    pin = f"{name}=={PINS[name]}"
+
+    def unpack(folder):
+        _pip("download", "--no-deps", "--no-binary", name, "--dest", folder, pin)
+        with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
+            archive.extractall(folder / "source", filter="data")
+
+    return next((_cached(["source", pin], unpack) / "source").iterdir())
+
+
+def _cached(key, fill):
+    """The folder is filled under another name and then renamed, so parallel workers never see half of one."""
+    folder = CACHE / hashlib.sha256(repr((key, sys.implementation.cache_tag)).encode()).hexdigest()[:16]
+    if not folder.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+            staged = Path(scratch) / "staged"
+            staged.mkdir()
+            fill(staged)
+            try:
+                staged.rename(folder)
+            except OSError:
+                if not folder.exists():  # otherwise another worker got there first
+                    raise
+    return folder
+
+
+def _pip(*args):
+    command = [sys.executable, "-m", "pip", "--disable-pip-version-check", *map(str, args)]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600)
+    assert done.returncode == 0, f"pip exited with {done.returncode}:\n{done.stdout}{done.stderr}"
