@@ -1,19 +1,9 @@
 """The examples in the manual's pages on shapes and on generating."""
 
-import re
-from pathlib import Path
-
 import pytest
 
+from tests.manual import blocks
 from tests.spec.writing import spec_of
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def blocks(page, language):
-    found = re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
-    assert found
-    return found
 
 
 @pytest.mark.parametrize("body", blocks("shapes.md", "yaml"), ids=lambda body: body.split()[0])

@@ -1,0 +1,59 @@
+"""Project tasks. `nox -l` lists them, and `nox` alone runs the tests."""
+
+import shlex
+import socket
+import tempfile
+from pathlib import Path
+
+import nox
+
+nox.options.sessions = ["tests"]
+nox.options.reuse_venv = "yes"
+
+
+def install(session: nox.Session, target: str = ".") -> None:
+    session.install("--constraint", "constraints.txt", "--editable", target)
+
+
+@nox.session
+def generate(session: nox.Session) -> None:
+    """Write generated/ from spec/. Arguments after `--` go to `sessionwire generate`."""
+    install(session)
+    session.run("sessionwire", "generate", *session.posargs)
+
+
+@nox.session
+def demo(session: nox.Session) -> None:
+    """Generate, start the reference server, check it, and print the result."""
+    install(session)
+    session.run("sessionwire", "generate")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder, "project")
+        root.mkdir()
+        (root / "notes.txt").write_text("A file for the pickers to find.\n")
+        serve = [
+            "sessionwire",
+            "serve",
+            "--port",
+            str(port),
+            "--root",
+            str(root),
+            "--store",
+            f"{folder}/journal.db",
+        ]
+        check = ["sessionwire", "check", f"ws://127.0.0.1:{port}", "--run", shlex.join(serve)]
+        session.run(*check, "--allow", "disrupts", "--plans", "40", "--max-time", "50", *session.posargs)
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Lint, check types, imports and generated/, and run the tests. Arguments after `--` go to pytest."""
+    install(session, ".[dev]")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    session.run("mypy")
+    session.run("lint-imports")
+    session.run("sessionwire", "generate", "--check")
+    session.run("pytest", "-q", "--numprocesses", "3", "--dist", "worksteal", *session.posargs)
