@@ -1,0 +1,149 @@
+"""How often the suite catches a planted fault, and how often it blames a lawful server.
+
+Run `python -m benchmarks.detection --help`. docs/detection.md has the method and the last results.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict, dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+
+from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.trace import frames_sent
+from tests.detection.checking import run_check
+from tests.detection.faults import FAULTS
+from tests.detection.variants import VARIANTS
+
+LEAST_CAUGHT = 0.95
+MOST_FRAMES = 6
+
+
+@dataclass(frozen=True)
+class Found:
+    rule: str
+    level: str
+    seconds: float
+    frames: int
+    message: str
+    trace: list[dict]
+
+
+@dataclass(frozen=True)
+class Run:
+    server: str
+    seed: int
+    findings: list[Found]
+    """The earliest first."""
+    plans: int = 0
+    exercised: int = 0
+    error: str | None = None
+
+    @property
+    def musts(self) -> list[Found]:
+        return [found for found in self.findings if found.level == "MUST"]
+
+
+def play(max_time: float, server: str, seed: int) -> Run:
+    with tempfile.TemporaryDirectory(prefix="sessionwire-") as folder:
+        try:
+            report = run_check(server, Path(folder), restarts=True, seed=seed, max_time=max_time)
+        except CannotRun as error:
+            return Run(server, seed, [], error=str(error))
+    findings = [
+        Found(
+            rule.id,
+            rule.level,
+            rule.finding.seconds,
+            frames_sent(rule.finding.trace),
+            rule.finding.message,
+            [entry.to_json() for entry in rule.finding.trace],
+        )
+        for rule in report.having("failed")
+    ]
+    findings.sort(key=lambda found: found.seconds)
+    return Run(server, seed, findings, report.plans, len(report.coverage["rules"].seen), report.incomplete)
+
+
+def play_all(servers: list[str], arguments: argparse.Namespace) -> list[Run]:
+    runs = []
+    seeds = range(arguments.seed, arguments.seed + len(servers))
+    with ProcessPoolExecutor(arguments.jobs) as pool:
+        for run in pool.map(partial(play, arguments.max_time), servers, seeds):
+            shown = [f"{each.rule} ({each.seconds:.1f} s, {each.frames} sent)" for each in run.findings]
+            outcome = run.error or ", ".join(shown) or "no finding"
+            print(f"{run.server}, seed {run.seed}, {run.plans} plans: {outcome}", flush=True)
+            runs.append(run)
+            if arguments.record:
+                with arguments.record.open("a") as record:
+                    print(json.dumps(asdict(run)), file=record)
+    return runs
+
+
+def report_faults(runs: list[Run]) -> bool:
+    caught = [run for run in runs if run.musts]
+    print(f"\nCaught {len(caught)} of {len(runs)} faults ({len(caught) / len(runs):.1%}).")
+    print("Missed:", ", ".join(run.server for run in runs if not run.musts) or "none")
+    if not caught:
+        return False
+    right = sum(FAULTS[run.server].rule in [found.rule for found in run.musts] for run in caught)
+    seconds = sorted(run.musts[0].seconds for run in caught)
+    frames = [found.frames for run in caught for found in run.musts]
+    counts = sorted(Counter(len(run.findings) for run in caught).items())
+    print(f"Caught by the rule named for the fault: {right}")
+    print(
+        f"Seconds to the first finding: median {statistics.median(seconds):.1f}, "
+        f"90th percentile {seconds[len(seconds) * 9 // 10]:.1f}, most {seconds[-1]:.1f}"
+    )
+    print(f"Frames sent in a finding: median {statistics.median(frames):g}, most {max(frames)}")
+    print("Findings per fault:", ", ".join(f"{number} for {faults} faults" for number, faults in counts))
+    return len(caught) >= LEAST_CAUGHT * len(runs) and statistics.median(frames) <= MOST_FRAMES
+
+
+def report_alarms(runs: list[Run]) -> bool:
+    alarms = [r for r in runs if any(found.rule not in VARIANTS[r.server].breaks for found in r.findings)]
+    void = [run for run in runs if run.error]
+    exercised = [run.exercised for run in runs]
+    print(f"\nFalse alarms in {len(alarms)} of {len(runs)} runs; {len(void)} runs reached no verdict.")
+    print(f"Plans played: {sum(run.plans for run in runs)}")
+    print(f"Rules exercised in a run: median {statistics.median(exercised):g}, least {min(exercised)}")
+    return not alarms and not void
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.detection", description=__doc__)
+    parser.add_argument("part", nargs="?", choices=["faults", "false-alarms"], help="default: both")
+    parser.add_argument("--only", action="append", metavar="GLOB", help="the faults or variants to run")
+    parser.add_argument("--runs", type=int, default=100, help="runs against lawful servers (100)")
+    parser.add_argument("--max-time", type=float, default=20, help="seconds for each run (20)")
+    parser.add_argument("--jobs", type=int, default=4, help="runs at a time (4)")
+    parser.add_argument("--seed", type=int, default=1, help="of the first run; the others count up (1)")
+    parser.add_argument("--record", type=Path, metavar="FILE", help="append each run and its traces as JSON")
+    arguments = parser.parse_args()
+    if min(arguments.runs, arguments.jobs, arguments.max_time) <= 0:
+        parser.error("--runs, --jobs and --max-time must be above 0")
+
+    def chosen(names: dict, part: str) -> list[str]:
+        wanted = (arguments.only or ["*"]) if arguments.part in (None, part) else []
+        return [name for name in names if any(fnmatchcase(name, glob) for glob in wanted)]
+
+    faults, variants = chosen(FAULTS, "faults"), chosen(VARIANTS, "false-alarms")
+    if not faults and not variants:
+        parser.error("--only matches no fault or variant")
+    met = []
+    if faults:
+        met.append(report_faults(play_all(faults, arguments)))
+    if variants:
+        met.append(report_alarms(play_all(list(islice(cycle(variants), arguments.runs)), arguments)))
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

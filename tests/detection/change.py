@@ -1,0 +1,33 @@
+"""A named way of differing from the reference server."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from sessionwire_server.agents import ScriptedAgent
+
+
+@dataclass
+class Change:
+    name: str
+    area: str = ""
+    rule: str | None = None
+    """For a fault, the rule that should catch it."""
+    agent: type = ScriptedAgent
+    options: dict = field(default_factory=dict)
+    """What a user would have to add to `sessionwire check`."""
+    hooks: dict = field(default_factory=lambda: defaultdict(list))
+
+    def on(self, **places):
+        """Add a hook. Each value is names with spaces between them, or `*`.
+
+        command: from the client. event: from the server, alone or in a replay. answer: the response to a
+        command. link: `opened`, `closing` (by the server) or `dropped`. http: the first part of a path.
+        """
+
+        def add(hook):
+            for place, names in places.items():
+                for name in names.split():
+                    self.hooks[place, name].append(hook)
+            return self
+
+        return add

@@ -1,0 +1,25 @@
+"""Running the suite against a fault or a variant, in the test's own process where it can be."""
+
+from functools import cache
+
+from sessionwire.spec import load
+from sessionwire_conformance import Options, check
+from tests.detection.serving import CHANGES, as_process, build
+from tests.server.running import run_app
+
+
+@cache
+def spec():
+    return load("sessionwire")
+
+
+def run_check(name, folder, restarts=False, **options):
+    options = {"seed": 1, "allow": ["disrupts"], **CHANGES[name].options, **options}
+    if restarts:
+        return check(spec(), Options(**as_process(name, folder), **options))
+    with run_app(*build(name, folder)) as server:
+        return check(spec(), Options(url=server.url, **options))
+
+
+def failures(report):
+    return {rule.id: rule.finding for rule in report.having("failed")}

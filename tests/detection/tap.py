@@ -1,0 +1,225 @@
+"""ASGI middleware that changes what the reference server hears and says.
+
+A hook gets a `Link` and a frame, and may be a coroutine. It changes the frame in place, or returns the
+frames to pass on instead: dictionaries, text or bytes to send as they are, or a `Close`.
+"""
+
+import asyncio
+import inspect
+import itertools
+import json
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+
+DURABLE = ("message", "tool_result", "notice")
+_OWN_ID = "tap-"
+
+
+@dataclass(frozen=True)
+class Close:
+    code: int
+
+
+@dataclass
+class Exchange:
+    """An HTTP request, and the answer that is about to be sent."""
+
+    path: str
+    status: int
+    headers: dict
+    body: bytes
+
+    def answer(self, status, body, media="application/json"):
+        self.status, self.headers["content-type"] = status, media
+        self.body = (body if isinstance(body, str) else json.dumps(body)).encode()
+
+
+class Tap:
+    """`hooks` maps a place to functions. The places are those that `Change.on` lists."""
+
+    def __init__(self, app, hooks, restarted=False):
+        self.app = app
+        self.hooks = hooks
+        self.restarted = restarted
+        self.links = []
+        self.notes = defaultdict(dict)
+        """What hooks remember across connections, by a key of their own."""
+
+    async def __call__(self, scope, receive, send):
+        if scope["type"] == "websocket":
+            await Link(self, send).serve(scope, receive)
+        elif scope["type"] == "http" and (hooks := self.hooks.get(("http", scope["path"].split("/")[1]))):
+            await self._http(hooks, scope, receive, send)
+        else:
+            await self.app(scope, receive, send)
+
+    async def _http(self, hooks, scope, receive, send):
+        exchange = Exchange(scope["path"], 0, {}, b"")
+
+        async def keep(message):
+            exchange.status = message.get("status", exchange.status)
+            exchange.headers |= {name.decode(): value.decode() for name, value in message.get("headers", ())}
+            exchange.body += message.get("body", b"")
+
+        await self.app(scope, receive, keep)
+        for hook in hooks:
+            hook(exchange)
+        exchange.headers["content-length"] = str(len(exchange.body))
+        headers = [(name.encode(), value.encode()) for name, value in exchange.headers.items()]
+        await send({"type": "http.response.start", "status": exchange.status, "headers": headers})
+        await send({"type": "http.response.body", "body": exchange.body})
+
+
+class Link:
+    """One WebSocket, and what has passed over it."""
+
+    def __init__(self, tap, send):
+        self.tap = tap
+        self.notes = {}
+        """What hooks remember about this connection."""
+        self.session = None
+        self.state = {}
+        """The last `session_state` from the real server."""
+        self.attach = {}
+        """The last `attach` that the real server accepted."""
+        self.replaying = False
+        """Whether the frame at hand is the replay that follows `attached`, or is in it."""
+        self.request = {}
+        """The command that the response at hand answers."""
+        self.pending = {}
+        self.commands = []
+        """Those passed to the real server so far."""
+        self._send = send
+        self._inbox = asyncio.Queue()
+        self._tasks = set()
+        self._own_ids = itertools.count()
+        self._closed = False
+
+    @property
+    def busy(self):
+        return self.state.get("status", "idle") != "idle"
+
+    @property
+    def shared(self):
+        """What hooks remember about this connection's session."""
+        return self.tap.notes[self.session]
+
+    def has_sent(self, kind):
+        return any(command.get("type") == kind for command in self.commands)
+
+    def tell_server(self, kind, **fields):
+        """Send the real server a command whose response the client never sees."""
+        self.pass_in({"type": kind, "id": f"{_OWN_ID}{next(self._own_ids)}", **fields})
+
+    def soon(self, seconds, action, *arguments):
+        async def wait_and_act():
+            await asyncio.sleep(seconds)
+            await _result(action(*arguments))
+
+        self._tasks.add(task := asyncio.create_task(wait_and_act()))
+        task.add_done_callback(self._tasks.discard)
+
+    def pass_in(self, frame):
+        if isinstance(frame, dict) and isinstance(frame.get("id"), str):
+            self.pending[frame["id"]] = frame
+            self.commands.append(frame)
+        text = frame if isinstance(frame, str) else json.dumps(frame)
+        self._inbox.put_nowait({"type": "websocket.receive", "text": text})
+
+    async def emit(self, *frames):
+        """Send frames to the client, past every hook."""
+        for frame in frames:
+            if self._closed:
+                return
+            if isinstance(frame, Close):
+                self._closed, message = True, {"type": "websocket.close", "code": frame.code}
+            elif isinstance(frame, bytes):
+                message = {"type": "websocket.send", "bytes": frame}
+            else:
+                text = frame if isinstance(frame, str) else json.dumps(frame)
+                message = {"type": "websocket.send", "text": text}
+            with suppress(OSError, RuntimeError):  # The client has gone.
+                await self._send(message)
+
+    async def refuse(self, command, error="refused"):
+        await self.emit({"type": "response", "id": command["id"], "success": False, "error": error})
+        return []
+
+    async def accept(self, command, **payload):
+        await self.emit({"type": "response", "id": command["id"], "success": True, **payload})
+        return []
+
+    async def serve(self, scope, receive):
+        self._inbox.put_nowait(await receive())
+        reading = asyncio.create_task(self._read(receive))
+        self.tap.links.append(self)
+        try:
+            await self.tap.app(scope, self._inbox.get, self._from_server)
+        finally:
+            self._closed = True
+            self.tap.links.remove(self)
+            reading.cancel()
+
+    async def _read(self, receive):
+        try:
+            while (message := await receive())["type"] == "websocket.receive":
+                await self._from_client(message.get("text") or message.get("bytes", b"").decode())
+            await self._through([("link", "dropped")], {})
+        finally:
+            self._inbox.put_nowait({"type": "websocket.disconnect", "code": 1006})
+
+    async def _from_client(self, text):
+        try:
+            frame = json.loads(text)
+        except (ValueError, RecursionError):
+            frame = None
+        match frame:
+            case {"id": str(), "type": str(kind)}:
+                frames = await self._through([("command", "*"), ("command", kind)], frame)
+            case _:
+                frames = [text]
+        for each in frames:
+            self.pass_in(each)
+
+    async def _from_server(self, message):
+        if message["type"] == "websocket.accept":
+            await self._send(message)
+            await self.emit(*await self._through([("link", "opened")], {}) or ())
+        elif message["type"] == "websocket.close":
+            await self.emit(*await self._through([("link", "closing")], Close(message["code"])))
+        else:
+            frame = json.loads(message["text"])
+            await self.emit(*await self._event(frame))
+            self.replaying = frame["type"] == "attached" or (self.replaying and frame["type"] != "replay")
+
+    async def _event(self, frame):
+        kind = frame["type"]
+        places = [("event", kind), ("event", "*")]
+        if kind == "attached":
+            self.session = frame["sessionId"]
+            self.attach = next((c for c in self.pending.values() if c.get("type") == "attach"), {})
+        elif kind == "session_state":
+            self.state = dict(frame)
+        elif kind == "replay":
+            frame["events"] = [each for event in frame["events"] for each in await self._event(event)]
+        elif kind == "response":
+            self.request = self.pending.pop(frame["id"], {})
+            if frame["id"].startswith(_OWN_ID):
+                return []
+            places.insert(0, ("answer", self.request.get("type")))
+        return await self._through(places, frame)
+
+    async def _through(self, places, frame):
+        frames = [frame]
+        for hook in [hook for place in places for hook in self.tap.hooks.get(place, ())]:
+            passed = []
+            for each in frames:
+                instead = await _result(hook(self, each))
+                passed += [each] if instead is None else instead
+            frames = passed
+        return [each for each in frames if each != {}]
+
+
+async def _result(value):
+    return await value if inspect.isawaitable(value) else value

@@ -1,0 +1,23 @@
+"""With the whole spec in play, a fault gives one finding: the right rule, and a short conversation."""
+
+import pytest
+
+from sessionwire_conformance.trace import frames_sent
+from tests.detection.checking import failures, run_check
+
+
+@pytest.mark.parametrize(
+    ("fault", "rule", "most_frames", "words"),
+    [
+        ("event_dropped_on_resume", "core.logs.history.resume", 4, "was not given seq"),
+        ("answered_twice", "core.replies.response.once", 2, "already answered"),
+        ("wrong_close_code", "core.connection.wrong_version", 1, "closed with 1008"),
+    ],
+)
+def test_one_short_finding(fault, rule, most_frames, words, tmp_path):
+    report = run_check(fault, tmp_path, plans=0)
+    found = failures(report)
+    assert list(found) == [rule]
+    assert words in found[rule].message
+    assert frames_sent(found[rule].trace) <= most_frames
+    assert report.exit_code == 1
