@@ -12,6 +12,7 @@ from sessionwire.spec.judge import Judge
 from sessionwire.spec.problems import suggest
 from sessionwire.spec.traverse import kinds
 from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.secrets import texts_in
 from sessionwire_conformance.transport.channel import parse_json
 
 _ENVIRONMENT = re.compile(r"\$\{env:(\w+)\}")
@@ -78,14 +79,13 @@ def resolve_params(
         if reason := judge.value(parameter.shape, value):
             raise CannotRun(f"parameter `{name}` is not valid" + ("" if parameter.secret else f": {reason}"))
         if parameter.secret:
-            secrets.update(_texts(value))
+            secrets.update(texts_in(value))
         values[name] = value
     return values
 
 
-def _texts(value: Any) -> list[str]:
-    if isinstance(value, dict | list):
-        return [
-            text for item in (value.values() if isinstance(value, dict) else value) for text in _texts(item)
-        ]
-    return [value] if isinstance(value, str) else []
+def require_rules(spec: Spec, known_failures: Sequence[str]) -> None:
+    rules = spec.behaviour.rules
+    for rule in known_failures:
+        if rule not in rules:
+            raise CannotRun(f"known failure `{rule}` is no rule of {spec.name}{suggest(rule, rules)}")

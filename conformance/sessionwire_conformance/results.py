@@ -1,5 +1,6 @@
 """The outcome of a run, as every kind of report reads it."""
 
+import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -37,6 +38,20 @@ class RuleResult:
     message: str | None = None
     """What went wrong, or why the rule was skipped or not exercised."""
     finding: Finding | None = None
+    url: str | None = None
+    """Where the rule is published."""
+
+    @property
+    def fails_the_run(self) -> bool:
+        return self.status == "failed" and self.level == "MUST"
+
+    @property
+    def verdict(self) -> str:
+        return (
+            "failed SHOULD"
+            if self.status == "failed" and self.level != "MUST"
+            else self.status.replace("_", " ")
+        )
 
 
 @dataclass(frozen=True)
@@ -65,9 +80,12 @@ class Report:
     def having(self, status: Status) -> list[RuleResult]:
         return [rule for rule in self.rules if rule.status == status]
 
+    def repeat_for(self, rule: RuleResult) -> str:
+        return f"{self.repeat} --rule {shlex.quote(rule.id)}"
+
     @property
     def exit_code(self) -> int:
-        if any(rule.level == "MUST" for rule in self.having("failed")):
+        if any(rule.fails_the_run for rule in self.rules):
             return 1
         return 2 if self.incomplete else 0
 

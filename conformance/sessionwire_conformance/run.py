@@ -9,11 +9,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from sessionwire.spec import Spec
-from sessionwire.spec.problems import suggest
 from sessionwire_conformance.discovery import discover
 from sessionwire_conformance.engine import Engine, Progress
 from sessionwire_conformance.errors import CannotRun
-from sessionwire_conformance.options import Options, expand_environment, resolve_params
+from sessionwire_conformance.options import Options, expand_environment, require_rules, resolve_params
 from sessionwire_conformance.plan.scope import Circumstances, Scope
 from sessionwire_conformance.plan.survey import Survey
 from sessionwire_conformance.python_rules import load_python_rules
@@ -37,14 +36,6 @@ def check(spec: Spec, options: Options, on_progress: Callable[[Progress], None] 
         raise CannotRun("stopped by a signal") from None
 
 
-def require_rules(spec: Spec, known_failures: list[str]) -> None:
-    for rule in known_failures:
-        if rule not in spec.behaviour.rules:
-            raise CannotRun(
-                f"known failure `{rule}` is no rule of {spec.name}{suggest(rule, spec.behaviour.rules)}"
-            )
-
-
 async def _check(
     spec: Spec, options: Options, secrets: set[str], on_progress: Callable[[Progress], None]
 ) -> Report:
@@ -59,7 +50,7 @@ async def _check(
     # Whatever the user got wrong is reported before anything is started.
     target = _target(spec, options, secrets)
     survey, functions = Survey(spec), load_python_rules(options.python_rules)
-    require_rules(spec, list(options.known_failures))
+    require_rules(spec, options.known_failures)
     asked = Circumstances(
         params=resolve_params(spec, options.params, {}, secrets),
         capabilities=options.capabilities,

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlsplit
 
+from sessionwire.spec import Spec
+
 MASK = "***"
 _SHORTEST = 4
 """Masking anything shorter would garble a report, and protect nothing."""
@@ -18,6 +20,24 @@ def secrets_in(url: str | None, headers: Mapping[str, str]) -> set[str]:
     except ValueError:
         return found
     return found | {parts.password or "", *(value for _, value in parse_qsl(parts.query))}
+
+
+def secret_fields(spec: Spec) -> list[tuple[str, tuple[str, ...]]]:
+    """The commands and paths that a link fills from a secret parameter."""
+    hidden = {name for name, parameter in spec.behaviour.parameters.items() if parameter.secret}
+    return [
+        (link.owner, link.path)
+        for link in spec.behaviour.links
+        if any(hole.members("params") & hidden for choice in link.choices for hole in choice.holes)
+    ]
+
+
+def texts_in(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        return [
+            text for item in (value.values() if isinstance(value, dict) else value) for text in texts_in(item)
+        ]
+    return [value] if isinstance(value, str) else []
 
 
 class Redactor:

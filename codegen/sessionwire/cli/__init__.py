@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from sessionwire.cli import check, generate, serve
+from sessionwire.cli import check, generate, observe, serve
 
 __all__ = ["main"]
 
@@ -21,6 +21,8 @@ app = typer.Typer(
 )
 app.command()(generate.generate)
 app.command()(check.check)
+app.command()(observe.verify)
+app.command()(observe.watch)
 app.command()(serve.serve)
 
 

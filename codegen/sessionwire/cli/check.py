@@ -63,9 +63,7 @@ def check(
         str | None,
         typer.Option(metavar="URL", help="Where the HTTP contracts are, if not beside the socket."),
     ] = None,
-    ca: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Trust the certificates in this file.")
-    ] = None,
+    ca: judging.CaOption = None,
 ) -> None:
     """Drive a live implementation, and judge it by a spec's rules."""
     for effect in set(allow or ()).difference(_EFFECTS):
@@ -78,21 +76,19 @@ def check(
     loaded = load_spec(spec)
     with judging.clear_errors():
         files = judging.report_files(report)
-        options = suite.Options(
+        options = replace(
+            judging.options(settings, known_failures, python_rules),
             url=url,
             run=run,
             capabilities=capability or (),
             rules=rule or (),
-            params=judging.pairs(settings, "=", "--set takes NAME=VALUE"),
             allow=allow or (),
             headers=judging.pairs(header, ":", "--header takes 'NAME: VALUE'"),
             seed=seed,
             max_time=max_time,
             plans=plans,
             jobs=jobs,
-            known_failures=judging.known_failures(known_failures),
             failures_dir=failures_dir,
-            python_rules=python_rules,
             http=http,
             ca=ca,
         )

@@ -10,7 +10,7 @@ import typer
 from sessionwire.cli.common import SPEC_HELP, fail
 
 if TYPE_CHECKING:
-    from sessionwire_conformance import Report
+    from sessionwire_conformance import Options, Report
     from sessionwire_conformance.report import ReportFile
 
 SpecOption = Annotated[str, typer.Option("--spec", metavar="SPEC", help=SPEC_HELP)]
@@ -18,7 +18,8 @@ SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set one of the spec's parameters.")
 ]
 ReportOption = Annotated[
-    list[str] | None, typer.Option("--report", metavar="FORMAT:FILE", help="Also write a report to a file.")
+    list[str] | None,
+    typer.Option("--report", metavar="FORMAT:FILE", help="Also write a report: json, junit or html."),
 ]
 KnownFailuresOption = Annotated[
     Path | None,
@@ -29,6 +30,9 @@ PythonRulesOption = Annotated[
     typer.Option(
         "--python-rules", metavar="MODULE", help="The module or .py file with the spec's Python rules."
     ),
+]
+CaOption = Annotated[
+    str | None, typer.Option("--ca", metavar="FILE", help="Trust the certificates in this file.")
 ]
 
 
@@ -50,7 +54,14 @@ def pairs(items: list[str] | None, separator: str, usage: str) -> dict[str, str]
     return {name.strip(): value.strip() for name, _, value in split}
 
 
-def known_failures(path: Path | None) -> list[str]:
+def options(settings: list[str] | None, known_failures: Path | None, python_rules: str | None) -> "Options":
+    from sessionwire_conformance import Options
+
+    params = pairs(settings, "=", "--set takes NAME=VALUE")
+    return Options(params=params, known_failures=_rule_ids(known_failures), python_rules=python_rules)
+
+
+def _rule_ids(path: Path | None) -> list[str]:
     """One rule id a line. `#` starts a comment."""
     if path is None:
         return []
@@ -64,10 +75,13 @@ def known_failures(path: Path | None) -> list[str]:
     return [line for line in lines if line]
 
 
-def report_files(items: list[str] | None) -> "list[ReportFile]":
+def report_files(items: list[str] | None, keep: Path | None = None) -> "list[ReportFile]":
     from sessionwire_conformance.report import ReportFile
 
-    return [ReportFile.parse(item) for item in items or ()]
+    files = [ReportFile.parse(item) for item in items or ()]
+    if keep and any(file.path.resolve() == keep.resolve() for file in files):
+        fail(f"a report would overwrite the trace in {keep}")
+    return files
 
 
 def finish(report: "Report", files: "list[ReportFile]") -> NoReturn:

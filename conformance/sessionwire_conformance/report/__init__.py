@@ -8,7 +8,7 @@ from pathlib import Path
 from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.results import Report
 
-FORMATS = ("json",)
+FORMATS = ("json", "junit", "html")
 
 
 @dataclass(frozen=True)

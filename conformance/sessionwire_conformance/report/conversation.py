@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+from sessionwire_conformance.results import Report, RuleResult
 from sessionwire_conformance.trace import Direction, Entry
 
 _LONGEST_STRING = 70
 _LONGEST_LINE = 400
 _UNFOLDED_RUN = 4
+_ARROWS = {"send": "->", "recv": "<-", None: ".."}
 _NOTES = {
     "open": "connects",
     "stall": "stops reading",
@@ -29,6 +31,10 @@ class Turn:
     text: str
     """Printable, and on one line."""
 
+    def __str__(self) -> str:
+        who = self.conn or ("HTTP" if self.dir else "")
+        return f"{who:>4} {_ARROWS[self.dir]} {self.text}"
+
 
 def conversation(trace: list[Entry]) -> list[Turn]:
     """All that the client sent; of each run of frames from the server, the first and the last few."""
@@ -45,6 +51,19 @@ def conversation(trace: list[Entry]) -> list[Turn]:
         summary = Turn(folded[0].t, 0, None, printable(f"{len(folded)} more from the server: {names}"))
         turns += [*map(_turn, run[:2]), summary, *map(_turn, run[-ending:])]
     return turns
+
+
+def as_text(rule: RuleResult, report: Report) -> str:
+    """A finding in full, for a log."""
+    turns = conversation(rule.finding.trace) if rule.finding else []
+    repeat = [f"Repeat with: {report.repeat_for(rule)}"] if report.repeat else []
+    lines = [
+        f"{rule.id} ({rule.binds} {rule.level}): {rule.text}",
+        *map(str, turns),
+        rule.message or "",
+        *repeat,
+    ]
+    return "\n".join(map(printable, lines))
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,5 @@
 """What a person sees: progress while a run goes on, and then its findings."""
 
-import shlex
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -85,16 +84,14 @@ def _show_finding(rule: RuleResult, finding: Finding, report: Report, console: C
     console.print(Text.assemble("\n", (f"FAILED  {rule.id}", style), f"  ({rule.binds} {rule.level})"))
     console.print(f"  {printable(rule.text)}\n")
     for turn in conversation(finding.trace):
-        who = f"{turn.conn:>4}" if turn.conn else "HTTP" if turn.dir else "    "
-        arrow, colour = {"send": ("->", "cyan"), "recv": ("<-", ""), None: ("..", "dim")}[turn.dir]
-        console.print(Text(f"  {who} {arrow} {turn.text}", colour))
+        console.print(Text(f"  {turn}", {"send": "cyan", "recv": "", None: "dim"}[turn.dir]))
     console.print(Text(f"\n  {printable(finding.message)}", style))
     if finding.reproduced:
         console.print(
             f"  Seen again in {finding.reproduced[0]} of {_count(finding.reproduced[1], 'replay')}."
         )
     if report.repeat:
-        console.print(f"  Repeat with: {report.repeat} --rule {shlex.quote(rule.id)}")
+        console.print(f"  Repeat with: {printable(report.repeat_for(rule))}")
 
 
 def _summary(report: Report) -> str:

@@ -1,0 +1,59 @@
+"""`sessionwire verify` and `sessionwire watch`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sessionwire.cli import judging
+from sessionwire.cli.common import DEFAULT_SPEC, load_spec
+
+
+def verify(
+    trace: Annotated[Path, typer.Argument(metavar="TRACE", help="A recording, as JSON Lines.")],
+    spec: judging.SpecOption = DEFAULT_SPEC,
+    settings: judging.SetOption = None,
+    known_failures: judging.KnownFailuresOption = None,
+    report: judging.ReportOption = None,
+    python_rules: judging.PythonRulesOption = None,
+) -> None:
+    """Judge both sides of a recorded conversation."""
+    import sessionwire_conformance as suite
+
+    loaded = load_spec(spec)
+    with judging.clear_errors():
+        files = judging.report_files(report, keep=trace)
+        options = judging.options(settings, known_failures, python_rules)
+        judging.finish(suite.verify(loaded, trace, options), files)
+
+
+def watch(
+    url: Annotated[str, typer.Argument(metavar="URL", help="The server: ws://, wss://, tcp:// or unix:.")],
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="Where clients connect; 0 picks one.")
+    ],
+    spec: judging.SpecOption = DEFAULT_SPEC,
+    record: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the trace here.")] = None,
+    settings: judging.SetOption = None,
+    known_failures: judging.KnownFailuresOption = None,
+    report: judging.ReportOption = None,
+    python_rules: judging.PythonRulesOption = None,
+    ca: judging.CaOption = None,
+) -> None:
+    """Stand between clients and a server, and judge both until Ctrl-C."""
+    from dataclasses import replace
+
+    from sessionwire_conformance.observe import proxy
+    from sessionwire_conformance.report.conversation import printable
+
+    def on_listening(address: str) -> None:
+        typer.echo(f"sessionwire is watching; connect to {address} and press Ctrl-C for the report")
+
+    def on_finding(rule: str, message: str) -> None:
+        typer.echo(f"broken  {rule}: {printable(message)}")
+
+    loaded = load_spec(spec)
+    with judging.clear_errors():
+        files = judging.report_files(report, keep=record)
+        options = replace(judging.options(settings, known_failures, python_rules), url=url, ca=ca)
+        judging.finish(proxy.watch(loaded, options, port, record, on_listening, on_finding), files)

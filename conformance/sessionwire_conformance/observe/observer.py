@@ -1,0 +1,98 @@
+"""Feeds entries to the monitor as they come, keeping only what a finding needs."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from sessionwire.spec import Spec
+from sessionwire_conformance.monitor import Monitor
+from sessionwire_conformance.monitor.ledger import Violation
+from sessionwire_conformance.options import Options, require_rules, resolve_params
+from sessionwire_conformance.plan.scope import Circumstances, Scope
+from sessionwire_conformance.plan.survey import Survey
+from sessionwire_conformance.python_rules import apply_python_rules, load_python_rules
+from sessionwire_conformance.results import Finding, Report, Tally, summarise
+from sessionwire_conformance.secrets import Redactor, secret_fields, texts_in
+from sessionwire_conformance.trace import Entry
+
+_RECENT = 200
+_SHOWN = 30
+
+
+class Observer:
+    def __init__(
+        self, spec: Spec, options: Options, on_finding: Callable[[str, str], None] | None = None
+    ) -> None:
+        """`on_finding` is told a rule's id and what went wrong, the first time that it fails."""
+        require_rules(spec, options.known_failures)
+        self.secrets: set[str] = set()
+        self._spec = spec
+        self._known = options.known_failures
+        self._on_finding = on_finding
+        self._functions = load_python_rules(options.python_rules)
+        params = resolve_params(spec, options.params, {}, self.secrets)
+        survey = Survey(spec)
+        circumstances = Circumstances(
+            params=params,
+            capabilities=options.capabilities,
+            rules=options.rules,
+            python_rules=self._functions,
+            recorded=True,
+        )
+        self._scope = Scope(survey, circumstances)
+        self._monitor = Monitor(spec, survey.judge, params, recorded=True, tolerated=self._known)
+        self._tally = Tally(self._monitor.ledger.checks, self._monitor.ledger.covered)
+        self._recent: deque[Entry] = deque(maxlen=None if self._functions else _RECENT)
+        self._secret_fields = secret_fields(spec)
+
+    def feed(self, entry: Entry, place: str = "") -> None:
+        """`place` says where in a file the entry stands."""
+        if self._secret_fields and entry.dir == "send" and entry.kind == "frame":
+            self._note_secrets(entry.data)
+        self._recent.append(entry)
+        self._monitor.feed(entry)
+        if self._monitor.ledger.violations:
+            self._collect(place)
+
+    def is_overdue(self, t: float) -> bool:
+        return any(duty.due < t for duty in self._monitor.ledger.duties)
+
+    def _note_secrets(self, frame: Any) -> None:
+        for owner, path in self._secret_fields:
+            if owner in ("*", self._spec.tag(frame)):
+                value = frame
+                for name in path:
+                    value = value.get(name) if isinstance(value, dict) else None
+                self.secrets.update(texts_in(value))
+
+    def _collect(self, place: str) -> None:
+        violations = self._monitor.ledger.violations
+        for violation in violations:
+            if violation.rule not in self._tally.findings and self._scope.judges(violation.rule):
+                message = f"{place}: {violation.message}" if place else violation.message
+                finding = Finding(message=message, trace=self._context(violation), seconds=violation.t)
+                self._tally.findings[violation.rule] = finding
+                if self._on_finding:
+                    self._on_finding(violation.rule, Redactor(self.secrets)(message))
+        violations.clear()
+
+    def _context(self, violation: Violation) -> list[Entry]:
+        """The last entries of the connection at fault, and of any other that the message names."""
+        recent = list(self._recent)
+        if violation.timed:
+            recent[-1:] = [Entry(violation.t, violation.conn, "send", "note", "end")]
+        relevant = [
+            entry
+            for entry in recent
+            if violation.conn in (0, entry.conn) or f"connection {entry.conn} " in violation.message
+        ]
+        return relevant[-_SHOWN:]
+
+    def report(self, target: str) -> Report:
+        ledger = self._monitor.ledger
+        apply_python_rules(self._spec, self._functions, list(self._recent), ledger)
+        self._collect("")
+        self._tally.gaps = {duty.rule: f"{duty.what} before the trace ended" for duty in ledger.duties}
+        report = summarise(self._scope, self._tally, self._known, Redactor(self.secrets), target)
+        return replace(report, seconds=ledger.now)

@@ -1,0 +1,38 @@
+"""The HTML report: one file, with no script, and a sequence diagram for each finding."""
+
+from dataclasses import dataclass
+from importlib.resources import files
+
+import jinja2
+
+from sessionwire_conformance.report.conversation import Turn, conversation, printable
+from sessionwire_conformance.results import Finding, Report
+
+_ORDER = ("failed", "known_failure", "not_exercised", "passed", "skipped")
+
+
+@dataclass(frozen=True)
+class _Diagram:
+    lanes: list[str]
+    """The clients, from the left. The server's lane comes after them."""
+    rows: list[tuple[Turn, int]]
+    """Each turn, with the lane of its client."""
+
+
+def _diagram(finding: Finding) -> _Diagram:
+    turns = conversation(finding.trace)
+    conns = sorted({turn.conn for turn in turns if turn.dir}) or [1]
+    return _Diagram(
+        [f"client {conn}" if conn else "HTTP client" for conn in conns],
+        [(turn, conns.index(turn.conn) if turn.conn in conns else 0) for turn in turns],
+    )
+
+
+def render(report: Report) -> str:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(printable=printable, diagram=_diagram)
+    template = environment.from_string(files(__package__).joinpath("report.html.jinja").read_text("utf-8"))
+    rules = sorted(report.rules, key=lambda rule: (_ORDER.index(rule.status), not rule.fails_the_run))
+    return template.render(report=report, rules=rules, statuses=_ORDER)
