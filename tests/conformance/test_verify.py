@@ -30,7 +30,9 @@ def test_the_manuals_trace(tmp_path):
     done = sessionwire("verify", "trace.jsonl", cwd=tmp_path)
     assert done.returncode == 0
     assert "passed  core.models.listed" in done.stdout
-    assert "not exercised  core.logs.history.order" in done.stdout
+    assert any(
+        line.startswith("not exercised") and "history.order" in line for line in done.stdout.splitlines()
+    )
 
 
 @pytest.mark.parametrize(

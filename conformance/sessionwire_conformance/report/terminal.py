@@ -52,11 +52,8 @@ def show(report: Report, console: Console | None = None) -> None:
         console.print(
             Text.assemble(("known   ", "yellow"), rule.id, (f"  {printable(rule.message or '')}", "dim"))
         )
-    for rule in report.having("not_exercised"):
-        console.print(
-            Text.assemble(("not exercised  ", "yellow"), rule.id, f": {printable(rule.message or '')}")
-        )
-    _show_skipped(report, console)
+    _show_by_reason(report.having("not_exercised"), "yellow", None, console)
+    _show_by_reason(report.having("skipped"), "dim", _LISTED, console)
     for rule in report.having("failed"):
         if rule.finding:
             _show_finding(rule, rule.finding, report, console)
@@ -70,13 +67,13 @@ def show(report: Report, console: Console | None = None) -> None:
     console.print(Text(_summary(report), "bold green" if report.ok else "bold red"))
 
 
-def _show_skipped(report: Report, console: Console) -> None:
+def _show_by_reason(rules: list[RuleResult], style: str, most: int | None, console: Console) -> None:
     by_reason = defaultdict(list)
-    for rule in report.having("skipped"):
-        by_reason[rule.message].append(rule.id)
-    for reason, rules in by_reason.items():
-        names = ", ".join(rules) if len(rules) <= _LISTED else _count(len(rules), "rule")
-        console.print(Text(f"skipped {names}: {reason}", "dim"))
+    for rule in rules:
+        by_reason[rule.message or ""].append(rule.id)
+    for reason, ids in by_reason.items():
+        names = _count(len(ids), "rule") if most and len(ids) > most else ", ".join(ids)
+        console.print(Text(f"{rules[0].verdict} {names}: {printable(reason)}", style))
 
 
 def _show_finding(rule: RuleResult, finding: Finding, report: Report, console: Console) -> None:
