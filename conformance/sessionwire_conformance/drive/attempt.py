@@ -1,6 +1,7 @@
 """One plan played once, from opening its connections to closing them."""
 
 import asyncio
+import math
 import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from sessionwire_conformance.drive.client import Client
 from sessionwire_conformance.drive.player import Player
 from sessionwire_conformance.drive.stage import Stage
 from sessionwire_conformance.monitor import Monitor
-from sessionwire_conformance.monitor.ledger import Ledger, Violation
+from sessionwire_conformance.monitor.ledger import Duty, Ledger, Violation
 from sessionwire_conformance.plan.scope import Scope
 from sessionwire_conformance.plan.steps import Plan
 from sessionwire_conformance.python_rules import Functions, apply_python_rules
@@ -57,11 +58,7 @@ async def attempt(
         async with asyncio.timeout_at(deadline):
             await player.play(plan)
             finished = True
-            gaps |= {
-                d.rule: f"{d.what}, but the spec sets no deadline"
-                for d in monitor.ledger.duties
-                if not d.lazy
-            }
+            gaps |= {d.rule: _why_open(d, monitor.ledger) for d in monitor.ledger.duties if not d.lazy}
     except TimeoutError:
         gaps |= {d.rule: f"{d.what} before the run's time was up" for d in monitor.ledger.duties}
     finally:
@@ -78,6 +75,12 @@ async def attempt(
     return Outcome(
         plan[: player.position], monitor.ledger, failures, gaps, stage.flooded, stage.server_closed
     )
+
+
+def _why_open(duty: Duty, ledger: Ledger) -> str:
+    if ledger.violations and not math.isinf(duty.due):
+        return f"{duty.what} before `{ledger.violations[-1].rule}` failed and ended the plan"
+    return f"{duty.what}, but the spec sets no deadline"
 
 
 def _evidence(stage: Stage, violation: Violation) -> list[Entry]:

@@ -60,10 +60,14 @@ class Client:
         variables: dict[str, Any],
         improvise: bool = True,
     ) -> dict[str, Any]:
+        if self._spec.transport.envelope:  # JSON-RPC leaves room for unknown fields only inside `params`.
+            given = {key: value for key, value in given.items() if record.field(key)}
         name = self.survey.id_field(command)
         if name and name not in given and (item := record.field(name)):
             number = next(self._ids)
             text = f"{number}{variables['awkward'][:2]}"
+            if self._spec.transport.envelope:  # A parser that refuses half a pair could not name the id.
+                text = text.encode(errors="ignore").decode()
             candidates = (
                 [number, text] if self._spec.transport.envelope and text == str(number) else [text, number]
             )
@@ -146,12 +150,14 @@ class Client:
         await self.stage.drop(line, abruptly)
 
     def _answer(self, line: Line, seen: Observed) -> dict[str, Any] | None:
-        """The frame with which to answer a request from the server."""
+        """The frame with which to answer a request from the server. A null answer leaves it to a scenario."""
         reply = self.stage.monitor.replies.expected_by(seen) if seen.kind == "message" else None
         given = {reply.match: seen.frame.get(reply.match)} if reply and reply.match else {}
         template = (
             next((t for pattern, t in reply.suite_answers if seen.matches(pattern)), None) if reply else None
         )
+        if template and template.source is None:
+            return None
         if self._spec.transport.envelope and "id" in seen.frame and seen.name != JSONRPC_RESPONSE:
             answer = {"error": _METHOD_NOT_FOUND}
             with suppress(EvaluationError):

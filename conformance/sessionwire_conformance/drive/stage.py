@@ -23,6 +23,7 @@ from sessionwire_conformance.transport.channel import (
     decode,
     encode,
 )
+from sessionwire_conformance.transport.process import uninterrupted
 from sessionwire_conformance.transport.target import Target
 
 WAIT_WITHOUT_DEADLINE = 5.0
@@ -221,7 +222,8 @@ class Stage:
             self._hang_up(line, abruptly)
             if line.reading:
                 line.reading.cancel()
-        await asyncio.gather(*(line.channel.close(abruptly or line.stalled) for line in self.lines))
+        closing = (line.channel.close(abruptly or line.stalled) for line in self.lines)
+        await uninterrupted(asyncio.gather(*closing))
         for line in self.lines:
             if line.reading and line.reading.done() and not line.reading.cancelled():
                 line.reading.result()

@@ -26,6 +26,10 @@ def damages(survey: Survey, record: Record, path: Path = ()) -> Iterator[tuple[D
         yield "extra", (*path, UNKNOWN_FIELD)
     for item in record.fields:
         here, shape = (*path, item.name), spec.resolve(item.shape)
+        if not path and _repeats_the_envelope(survey, record):
+            if isinstance(shape, Record):
+                yield from damages(survey, shape, here)
+            continue
         if item.required:
             yield "missing", here
         if not kinds(spec, shape).issuperset(_OTHER_TYPES):
@@ -37,6 +41,13 @@ def damages(survey: Survey, record: Record, path: Path = ()) -> Iterator[tuple[D
             yield "too_long", here
         if item.required and isinstance(shape, Record) and len(here) < 3:
             yield from damages(survey, shape, here)
+
+
+def _repeats_the_envelope(survey: Survey, record: Record) -> bool:
+    """JSON-RPC's own fields are the same in every command, so damaging those of the first is enough."""
+    if not (survey.spec.transport.envelope and record.field("jsonrpc") and survey.initiatives):
+        return False
+    return record not in survey.variants(survey.initiatives[0])
 
 
 def damaged(spec: Spec, record: Record, value: dict[str, Any], damage: Damage, path: Path) -> dict[str, Any]:

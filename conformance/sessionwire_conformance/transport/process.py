@@ -5,6 +5,7 @@ import atexit
 import os
 import signal
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT
+from collections.abc import Awaitable
 from contextlib import suppress
 
 from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES
@@ -27,6 +28,20 @@ def _signal(group: int, number: int) -> bool:
     return True
 
 
+async def uninterrupted(work: Awaitable[object]) -> None:
+    """Finish a short piece of cleaning up, and only then give way to a cancellation."""
+    task = asyncio.ensure_future(work)
+    cancelled = None
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError as error:
+            cancelled = error
+    task.result()
+    if cancelled:
+        raise cancelled
+
+
 class Child:
     def __init__(self, process: asyncio.subprocess.Process, log: asyncio.StreamReader) -> None:
         self.process = process
@@ -37,6 +52,16 @@ class Child:
     @classmethod
     async def start(cls, command: str, speaks_stdio: bool) -> "Child":
         """Run a shell command in a process group of its own."""
+        starting = asyncio.create_task(cls._spawn(command, speaks_stdio))
+        try:
+            await uninterrupted(starting)
+        except asyncio.CancelledError:
+            await starting.result().stop(grace=0)  # Left to itself, asyncio would end only the shell.
+            raise
+        return starting.result()
+
+    @classmethod
+    async def _spawn(cls, command: str, speaks_stdio: bool) -> "Child":
         process = await asyncio.create_subprocess_shell(
             command,
             stdin=PIPE if speaks_stdio else DEVNULL,
@@ -67,6 +92,8 @@ class Child:
     async def stop(self, grace: float) -> None:
         """Ask the whole group to end, and kill whatever has not within `grace` seconds."""
         group = self.process.pid
+        if group not in _groups:
+            return  # It has been stopped, and its number may by now be another's.
         try:
             _signal(group, signal.SIGTERM)
             # The log ends when the last process that holds it has gone, not just the shell.
@@ -74,8 +101,16 @@ class Child:
         finally:
             _signal(group, signal.SIGKILL)
             _groups.discard(group)
+            await uninterrupted(self._reap())
+
+    async def _reap(self) -> None:
         await asyncio.wait([self._draining], timeout=0.5)
         self._draining.cancel()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(0.5):
+                # Closing it sooner would race with asyncio to reap it, and `wait` needs every pipe closed.
+                while self.process.returncode is None:  # noqa: ASYNC110
+                    await asyncio.sleep(0.005)
         self.process._transport.close()  # type: ignore[attr-defined]  # asyncio has no public way to.
         with suppress(TimeoutError):
             await asyncio.wait_for(self.process.wait(), 0.5)

@@ -1,12 +1,43 @@
 """Byte streams (stdio, unix and tcp), cut into frames by newlines or by length prefixes."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, Closed, Payload, TooLong
 
 _PREFIX_BYTES = 4
+
+
+class _ReadsToTheEnd(asyncio.StreamReaderProtocol):
+    """When a write fails, asyncio drops whatever is still unread, which is often why the server closed."""
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._descriptor = transport.get_extra_info("socket").fileno()
+        super().connection_made(transport)
+
+    def eof_received(self) -> bool | None:
+        self._descriptor = -1
+        return super().eof_received()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        with suppress(OSError):
+            while exc and (data := os.read(self._descriptor, 2**16)):
+                self.data_received(data)
+        super().connection_lost(None)
+
+
+async def open_socket(address: str | tuple[str, int]) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    """Connect to a unix socket's path, or to a host and port."""
+    loop = asyncio.get_running_loop()
+    reader = asyncio.StreamReader(MAX_FRAME_BYTES)
+    protocol = _ReadsToTheEnd(reader)
+    if isinstance(address, str):
+        transport, _ = await loop.create_unix_connection(lambda: protocol, address)
+    else:
+        transport, _ = await loop.create_connection(lambda: protocol, *address)
+    return reader, asyncio.StreamWriter(transport, protocol, reader, loop)
 
 
 class StreamChannel:

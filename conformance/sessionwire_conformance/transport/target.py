@@ -10,9 +10,9 @@ import httpx
 
 from sessionwire.spec.model import Transport
 from sessionwire_conformance.errors import CannotRun
-from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, Channel, Unreachable
+from sessionwire_conformance.transport.channel import Channel, Unreachable
 from sessionwire_conformance.transport.process import Child
-from sessionwire_conformance.transport.stream import StreamChannel
+from sessionwire_conformance.transport.stream import StreamChannel, open_socket
 from sessionwire_conformance.transport.websocket import Refused, WebSocketChannel, dial, is_loopback
 
 _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
@@ -144,12 +144,10 @@ class Target:
             return await self._connect_websocket(self.url)
         try:
             if self.kind == "unix":
-                streams = await asyncio.open_unix_connection(
-                    self.url.removeprefix("unix:"), limit=MAX_FRAME_BYTES
-                )
+                streams = await open_socket(self.url.removeprefix("unix:"))
             else:
                 parts = urlsplit(self.url)
-                streams = await asyncio.open_connection(parts.hostname, parts.port, limit=MAX_FRAME_BYTES)
+                streams = await open_socket((parts.hostname or "", parts.port or 0))
         except (ConnectionRefusedError, FileNotFoundError):
             raise Unreachable("nothing is listening there") from None
         except OSError as error:

@@ -21,6 +21,8 @@ def read_reply(context: Context, entry: Entry) -> Reply:
     by = read_pattern(context, keys["by"], other(to.sender))
     if to.kind != "message" or by.kind != "message":
         raise entry.key.error("bad-pattern", "a reply joins two messages; use a refusal for anything else")
+    if context.spec.transport.envelope and JSONRPC_RESPONSE in to.names:
+        raise keys["to"].error("bad-pattern", f"a `{JSONRPC_RESPONSE}` is never answered; leave it out")
     if "match" in keys:
         match = keys["match"].text()
         for pattern in (to, by):
