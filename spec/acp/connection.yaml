@@ -1,0 +1,169 @@
+parameters:
+  cwd:
+    description: The absolute path of the folder in which sessions work. An empty one is best.
+    default: /tmp
+  prompt:
+    description: A harmless prompt. One that makes the agent ask permission for a tool exercises more rules.
+    default: Reply with one short sentence, and use no tools.
+  file:
+    description: The absolute path of a harmless file that a prompt may link to.
+  auth_method:
+    description: The id of a way to log in that needs no person. Without it, `authenticate` is never sent.
+  patience:
+    description: Seconds allowed for an answer, the agent's start included. The protocol gives no figure.
+    type: number
+    default: 30
+  turn_time:
+    description: Seconds allowed for a turn.
+    type: number
+    default: 90
+
+patience: ${params.patience}
+
+remember:
+  client_offers:
+    initially: {}
+    initialize: "${has(frame.params.clientCapabilities) ? frame.params.clientCapabilities : {}}"
+  agent_offers:
+    initially: {}
+    response to initialize: ${frame.result.agentCapabilities}
+  session:
+    response to session/new: ${frame.result.sessionId}
+  mode:
+    response to session/new: ${frame.result.modes.currentModeId}
+  busy:
+    initially: []
+    session/prompt: ${busy + [frame.params.sessionId]}
+    response to session/prompt: ${busy.filter(id, id != request.params.sessionId)}
+  cancelled:
+    initially: []
+    session/cancel where frame.params.sessionId in busy: ${distinct(cancelled + [frame.params.sessionId])}
+    session/prompt: ${cancelled.filter(id, id != frame.params.sessionId)}
+  holding:
+    initially: false
+    session/prompt: ${frame.id == 'held'}
+    session/cancel: false
+
+# Every field of every command has a link, so nothing that an agent acts on is ever generated.
+links:
+  initialize.params.protocolVersion: 1
+  initialize.params.clientCapabilities: [{}, {fs: {readTextFile: false, writeTextFile: false}, terminal: false}]
+  initialize.params.clientInfo: [{name: sessionwire, version: "1"}, null]
+  authenticate.params.methodId: ${params.auth_method}
+  _sessionwire/probe.params: {always: {}}
+  "*.params.cwd": ${params.cwd}
+  "*.params.mcpServers": [[]]
+  "*.params.sessionId": ${session}
+  # Only the mode in force: another might run tools without asking.
+  session/set_mode.params.modeId: ["${mode}", "no-such-mode"]
+  # `string()` mends half a surrogate pair, which a JSON parser is free to refuse.
+  session/prompt.params.prompt: [[{type: text, text: "${params.prompt} ${tag}${string(awkward)}"}]]
+
+replies:
+  prompt:
+    to: session/prompt
+    by: response
+    match: id
+    within: ${params.turn_time}
+  agent_requests:
+    to: server any except session/update | response
+    by: response
+    match: id
+    # A person, or a command, may take all day.
+    within:
+      session/request_permission | terminal/wait_for_exit: 1440m
+    # The suite never grants a permission, and answers anything else with "method not found".
+    suite_answers:
+      session/request_permission where holding: null
+      ? >-
+        session/request_permission where !(frame.params.sessionId in cancelled)
+        && frame.params.options.exists(option, option.kind == 'reject_once')
+      : result:
+          outcome:
+            outcome: selected
+            optionId: ${frame.params.options.filter(option, option.kind == 'reject_once')[0].optionId}
+      session/request_permission:
+        result: {outcome: {outcome: cancelled}}
+
+connection:
+  barrier: _sessionwire/probe
+  extensions: >-
+    ^(_|\$/|(elicitation|providers|mcp|nes|document)/|logout$|session/(list|delete|fork|resume|close|set_config_option|set_model)$)
+  states:
+    new:
+      description: The agent has started.
+      commands: initialize | response
+      on:
+        initialize: initialising
+    initialising:
+      description: The client has sent `initialize`, and has no answer yet.
+      commands: initialize | response
+      on:
+        response to initialize where has(frame.result): ready
+        response to initialize: new
+    ready:
+      description: Sessions may be made and used.
+
+  refusals:
+    not_json:
+      text: A line that is not JSON gets error -32700.
+      level: SHOULD
+      when: malformed syntax
+      gets: response where frame.error.code == -32700
+    unknown_method:
+      text: A request for a method that the agent does not have gets error -32601.
+      level: SHOULD
+      in: ready
+      when: malformed unknown where has(frame.id)
+      gets: response where frame.error.code == -32601
+    bad_params:
+      text: A `session/new` whose `cwd` is missing or not text gets error -32602.
+      level: SHOULD
+      in: ready
+      when: >-
+        malformed fields where frame.method == 'session/new' && has(frame.id)
+        && (!has(frame.params.cwd) || type(frame.params.cwd) != string)
+      gets: response where frame.error.code == -32602
+    bad_request:
+      text: A request with the wrong parameters is still answered.
+      when: >-
+        malformed fields where frame.jsonrpc == '2.0' && type(frame.id) in [int, string]
+        && (!has(frame.params) || type(frame.params) == map) && !(frame.method in ['session/prompt', 'session/cancel'])
+      gets: response
+    uninitialised:
+      text: A request that comes before `initialize` gets error -32600.
+      level: SHOULD
+      in: new
+      when: any except initialize | session/cancel | response
+      gets: response where frame.error.code == -32600
+
+    # The client has broken the protocol, so the agent is free to give up on it.
+    gives_up:
+      when: malformed syntax
+      may_get: close
+
+routines:
+  connect:
+    - send: initialize
+    - assume: has(reply.result)
+  begin:
+    - do: connect
+    - send: session/new
+    - assume: has(reply.result)
+  reload:
+    - do: connect
+    - assume: agent_offers.loadSession
+    - send: session/new
+    - assume: has(reply.result)
+    - send: session/prompt
+    - assume: reply.result.stopReason == 'end_turn'
+    - pause: 300ms
+    - do: connect
+      conn: b
+    - send: session/load
+      conn: b
+      with: {params: {sessionId: "${a.session}"}}
+    - assume: has(reply.result)
+    - await: response to session/load
+      conn: b
+      as: loaded
