@@ -18,7 +18,7 @@ from pathlib import Path
 
 from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.trace import frames_sent
-from tests.detection.checking import run_check
+from tests.detection.checking import run_check, spec
 from tests.detection.faults import FAULTS
 from tests.detection.variants import VARIANTS
 
@@ -75,7 +75,7 @@ def play(max_time: float, server: str, seed: int) -> Run:
 def play_all(servers: list[str], arguments: argparse.Namespace) -> list[Run]:
     runs = []
     seeds = range(arguments.seed, arguments.seed + len(servers))
-    with ProcessPoolExecutor(arguments.jobs) as pool:
+    with ProcessPoolExecutor(arguments.jobs, initializer=spec) as pool:
         for run in pool.map(partial(play, arguments.max_time), servers, seeds):
             shown = [f"{each.rule} ({each.seconds:.1f} s, {each.frames} sent)" for each in run.findings]
             outcome = run.error or ", ".join(shown) or "no finding"

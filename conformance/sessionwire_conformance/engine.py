@@ -1,7 +1,8 @@
 """Decides which plan to play next, and what to do about one that fails. It prints nothing."""
 
 import asyncio
-from collections import deque
+import math
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
@@ -23,6 +24,7 @@ _BATCH = 20
 _AIMED_ROUNDS = 3
 _REPLAYS = 3
 _SHRINK_SECONDS = 8
+_TRYING = "trying everything once"
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Engine:
         self._clock = asyncio.get_running_loop().time
         self._failing: dict[str, Plan] = {}
         self._timed_out: set[str] = set()
+        self._gave_up: Counter[str] = Counter()
+        """How often scenarios have given up, by reason."""
         self._unshrunk: deque[tuple[str, bool]] = deque()
         self._activity = "starting"
         self._down = False
@@ -73,16 +77,20 @@ class Engine:
         saved = self._saved.load()
         await self._play("replaying saved failures", saved.values())
         scenarios = await asyncio.to_thread(planner.scenarios, scope.scenarios)
-        await self._play("trying everything once", agenda.agenda(scope, scenarios))
         disruptive = [
             (steps.Send(command=name, state=scope.survey.home(name)),) for name in scope.disruptive_commands
         ]
-        await self._play("restarting and disrupting", [*agenda.restarts(scope), *disruptive])
+        # Plans that disrupt come last, but when time is short they must still get their turn.
+        now, third = self._clock(), (self._deadline - self._clock()) / 3
+        left = await self._play(_TRYING, agenda.agenda(scope, scenarios), until=now + third)
+        left = await self._play(_TRYING, [*left, *agenda.restarts(scope), *disruptive], until=now + 2 * third)
+        await self._play(_TRYING, left)
         for _ in range(_AIMED_ROUNDS):
-            if self._can_go_on and not self.tally.findings.keys() - self._tolerated:
+            self._gave_up.clear()
+            if self._has_more_to_learn and not self.tally.findings.keys() - self._tolerated:
                 await self._play("aiming at rules not yet exercised", await asyncio.to_thread(self._aim))
         for done in range(0, self._options.plans, _BATCH):
-            if self._can_go_on:
+            if self._has_more_to_learn:
                 count = min(_BATCH, self._options.plans - done)
                 plans = await asyncio.to_thread(
                     planner.explore, count, self._unexercised(), self.tally.covered
@@ -99,6 +107,16 @@ class Engine:
     @property
     def _can_go_on(self) -> bool:
         return self._clock() < self._deadline and not self._down
+
+    @property
+    def _has_more_to_learn(self) -> bool:
+        """A run for a few rules is over once they have all failed."""
+        return self._can_go_on and not self._scope.rules.keys() <= self.tally.findings.keys()
+
+    @property
+    def _hurried(self) -> set[str]:
+        """Rules that have failed by timing out, and what scenarios keep awaiting in vain."""
+        return self._timed_out | {reason for reason, times in self._gave_up.items() if times > 1}
 
     def _unexercised(self) -> list[str]:
         return [rule for rule in self._scope.rules if not self.tally.checks[rule]]
@@ -120,28 +138,36 @@ class Engine:
             for step in plan
         )
 
-    async def _play(self, activity: str, plans: Iterable[Plan]) -> None:
-        """Play plans side by side, and then one at a time those that would disturb the others."""
+    async def _play(self, activity: str, plans: Iterable[Plan], until: float = math.inf) -> Iterable[Plan]:
+        """Play plans side by side, and then one at a time those that would disturb the others.
+
+        If there are such plans, the others that have not begun by `until` make way, and are returned.
+        """
         self._activity = activity
         shared: deque[Plan] = deque()
         alone: deque[Plan] = deque()
         for plan in plans:
             (alone if self._needs_the_server_alone(plan) else shared).append(plan)
-        workers = [asyncio.create_task(self._work(shared)) for _ in range(self._options.jobs)]
+        until = until if alone else math.inf
+        workers = [asyncio.create_task(self._work(shared, until)) for _ in range(self._options.jobs)]
         try:
             await asyncio.gather(*workers)
         finally:
             for worker in workers:
                 worker.cancel()
             await asyncio.wait(workers)
+        self._activity = "restarting and disrupting"
         await self._work(alone)
+        return shared
 
-    async def _work(self, queue: deque[Plan]) -> None:
-        while self._can_go_on and (queue or self._unshrunk):
+    async def _work(self, queue: deque[Plan], until: float = math.inf) -> None:
+        while self._can_go_on:
             if self._unshrunk:
                 await self._refine(*self._unshrunk.popleft())
+            elif queue and self._has_more_to_learn and self._clock() < until:
+                self._record(await self._attempt(queue.popleft(), self._hurried, self._deadline))
             else:
-                self._record(await self._attempt(queue.popleft(), self._timed_out, self._deadline))
+                return
             self._report_progress()
 
     async def _attempt(self, plan: Plan, hurried: Collection[str], deadline: float) -> Outcome:
@@ -166,6 +192,7 @@ class Engine:
         tally.checks.subtract(violation.rule for violation in outcome.ledger.violations)
         tally.covered |= outcome.ledger.covered
         tally.gaps = outcome.gaps | tally.gaps
+        self._gave_up.update(set(outcome.gaps.values()))
         if outcome.flooded and not any("more frames" in note for note in self.notes):
             self.notes.append(
                 "the server sent more frames than a trace keeps; all were judged, few are shown"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from sessionwire_server.agents import ScriptedAgent
+from tests.detection.agents import Scripted
 
 
 @dataclass
@@ -12,7 +12,9 @@ class Change:
     area: str = ""
     rule: str | None = None
     """For a fault, the rule that should catch it."""
-    agent: type = ScriptedAgent
+    breaks: tuple[str, ...] = ()
+    """For a variant, the SHOULD rules that it is known to break."""
+    agent: type = Scripted
     options: dict = field(default_factory=dict)
     """What a user would have to add to `sessionwire check`."""
     hooks: dict = field(default_factory=lambda: defaultdict(list))

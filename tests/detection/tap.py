@@ -211,14 +211,18 @@ class Link:
         return await self._through(places, frame)
 
     async def _through(self, places, frame):
-        frames = [frame]
+        frames, kind = [frame], _kind(frame)
         for hook in [hook for place in places for hook in self.tap.hooks.get(place, ())]:
             passed = []
             for each in frames:
-                instead = await _result(hook(self, each))
+                instead = await _result(hook(self, each)) if _kind(each) == kind else None
                 passed += [each] if instead is None else instead
             frames = passed
         return [each for each in frames if each != {}]
+
+
+def _kind(frame):
+    return frame.get("type") if isinstance(frame, dict) else type(frame)
 
 
 async def _result(value):

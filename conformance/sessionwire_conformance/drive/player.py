@@ -114,6 +114,8 @@ class Player:
         transport = self._spec.transport
         line = await self._client.line(step.conn)
         await self._client.reach(line, step.state)
+        # Garbage has no id, so only on a quiet connection is it clear what the server is reacting to.
+        await self._stage.while_owed(lambda: not line.conn.pending, line.conn.id)
         if step.sample == damage.OVERSIZED:
             size = (transport.max_frame_bytes or math.inf) + 1
             if size <= _LARGEST_GARBAGE:

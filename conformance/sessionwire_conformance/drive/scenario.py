@@ -160,7 +160,10 @@ class ScenarioRun:
             return found is not None or not line.open or self._stage.flooded
 
         rule = self._play.rule
+        missing = f"`{step.pattern}` did not come"
         seconds = self._ledger.allowance(rule, step.within)
+        if step.mode == "await":
+            seconds = min(seconds, self._ledger.allowance(missing, step.within))
         await self._stage.until(decided, seconds)
         if found is not None:
             self._cursors[line] = position
@@ -170,12 +173,12 @@ class ScenarioRun:
         # What the monitor is still waiting for may be the cause, and a rule of its own names it better.
         overdue = [duty for duty in self._ledger.duties if not duty.lazy and duty.due < self._stage.now + 1.5]
         await self._stage.while_owed(lambda: not any(duty in self._ledger.duties for duty in overdue))
-        if step.mode == "await" or math.isinf(seconds) or self._stage.flooded or line.conn.excused:
-            raise GaveUp(f"`{step.pattern}` did not come")
         if not line.open:
             raise GaveUp(f"the connection closed before `{step.pattern}` came")
+        if step.mode == "await" or math.isinf(seconds) or self._stage.flooded or line.conn.excused:
+            raise GaveUp(missing)
         self._stage.note(0, "note", "end")
-        raise _Failed(line.conn.id, f"`{step.pattern}` did not come within {seconds:.3g} s", timed=True)
+        raise _Failed(line.conn.id, f"{missing} within {seconds:.3g} s", timed=True)
 
     async def _never(self, step: steps.Expect, name: str) -> None:
         line = await self._line(name)

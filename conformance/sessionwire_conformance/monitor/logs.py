@@ -9,13 +9,15 @@ from typing import Any
 
 from sessionwire.spec import Spec
 from sessionwire.spec.behaviour import Log
-from sessionwire.spec.shapes import Record
+from sessionwire.spec.shapes import Array, Map, Record, Scalar, Shape
+from sessionwire.spec.traverse import alternatives
 from sessionwire_conformance.monitor.ledger import Duty, Ledger
 from sessionwire_conformance.monitor.observed import Conn, Observed, brief, key_of
 
 _KEPT_ENTRIES = 20_000
 _KEPT_READERS = 64
 _KEPT_STREAMS = 10_000
+_DEEPEST = 32
 
 
 @dataclass(slots=True)
@@ -56,17 +58,13 @@ class Stream:
 class LogWatch:
     def __init__(self, spec: Spec, log: Log, ledger: Ledger) -> None:
         self.streams: dict[Hashable, Stream] = {}
+        self._spec = spec
         self._log = log
         self._ledger = ledger
         self._asked: dict[Conn, list[tuple[Observed, int]]] = defaultdict(list)
         self._readers: dict[Conn, dict[Hashable, _Reader]] = defaultdict(dict)
-        shapes = {name: spec.resolve(spec.events[name].shape) for name in log.entries.names}
-        self._fields = {
-            name: [item.name for item in shape.fields]
-            for name, shape in shapes.items()
-            if isinstance(shape, Record)
-        }
-        self._multiplexed = all(log.stream in self._fields.get(name, ()) for name in shapes)
+        shapes = (spec.resolve(spec.events[name].shape) for name in log.entries.names)
+        self._multiplexed = all(isinstance(each, Record) and each.field(log.stream or "") for each in shapes)
         """Whether entries name their stream, so that a connection can read several at once."""
 
     def see(self, seen: Observed) -> None:
@@ -160,8 +158,7 @@ class LogWatch:
                 return
         reader.last = position
         self._ledger.release(reader.owed.pop(position, None))
-        fields = self._fields.get(seen.name, seen.frame)
-        digest = hash(key_of([seen.frame.get(name) for name in fields]))
+        digest = hash(key_of(_declared(self._spec, [self._spec.events[seen.name].shape], seen.frame)))
         if known := stream.known.get(position):
             self._ledger.passed(self._rule(reader, position))
             if known.digest == digest:
@@ -239,3 +236,19 @@ class LogWatch:
         self._asked.pop(conn, None)
         for reader in self._readers.pop(conn, {}).values():
             self._retire(reader)
+
+
+def _declared(spec: Spec, shapes: list[Shape], value: Any, depth: int = 0) -> Any:
+    """A value of one of these shapes, without the fields that none declares: those may differ by reader."""
+    if not isinstance(value, dict | list) or depth > _DEEPEST:
+        return value
+    options = [option for shape in shapes for option in alternatives(spec, shape)]
+    if any(isinstance(option, Scalar) and option.kind == "any" for option in options):
+        return value
+    if isinstance(value, list):
+        items = [option.items for option in options if isinstance(option, Array)]
+        return [_declared(spec, items, item, depth + 1) for item in value] if items else value
+    anywhere = [option.values for option in options if isinstance(option, Map)]
+    fields = [item for option in options if isinstance(option, Record) for item in option.fields]
+    inner = {name: [*anywhere, *(item.shape for item in fields if item.name == name)] for name in value}
+    return {name: _declared(spec, each, value[name], depth + 1) for name, each in inner.items() if each}

@@ -1,12 +1,20 @@
 """The plans that every run plays: one for each thing that the spec says can happen."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, zip_longest
+from typing import Any
 
+from sessionwire.spec.behaviour import Scenario
 from sessionwire.spec.model import Contract
+from sessionwire.spec.read.behaviour.scenarios import unfold
+from sessionwire.spec.shapes import Field
+from sessionwire.spec.steps import Expect
 from sessionwire_conformance.plan import damage
 from sessionwire_conformance.plan.scope import Scope
 from sessionwire_conformance.plan.steps import (
+    LINK,
     Audit,
     Garbage,
     Plan,
@@ -17,20 +25,71 @@ from sessionwire_conformance.plan.steps import (
     Send,
     Settle,
     Silence,
+    Step,
 )
+from sessionwire_conformance.plan.values import UNKNOWN_FIELD, Values
 
 
 def agenda(scope: Scope, scenarios: list[Plan]) -> list[Plan]:
-    """The kinds take turns, so that a run that is cut short has still tried some of each."""
-    kinds = (scenarios, _states(scope), _malformed(scope), _damaged(scope), _logs(scope), _contracts(scope))
+    """The kinds take turns, so that a run that is cut short has still tried some of each.
+
+    Scenarios and plain commands get a turn in every three, since most rules have nothing else.
+    """
+    if all(_stands_alone(rule.definition) for rule in scope.rules.values()):
+        return scenarios
+    others = (_malformed, _damaged, _habits, _logs, _contracts, _edges)
+    return _in_turn(
+        (_followed_up(scope, plan) for plan in _slowest_to_fail_first(scope, scenarios)),
+        _states(scope),
+        _in_turn(*(kind(scope) for kind in others)),
+    )
+
+
+def _slowest_to_fail_first(scope: Scope, scenarios: list[Plan]) -> list[Plan]:
+    """A frame that never comes takes its whole deadline to show, so scenarios that expect one start early.
+
+    Earliest are those that expect what others only await, since the others stall without it.
+    """
+    routines = scope.survey.spec.behaviour.routines
+    waits = {
+        rule: [step for step in unfold(scenario.steps, routines) if isinstance(step, Expect)]
+        for rule, scenario in scope.scenarios.items()
+    }
+    awaited = Counter(str(step.pattern) for each in waits.values() for step in each if step.mode == "await")
+
+    def urgency(plan: Plan) -> tuple[int, bool]:
+        own = [wait for step in plan if isinstance(step, Play) for wait in waits[step.rule]]
+        expected = [step for step in own if step.mode == "expect"]
+        depended_on = any(awaited[str(step.pattern)] > len(waits) // 4 for step in expected)
+        return (depended_on + bool(expected), any(step.within for step in expected))
+
+    return sorted(scenarios, key=urgency, reverse=True)
+
+
+def _in_turn(*kinds: Iterable[Plan]) -> list[Plan]:
     return [plan for plan in chain.from_iterable(zip_longest(*kinds)) if plan]
 
 
+def _stands_alone(definition: object) -> bool:
+    """Whether no plan but a rule's own can show anything about it."""
+    return isinstance(definition, Scenario) and not definition.after_every_plan
+
+
+def _followed_up(scope: Scope, plan: Plan) -> Plan:
+    """Much of the harm that a scenario does shows only when its work is read back, or carried on."""
+    rules = scope.survey.spec.behaviour.rules
+    played = [rules[step.rule] for step in plan if isinstance(step, Play)]
+    works = all(rule.effects == {"spends"} and _stands_alone(rule.definition) for rule in played)
+    return (*plan, Audit(), *scope.epilogue) if works else plan
+
+
 def restarts(scope: Scope) -> Iterator[Plan]:
+    """The log is read back before the restart too, so that only what the restart does is blamed on it."""
     for log in scope.logs:
         if log.rules.get("restart") in scope.rules:
             yield from (
-                (*writer, Settle(), Restart(), Audit(), *scope.epilogue) for writer in _writers(scope)[:1]
+                (*writer, Settle(), Audit(), Restart(), Audit(), *scope.epilogue)
+                for writer in _writers(scope)[:1]
             )
 
 
@@ -47,6 +106,38 @@ def _states(scope: Scope) -> Iterator[Plan]:
     for state, command in dict.fromkeys([*refused[:2], *pairs]):
         for variant in range(len(survey.variants(command))):
             yield (Send(command=command, variant=variant, state=state),)
+
+
+def _habits(scope: Scope) -> Iterator[Plan]:
+    """What lawful clients do and few tests do: add a field, send without waiting, use an id again."""
+    survey = scope.survey
+    for command in scope.commands:
+        if not survey.spec.commands[command].effect:
+            send = Send(command=command, state=survey.home(command))
+            strict = any(record.strict for record in survey.variants(command))
+            yield (
+                replace(send, fields={} if strict else {UNKNOWN_FIELD: {"nested": [None]}}, awkward="é"),
+                replace(send, reuse_id=True, wait=False),
+                replace(send, wait=False),
+            )
+
+
+def _edges(scope: Scope) -> Iterator[Plan]:
+    """Each field at each of its limits, or with each value that its link offers."""
+    survey, values = scope.survey, Values(scope.survey)
+
+    def choices(command: str, item: Field) -> list[Any]:
+        if link := survey.link(command, (item.name,)):
+            return [{LINK: pick} for pick in range(item.required, len(link.choices) + bool(link.one_of))]
+        fixed = item.name in (survey.id_field(command), survey.spec.transport.discriminator)
+        return [] if fixed or survey.spec.commands[command].effect else values.edges(item.shape)
+
+    for command in scope.commands:
+        for variant, record in enumerate(survey.variants(command)):
+            send = Send(command=command, variant=variant, state=survey.home(command))
+            fields = ({item.name: value} for item in record.fields for value in choices(command, item))
+            if plan := tuple(replace(send, fields=each) for each in fields):
+                yield plan
 
 
 def _malformed(scope: Scope) -> Iterator[Plan]:
@@ -91,10 +182,20 @@ def _writers(scope: Scope) -> list[Plan]:
 
 
 def _logs(scope: Scope) -> Iterator[Plan]:
+    awkward = Values(scope.survey).all_awkward
     for log in scope.logs:
+        second = Resume(conn=1, log=log.name)
         for writer in _writers(scope):
             for cursor in range(3):
-                yield (*writer, Settle(), Resume(conn=1, log=log.name, cursor=cursor), *writer[-1:], Audit())
+                yield (*writer, Settle(), replace(second, cursor=cursor), *writer[-1:], Audit())
+            yield (*writer[:-1], _with_text(writer[-1], awkward), Settle(), Audit())
+            # A connection that is already reading one stream turns to another, and then skips ahead in it.
+            other = Send(conn=1, command=log.resume, state=scope.survey.home(log.resume))
+            yield (*writer, Settle(), other, second, replace(second, cursor=1))
+
+
+def _with_text(step: Step, awkward: str) -> Step:
+    return replace(step, awkward=awkward) if isinstance(step, Play | Send) else step
 
 
 def _contracts(scope: Scope) -> Iterator[Plan]:

@@ -3,6 +3,7 @@
 import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 
 from sessionwire.spec.behaviour import Flow, Invariant, Refusal, Reply, Rule
+from sessionwire.spec.examples import NoExampleError
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.steps import Send
 from sessionwire_conformance.plan import damage, steps
@@ -33,8 +35,27 @@ class Planner:
         self._send = cache(self._send_strategy)
 
     def scenarios(self, rules: Collection[str]) -> list[Plan]:
-        """Each scenario once, with the simplest values in its holes."""
-        return [(play,) for play in self._draw(st.tuples(*map(self._play, rules)), 1)[0]]
+        """Each scenario once with the simplest values in its holes, and then with those at their limits."""
+        plays = [self._simplest_play(rule) for rule in rules]
+        at_limits = [
+            replace(play, given=play.given | {name: value})
+            for play in plays
+            for name, shape in self._scope.scenarios[play.rule].given.items()
+            for value in self._values.edges(shape)
+            if value != play.given[name]
+        ]
+        return [(play,) for play in plays + at_limits]
+
+    def _simplest_play(self, rule: str) -> steps.Play:
+        """Without Hypothesis where possible, since its first draw takes a second or more."""
+        shapes = self._scope.scenarios[rule].given
+        try:
+            return steps.Play(
+                rule=rule, given={name: self._survey.examples.of(shapes[name]) for name in shapes}
+            )
+        except NoExampleError:
+            play: steps.Play = self._draw(self._play(rule), 1)[0]
+            return play
 
     def explore(
         self, count: int, unexercised: Collection[str], covered: Collection[tuple[str, str]]

@@ -8,7 +8,8 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from sessionwire_conformance.plan.steps import LINK, Filled, Plan, Silence, Step
+from sessionwire_conformance.plan.steps import LINK, Filled, Plan, Play, Silence, Step
+from sessionwire_conformance.plan.values import AWKWARD
 
 _PLAINEST: dict[str, Any] = {
     "state": None,
@@ -56,6 +57,8 @@ def _simpler(step: Step) -> Iterator[Step]:
     for name, plainest in _PLAINEST.items():
         if getattr(step, name, plainest) != plainest and not isinstance(step, Silence):
             yield replace(step, **{name: plainest})
+    if isinstance(step, Filled | Play) and step.awkward not in AWKWARD:
+        yield from (replace(step, awkward=text) for text in AWKWARD if text and text in step.awkward)
     if isinstance(step, Filled):
         yield from (replace(step, fields=fields) for fields in _fewer(step.fields))
 

@@ -31,6 +31,7 @@ class Values:
         json_encoded = self._spec.transport.encoding == "json"
         self._awkward = [text for text in AWKWARD if json_encoded or text != "\ud83d"]
         self.awkward = st.sampled_from(self._awkward)
+        self.all_awkward = "".join(self._awkward)
         text = st.text(max_size=8)
         leaves = st.none() | st.booleans() | st.integers(-9, 9) | st.just(1.5) | text
         self._anything: Strategy = st.recursive(
@@ -61,6 +62,21 @@ class Values:
         if not record.strict:
             optional[UNKNOWN_FIELD] = st.just({"nested": [None]})
         return st.fixed_dictionaries(required, optional=optional)
+
+    def edges(self, shape: Shape) -> list[Any]:
+        """The valid values at the limits of a scalar, which every run tries."""
+        resolved = self._spec.resolve(shape)
+        limits = {**resolved.keywords, **shape.keywords}
+        kind = resolved.kind if isinstance(resolved, Scalar) else None
+        candidates: list[Any] = [None, True, False, *limits.get("enum", ())]
+        if kind == "string" and "format" not in limits:
+            least, most = _lengths(limits)
+            candidates += ["a" * least, self.all_awkward, "a" * most]
+        elif kind in ("integer", "number"):
+            low, high = _bounds(limits)
+            candidates += [low, min(max(low, 0), high) + 1, high]
+        valid = (value for value in candidates if self._survey.judge.value(shape, value) is None)
+        return list({repr(value): value for value in valid}.values())
 
     def of(self, shape: Shape, depth: int = 0) -> Strategy:
         """Valid values. What the strategy cannot get right by construction falls back on an example."""
@@ -130,19 +146,28 @@ class Values:
                 return st.just("")
         if "format" in limits:
             return st.just(None)  # Not a string, so the example stands in: it respects the format.
-        least = min(max(limits.get("minLength", 0), limits.get("minBytes", 0)), _LONG)
-        most = min(limits.get("maxLength", _LONG), limits.get("maxBytes", _LONG), _LONG)
+        least, most = _lengths(limits)
         edges = ["a" * least, *self._awkward, "a" * most, "😀" * min(most, 100)]
         return st.text(max_size=12) | st.sampled_from(edges)
 
 
-def _numbers(limits: Mapping[str, Any], whole: bool) -> Strategy:
+def _lengths(limits: Mapping[str, Any]) -> tuple[int, int]:
+    least = min(max(limits.get("minLength", 0), limits.get("minBytes", 0)), _LONG)
+    return least, min(limits.get("maxLength", _LONG), limits.get("maxBytes", _LONG), _LONG)
+
+
+def _bounds(limits: Mapping[str, Any]) -> tuple[int, int]:
     low = math.ceil(limits.get("minimum", -_SAFE_INTEGER))
     high = math.floor(limits.get("maximum", _SAFE_INTEGER))
     if "exclusiveMinimum" in limits:
         low = max(low, math.floor(limits["exclusiveMinimum"]) + 1)
     if "exclusiveMaximum" in limits:
         high = min(high, math.ceil(limits["exclusiveMaximum"]) - 1)
+    return low, high
+
+
+def _numbers(limits: Mapping[str, Any], whole: bool) -> Strategy:
+    low, high = _bounds(limits)
     edges = [limits[key] for key in ("minimum", "maximum", "multipleOf") if key in limits]
     near = min(max(0, low), high)
     strategy: Strategy = st.integers(near, max(near, min(near + 3, high))) | st.sampled_from(

@@ -7,6 +7,8 @@ parameters:
   long_prompt:
     description: A harmless message whose answer takes long enough to be steered or cancelled.
     default: "Count from 1 to 60, one number a line, and use no tools. Ignore the test label that follows:"
+  long_answer_end:
+    description: Text that is sure to come near the end of the answer to `long_prompt`, and no earlier.
   tool_prompt:
     description: A message that makes the agent call a tool that changes nothing.
     default: "Use a tool to list the current directory, and change nothing. Ignore the test label that follows:"
@@ -48,8 +50,8 @@ remember:
     attached: ${asked_from}
   head:
     attached: ${frame.head}
-  writing:
-    message_start: ${frame.messageId}
+  last_message:
+    message: ${frame}
   call:
     tool_call: ${frame.callId}
   moved:
@@ -93,6 +95,15 @@ routines:
       unless: error
       as: began
 
+  # A server may announce a run a moment before it can be stopped.
+  start_writing:
+    - do: start_run
+      with: {say: "${params.long_prompt}"}
+    - await: message_start
+      since: prompt
+      within: ${params.turn_timeout}
+      unless: error
+
   finish_run:
     - await: session_state where frame.status == 'idle'
       since: began
@@ -104,3 +115,7 @@ routines:
     - do: finish_run
     - await: message where frame.role == 'assistant'
       since: prompt
+
+  answer_is_whole:
+    - assume: "!received.exists(e, e.type == 'message' && has(e.error))"
+    - assert: received.exists(e, e.type == 'message' && e.role == 'assistant' && e.text.contains(params.long_answer_end))

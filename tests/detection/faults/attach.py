@@ -30,7 +30,7 @@ def new_session_reuses_an_empty_one(link, frame):
         frame["sessionId"] = unused[-1].session
 
 
-@attach("attach.unknown", command="attach", event="attached")
+@attach("attach.named", command="attach", event="attached")
 def unknown_session_is_created(link, frame):
     if frame["type"] == "attached":
         link.shared["known"] = True
@@ -92,10 +92,23 @@ def read_mark_not_broadcast(link, frame):
     return None if frame["sessionId"] == link.session else []
 
 
-@fan_out("run.outlives_connection", link="dropped")
+@fan_out("run.not_cut_short", link="dropped")
 def run_cancelled_when_its_sender_drops(link, frame):
     if link.busy and link.has_sent("user_message"):
         link.tell_server("cancel")
+
+
+@fan_out("run.outlives_connection", link="dropped", event="message message_retire")
+def answer_discarded_when_its_sender_drops(link, frame):
+    if not frame and link.busy and link.has_sent("user_message"):
+        link.shared.setdefault("orphaned_at", link.shared.get("last", 0))
+    elif frame.get("type") == "message_retire" and "orphaned_at" in link.shared:
+        return []
+    elif frame.get("role") == "assistant":
+        link.shared["last"] = max(frame["seq"], link.shared.get("last", 0))
+        if frame["seq"] > link.shared.get("orphaned_at", frame["seq"]):
+            return [] if link.shared.setdefault("lost", frame["seq"]) == frame["seq"] else None
+    return None
 
 
 @fan_out("reload.phases", event="update_state")

@@ -12,7 +12,7 @@ def idle_cancel_succeeds(link, frame):
     return None
 
 
-@cancel("cancel.idle", answer="cancel user_message")
+@cancel("cancel.spares_next_run", answer="cancel user_message")
 def idle_cancel_kills_the_next_run(link, frame):
     if frame.get("error") == "nothing to cancel":
         link.shared["cancelled"] = True
@@ -106,7 +106,7 @@ def steer_accepted_and_lost(link, frame):
     return link.accept(frame) if link.busy else None
 
 
-@queue("queue.dequeue", link="dropped")
+@queue("queue.outlives_connection", link="dropped")
 def queue_lost_when_its_sender_drops(link, frame):
     if link.busy and link.has_sent("user_message"):
         link.tell_server("dequeue")

@@ -44,11 +44,13 @@ rules:
     text: An attach to a session that does not exist fails, and the earlier attachment stays in force.
     scenario:
       - do: start_session
+      - send: dequeue
+      - assume: reply.success
       - send: attach
         with: {sessionId: "no-such-session-${tag}"}
       - assert: "!reply.success"
       - send: dequeue
-      - assert: reply.success || !reply.error.contains('attach')
+      - assert: reply.success
 
   core.attach.bad_cwd:
     text: An attach that would start a session in a directory that does not exist fails.
@@ -65,7 +67,8 @@ rules:
       - assume: size(reply.models) > 0
       - send: set_model
         with: {value: "${reply.models[size(reply.models) - 1].id}"}
-      - assume: reply.success
+        as: chosen
+      - assume: reply.success && model == chosen.value
       - send: attach
         conn: b
         with: {like: "${a.session}"}
@@ -92,7 +95,7 @@ rules:
       - send: attach
         conn: b
         as: left
-      - assume: reply.success
+      - assume: reply.success && b.session != a.session
       - do: whole_run
         with: {say: "${params.prompt}"}
       - never: message | message_start | text_delta | turn_end

@@ -155,8 +155,7 @@ rules:
     text: "`reload` without `force` fails while a run is in flight."
     scenario:
       - do: start_session
-      - do: start_run
-        with: {say: "${params.long_prompt}"}
+      - do: start_writing
       - send: reload
       - pause: 100ms  # The run may have ended just before, with the state still to come.
       - assume: status != 'idle'

@@ -32,15 +32,13 @@ rules:
     text: The deltas of a live message add up to the text of the durable message that replaces it.
     level: SHOULD
     needs: spends
-    per: "${frame.type == 'message' ? writing : frame.messageId}"
+    per: ${frame.messageId}
     remember:
       streamed:
         message_start: ""
         text_delta: ${streamed + frame.delta}
-      stored:
-        message where frame.role == 'assistant': ${frame.text}
-    on: message_retire where streamed != null && streamed != '' && stored != null
-    assert: streamed == stored
+    on: message_retire where streamed != null && streamed != '' && last_message.role == 'assistant' && read_from <= head
+    assert: streamed == last_message.text
 
   core.message.roles:
     text: Only a user message has `attachments`, and only an assistant message has an `error`.
@@ -108,6 +106,18 @@ rules:
     text: A watch is refused if it names a session other than the attached one.
     scenario:
       - do: start_session
+      - do: whole_run
+        with: {say: "${params.subagent_prompt}"}
+      - await: tool_result where frame.name == params.subagent_tool
+        since: prompt
+        as: parent
+      - do: start_session
+        conn: b
+      - assume: b.session != a.session
       - send: watch_subagent
-        with: {sessionId: "another-session-${tag}"}
+        with: {sessionId: "${b.session}", callId: "${parent.callId}"}
+      - assert: "!reply.success"
+      - send: watch_subagent
+        conn: b
+        with: {sessionId: "${a.session}", callId: "${parent.callId}"}
       - assert: "!reply.success"

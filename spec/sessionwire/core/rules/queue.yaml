@@ -30,12 +30,22 @@ rules:
     text: After `dequeue`, a queued message has either been handed back or enters the history, never both.
     scenario:
       - do: start_session
-      - do: start_run
-        with: {say: "${params.long_prompt}"}
-      - send: user_message
-        with: {text: "${params.prompt} ${tag}-queued"}
+      - do: queue_a_message
       - send: dequeue
       - do: account_for_queued
+
+  core.queue.outlives_connection:
+    text: A queued message enters the history even if the connection that sent it drops.
+    scenario:
+      - do: start_session
+      - do: join_a
+        conn: b
+      - do: queue_a_message
+      - drop: cleanly
+      - expect: message where frame.role == 'user' && frame.text.contains(tag + '-queued')
+        conn: b
+        within: ${params.turn_timeout}
+        unless: error
 
   core.queue.dequeue_idle:
     text: "`dequeue` on an idle session succeeds, and hands back nothing."
@@ -48,10 +58,7 @@ rules:
     text: After `cancel`, a queued message has either been handed back or is in the history, never both.
     scenario:
       - do: start_session
-      - do: start_run
-        with: {say: "${params.long_prompt}"}
-      - send: user_message
-        with: {text: "${params.prompt} ${tag}-queued"}
+      - do: queue_a_message
       - send: cancel
       - do: account_for_queued
 
@@ -70,15 +77,22 @@ rules:
         since: stopped
 
   core.cancel.busy:
-    text: "`cancel` fails only if the run has ended."
+    text: Any client of a session can cancel its run; `cancel` fails only if the run has ended.
     scenario:
       - do: start_session
-      - do: start_run
-        with: {say: "${params.long_prompt}"}
+      - do: join_a
+        conn: b
+      - do: start_writing
       - send: cancel
+        conn: b
       - let: {stopped: "${reply.success}"}
       - await: response where frame.id == reply.id
+        conn: b
+        as: answered
+      - do: finish_run
       - never: text_delta | thinking_delta where !stopped
+        conn: b
+        since: answered
 
   core.cancel.not_an_error:
     text: A cancelled run is not recorded as a failure.
@@ -99,7 +113,29 @@ rules:
       - send: cancel
       - assert: "!reply.success"
 
+  core.cancel.spares_next_run:
+    text: A `cancel` on an idle session does not cut the next run short.
+    scenario:
+      - do: start_session
+      - send: cancel
+      - do: whole_run
+        with: {say: "${params.long_prompt}"}
+      - do: answer_is_whole
+
 routines:
+  # The first steer shows that steering works at all, which is for core.queue.steers to demand.
+  queue_a_message:
+    - do: start_run
+      with: {say: "${params.long_prompt}"}
+    - send: user_message
+      with: {text: "${params.long_prompt} ${tag}-kept"}
+    - await: message where frame.role == 'user' && frame.text.contains(tag + '-kept')
+      within: ${params.turn_timeout}
+      unless: error
+    - send: user_message
+      with: {text: "${params.prompt} ${tag}-queued"}
+    - assume: reply.success
+
   account_for_queued:
     - assume: reply.success && has(reply.restored)
     - let: {handed_back: "${reply.restored.exists(text, text.contains(tag + '-queued'))}"}

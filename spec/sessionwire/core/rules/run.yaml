@@ -12,6 +12,9 @@ rules:
       - send: attach
         with: {sessionId: "${size(seen.session) > 0 ? seen.session[0] : null}", fromSeq: 0}
       - assume: reply.success
+      - await: session_state where frame.status == 'idle'
+        within: ${params.turn_timeout}
+        unless: error
       - send: user_message
         with: {text: "${params.prompt} ${awkward}${tag}"}
       - assert: reply.success
@@ -77,6 +80,26 @@ rules:
         conn: b
         within: ${params.turn_timeout}
         unless: error
+
+  core.run.not_cut_short:
+    text: A run is not cut short when the connection that started it drops.
+    scenario:
+      - do: start_session
+      - do: join_a
+        conn: b
+      - do: start_writing
+      - drop: abruptly
+      - await: session_state where frame.status != 'idle'
+        conn: b
+        since: prompt
+        as: began
+      - do: finish_run
+        conn: b
+      - await: message where frame.role == 'assistant'
+        conn: b
+        since: prompt
+      - do: answer_is_whole
+        conn: b
 
   core.run.shared:
     text: Every client of a session sees its runs live, whoever started them.

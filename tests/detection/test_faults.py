@@ -1,0 +1,40 @@
+"""Each fault breaks the rule that is named for it, and every MUST rule can be broken."""
+
+import pytest
+
+from sessionwire.spec.judge import Judge
+from sessionwire_conformance.monitor import Monitor
+from sessionwire_conformance.trace import Entry
+from tests.detection.checking import failures, run_check, spec
+from tests.detection.faults import FAULTS
+
+IMPATIENT = {"reply_timeout": 0.7, "turn_timeout": 2}
+ATTACH = {"type": "attach", "id": "1", "protocolVersion": 1, "fromSeq": 0}
+BAD_CLIENTS = {
+    "core.shapes.commands": [{"type": "list_dirs", "id": "1"}],
+    "core.connection.commands": [{"type": "cancel", "id": "1", "sessionId": "s"}],
+    "core.attach.alone": [ATTACH, ATTACH | {"id": "2"}],
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_breaks_its_rule(name, tmp_path):
+    rule = spec().behaviour.rules[FAULTS[name].rule]
+    # A rule that closes every plan needs other scenarios to come first, which any wider choice brings in.
+    wider = ["core.shapes.events"] if getattr(rule.definition, "after_every_plan", False) else []
+    options = {"rules": [rule.id, *wider], "plans": 0, "jobs": 8, "params": IMPATIENT}
+    report = run_check(name, tmp_path, rule.restarts, **options)
+    assert list(failures(report)) == [rule.id]
+
+
+@pytest.mark.parametrize("rule", BAD_CLIENTS)
+def test_a_bad_client_breaks_its_rule(rule):
+    monitor = Monitor(spec(), Judge(spec()), IMPATIENT, recorded=True)
+    for frame in BAD_CLIENTS[rule]:
+        monitor.feed(Entry(0, 1, "send", "frame", frame))
+    assert [violation.rule for violation in monitor.ledger.violations] == [rule]
+
+
+def test_every_must_rule_is_broken_by_something():
+    musts = {r.id for r in spec().behaviour.rules.values() if r.level == "MUST" and r.capability == "core"}
+    assert musts - {fault.rule for fault in FAULTS.values()} - BAD_CLIENTS.keys() == set()
