@@ -60,8 +60,8 @@ def _slowest_to_fail_first(scope: Scope, scenarios: list[Plan]) -> list[Plan]:
     def urgency(plan: Plan) -> tuple[int, bool]:
         own = [wait for step in plan if isinstance(step, Play) for wait in waits[step.rule]]
         expected = [step for step in own if step.mode == "expect"]
-        depended_on = any(awaited[str(step.pattern)] > len(waits) // 4 for step in expected)
-        return (depended_on + bool(expected), any(step.within for step in expected))
+        depended_on = max((awaited[str(step.pattern)] for step in expected), default=-1)
+        return depended_on, any(step.within for step in expected)
 
     return sorted(scenarios, key=urgency, reverse=True)
 
