@@ -117,5 +117,6 @@ routines:
       since: prompt
 
   answer_is_whole:
-    - assume: "!received.exists(e, e.type == 'message' && has(e.error))"
-    - assert: received.exists(e, e.type == 'message' && e.role == 'assistant' && e.text.contains(params.long_answer_end))
+    - expect: message where frame.role == 'assistant' && frame.text.contains(params.long_answer_end)
+      since: prompt
+      unless: message where has(frame.error)

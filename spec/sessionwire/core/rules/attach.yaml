@@ -117,5 +117,5 @@ rules:
         conn: b
       - let: {snapshot: "${b.received}"}
       - send: unwatch_subagent
-      - assume: status != 'idle' && !received.exists(e, e.type == 'message' && e.role == 'assistant')
+      - assume: status != 'idle' && !(received + snapshot).exists(e, e.type == 'message' && e.role == 'assistant')
       - assert: snapshot.exists(e, e.type == 'text_delta' && e.messageId == early.messageId && e.delta.contains(early.delta))
