@@ -1,22 +1,26 @@
 parameters:
   cwd:
     description: The absolute path of the folder in which sessions work. An empty one is best.
+    type: &absolute {type: string, pattern: '^(/|[A-Za-z]:)'}
     default: /tmp
   prompt:
     description: A harmless prompt. One that makes the agent ask permission for a tool exercises more rules.
     default: Reply with one short sentence, and use no tools.
   file:
     description: The absolute path of a harmless file that a prompt may link to.
+    type: *absolute
   auth_method:
     description: The id of a way to log in that needs no person. Without it, `authenticate` is never sent.
   patience:
     description: Seconds allowed for an answer, the agent's start included. The protocol gives no figure.
     type: number
     default: 30
+    check_only: true
   turn_time:
-    description: Seconds allowed for a turn.
+    description: Seconds allowed for a turn. The protocol gives no figure.
     type: number
     default: 90
+    check_only: true
 
 patience: ${params.patience}
 
@@ -69,9 +73,6 @@ replies:
     to: server any except session/update | response
     by: response
     match: id
-    # A person, or a command, may take all day.
-    within:
-      session/request_permission | terminal/wait_for_exit: 1440m
     # The suite never grants a permission, and answers anything else with "method not found".
     suite_answers:
       session/request_permission where holding: null

@@ -298,3 +298,17 @@ rules:
       - send: subscribe
         with: {id: "1", payload: {query: "${params.query}"}}
       - expect: close 4409
+
+  operation.long_id:
+    text: An id may be any text, even one too long for the reason of a close frame.
+    scenario:
+      - do: connect
+      - let:
+          id: >-
+            A close frame has room for 123 bytes of reason, and the reason that goes with the code 4409
+            repeats the id of the operation, as long as this one is.
+      - send: subscribe
+        with: {id: "${id}", payload: {query: "${params.endless}"}}
+      - expect: next | error where frame.id == id
+      - send: subscribe
+        with: {id: "${id}", payload: {query: "${params.endless}"}}

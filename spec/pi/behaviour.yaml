@@ -12,6 +12,7 @@ parameters:
     description: Seconds allowed for an answer. The protocol gives no figure.
     type: number
     default: 5
+    check_only: true
 
 patience: ${params.patience}
 

@@ -25,6 +25,8 @@ class Parameter:
     default: Any = None
     """None when there is none."""
     secret: bool = False
+    check_only: bool = False
+    """Whether it has no value when a recording is judged, as suits a deadline that the protocol lacks."""
     capability: str | None = None
 
 

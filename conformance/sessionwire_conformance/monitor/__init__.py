@@ -39,6 +39,8 @@ class Monitor:
         only report consequences; `tolerated` rules are the exception.
         """
         behaviour = spec.behaviour
+        if recorded:
+            params = params | {name: None for name, item in behaviour.parameters.items() if item.check_only}
         self.ledger = ledger = Ledger(behaviour, params, hurried)
         self.conns: dict[int, Conn] = {}
         self.seen: dict[str, list[Any]] = {value.name: [] for value in behaviour.remember}
@@ -159,7 +161,7 @@ class Monitor:
                 conn.garbled |= kind == "fields"
             elif rule not in self._tolerated:
                 conn.trusted = False
-        yield from self._take(seen)
+        yield from self._take(seen, ill_shaped=bool(kind) and sender == "server")
 
     def _is_extension(self, name: str) -> bool:
         extensions = self._spec.behaviour.connection.extensions
@@ -181,11 +183,14 @@ class Monitor:
         reason = self._judge.frame(entry.sender, entry.data)
         return ("fields", reason) if reason else (None, "")
 
-    def _take(self, seen: Observed) -> Iterator[Observed]:
+    def _take(self, seen: Observed, ill_shaped: bool = False) -> Iterator[Observed]:
         before = len(self.ledger.violations)
         counts = self._pair(seen)
         if counts:
+            paired = len(self.ledger.violations)
             self._apply(seen)
+            if ill_shaped:  # Its shape is the finding; what rules make of its fields would only repeat that.
+                self.ledger.retract(paired)
         rules = self._spec.behaviour.rules
         for violation in self.ledger.violations[before:]:
             rule = rules[violation.rule]

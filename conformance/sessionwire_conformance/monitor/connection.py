@@ -34,6 +34,8 @@ class _Outlook:
     """Closes that the client has given the server cause for, without making them due."""
     late: set[Pattern] = field(default_factory=set)
     """Closes for a timeout that may have struck just before the client moved on."""
+    sent_on: bool = False
+    """Whether the client has sent more since it gave cause for one of the `allowed` closes."""
 
 
 class Connections:
@@ -78,6 +80,8 @@ class Connections:
         """Note what a client's frame makes due. False if the server is not going to act on the frame."""
         conn, outlook = seen.conn, self._outlook[seen.conn]
         refusal, possible = self.refusals_for(seen)
+        unread = seen.kind == "malformed" and seen.name == "oversized"
+        outlook.sent_on |= unread or any(pattern.kind == "close" for pattern in outlook.allowed)
         outlook.allowed.update(pattern for each in possible for pattern in each.gets)
         allowed = self._rules.states[conn.state].commands
         forbidden = seen.kind == "message" and allowed is not None and seen.name not in allowed
@@ -181,7 +185,9 @@ class Connections:
     def _allowed(self, seen: Observed, outlook: _Outlook) -> bool:
         closes = [pattern for pattern in outlook.allowed | outlook.late if pattern.kind == "close"]
         # A close frame can be lost to a TCP reset when the client has gone on sending.
-        may_be_lost = seen.name in _NO_CODE and (self._recorded or not outlook.allowed.isdisjoint(closes))
+        risked = outlook.sent_on or not any(due.cause for due in outlook.due)
+        risked &= not outlook.allowed.isdisjoint(closes)
+        may_be_lost = seen.name in _NO_CODE and (self._recorded or risked)
         return may_be_lost or any(seen.matches(pattern) for pattern in closes)
 
     def _unprovoked(self, seen: Observed) -> bool:

@@ -49,6 +49,7 @@ class Ledger:
         self.index = 0
         self.now = 0.0
         self._params = params
+        self._rules = behaviour.rules
         self._hurried = hurried
         self._earliest = math.inf
         self.patience = self.seconds(behaviour.patience)
@@ -72,6 +73,11 @@ class Ledger:
     def failed(self, rule: str, conn: int, message: str, timed: bool = False) -> None:
         self.checks[rule] += 1
         self.violations.append(Violation(rule, message, conn, self.index, self.now, timed))
+
+    def retract(self, first: int) -> None:
+        """Take back the violations from this one on."""
+        self.checks.subtract(violation.rule for violation in self.violations[first:])
+        del self.violations[first:]
 
     def owe(self, rule: str, conn: int, what: str, seconds: float, lazy: bool = False) -> Duty:
         duty = Duty(rule, conn, what, self.now, self.now + seconds, lazy)
@@ -100,6 +106,9 @@ class Ledger:
         if t <= self._earliest:
             return
         for duty in sorted((duty for duty in self.duties if duty.due < t), key=lambda duty: duty.due):
-            self.release(duty)
+            if not self.release(duty):
+                continue
             self.failed(duty.rule, duty.conn, f"{duty.what} within {duty.due - duty.since:.3g} s", timed=True)
+            if self._rules[duty.rule].binds == "client":
+                self.release_all(duty.conn)  # The server may be waiting for just that.
         self._earliest = min((duty.due for duty in self.duties), default=math.inf)

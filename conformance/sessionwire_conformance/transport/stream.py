@@ -8,6 +8,7 @@ from contextlib import suppress
 from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, Closed, Payload, TooLong
 
 _PREFIX_BYTES = 4
+_SOCKET_BUFFER = 8 * 2**20
 
 
 class _ReadsToTheEnd(asyncio.StreamReaderProtocol):
@@ -23,7 +24,7 @@ class _ReadsToTheEnd(asyncio.StreamReaderProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         with suppress(OSError):
-            while exc and (data := os.read(self._descriptor, 2**16)):
+            if exc and (data := os.read(self._descriptor, _SOCKET_BUFFER)):
                 self.data_received(data)
         super().connection_lost(None)
 

@@ -12,7 +12,7 @@ from sessionwire.spec.shapes import Scalar, Shape
 
 
 def read_parameter(context: Context, entry: Entry) -> Parameter:
-    keys = entry.value.keyed(context.problems, ("description", "type", "default", "secret"))
+    keys = entry.value.keyed(context.problems, ("description", "type", "default", "secret", "check_only"))
     shape = context.read_shape(keys["type"]) if "type" in keys else Scalar(kind="string")
     default = keys["default"].plain() if "default" in keys else None
     if default is not None and (reason := Judge(context.spec).value(shape, default)):
@@ -23,6 +23,7 @@ def read_parameter(context: Context, entry: Entry) -> Parameter:
         shape=shape,
         default=default,
         secret="secret" in keys and keys["secret"].boolean(),
+        check_only="check_only" in keys and keys["check_only"].boolean(),
         capability=context.capability,
     )
 
