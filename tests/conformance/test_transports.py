@@ -144,6 +144,13 @@ def test_a_wrong_answer_is_found(bench, kind, wire):
     assert [entry.data["type"] for entry in failed.finding.trace] == ["say", "said"]
 
 
+@pytest.mark.parametrize("kind", ["stdio", "tcp"])
+def test_a_long_line_is_read_whole(bench, kind):
+    body = f"{PLAIN}links:\n  say.text: {'x' * 300_000}\n"
+    report = bench.check(bench.prepare(kind, body=body), rules=["repeats"], plans=0)
+    assert having(report, "passed") == {"repeats"}
+
+
 @pytest.mark.parametrize("kind", ["unix", "tcp"])
 def test_a_refusal_is_heard_although_the_rest_of_the_frame_could_not_be_written(bench, kind):
     body = PLAIN.replace("when: malformed", "when: malformed oversized")

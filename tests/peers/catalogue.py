@@ -65,10 +65,10 @@ INSTANT_TURNS = {
 FEW_PLANS = {"plans": 20, "jobs": 3}
 
 
-def _python_example(script, found):
+def _python_example(script):
     unexercised = NO_FILES | NO_LOAD_OR_MODES | INSTANT_TURNS
     launcher = partial(launch.python_agent, script)
-    return Peer("acp", "agent-client-protocol", launcher, found, unexercised, FEW_PLANS)
+    return Peer("acp", "agent-client-protocol", launcher, findings.PYTHON_EXAMPLE, unexercised, FEW_PLANS)
 
 
 PEERS = {
@@ -108,8 +108,8 @@ PEERS = {
         NO_FILES | NO_LOAD_OR_MODES | {"cancel.stop_reason"},
         FEW_PLANS | {"jobs": 6},
     ),
-    "acp-python": _python_example("agent.py", findings.PYTHON_EXAMPLE),
-    "acp-python-echo": _python_example("echo_agent.py", findings.PYTHON_ECHO),
+    "acp-python": _python_example("agent.py"),
+    "acp-python-echo": _python_example("echo_agent.py"),
     "gemini": Peer(
         "acp", "@google/gemini-cli", launch.gemini, findings.GEMINI, NO_FILES | {"paths.of_tools"}, FEW_PLANS
     ),

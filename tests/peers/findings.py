@@ -118,11 +118,6 @@ def session_without_cwd(agent, _):
     return _outcome(agent.call("session/new", mcpServers=[]))
 
 
-@acp("initialize.latest_version")
-def version_chosen_for_65535(agent, _):
-    return agent.call("initialize", protocolVersion=65535)["result"]["protocolVersion"]
-
-
 @acp("session.unknown")
 def prompt_for_no_session(agent, _):
     agent.begin()
@@ -159,7 +154,6 @@ TYPESCRIPT_EXAMPLE = [
     prompt_for_no_session(-32603),
 ]
 PYTHON_EXAMPLE = [session_before_initialize("accepted"), prompt_for_no_session("accepted")]
-PYTHON_ECHO = [version_chosen_for_65535(65535), *PYTHON_EXAMPLE]
 GEMINI = [
     answers_to_broken_json([]),
     session_without_cwd(-32603),

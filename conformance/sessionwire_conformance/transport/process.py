@@ -8,8 +8,6 @@ from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 from collections.abc import Awaitable
 from contextlib import suppress
 
-from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES
-
 _KEPT_OUTPUT = 2000
 _groups: set[int] = set()
 
@@ -68,7 +66,6 @@ class Child:
             stdout=PIPE,
             stderr=PIPE if speaks_stdio else STDOUT,
             start_new_session=True,
-            limit=MAX_FRAME_BYTES,
         )
         log = process.stderr if speaks_stdio else process.stdout
         assert log is not None

@@ -32,7 +32,7 @@ class _ReadsToTheEnd(asyncio.StreamReaderProtocol):
 async def open_socket(address: str | tuple[str, int]) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
     """Connect to a unix socket's path, or to a host and port."""
     loop = asyncio.get_running_loop()
-    reader = asyncio.StreamReader(MAX_FRAME_BYTES)
+    reader = asyncio.StreamReader()
     protocol = _ReadsToTheEnd(reader)
     if isinstance(address, str):
         transport, _ = await loop.create_unix_connection(lambda: protocol, address)
@@ -68,13 +68,22 @@ class StreamChannel:
             if not self._by_line:
                 size = int.from_bytes(await self._reader.readexactly(_PREFIX_BYTES))
                 return TooLong(size) if size > MAX_FRAME_BYTES else await self._reader.readexactly(size)
-            while not (line := (await self._reader.readuntil()).strip()):  # noqa: ASYNC110
+            while not (line := await self._line()):  # noqa: ASYNC110
                 await asyncio.sleep(0)  # A flood of blank lines must not starve the clock.
             return line
-        except asyncio.LimitOverrunError:
-            return TooLong(MAX_FRAME_BYTES)
         except (asyncio.IncompleteReadError, OSError):
             return Closed(reason=await self._last_words() if self._last_words else "")
+
+    async def _line(self) -> bytes | TooLong:
+        """Read in parts, so that the reader's own buffer can stay small while a server floods it."""
+        line = bytearray()
+        while len(line) <= MAX_FRAME_BYTES:
+            try:
+                line += await self._reader.readuntil()
+                return bytes(line.strip())
+            except asyncio.LimitOverrunError as overrun:
+                line += await self._reader.readexactly(overrun.consumed)
+        return TooLong(MAX_FRAME_BYTES)
 
     def stop_reading(self) -> None:
         if isinstance(transport := self._writer.transport, asyncio.Transport) and not self._cleanup:
