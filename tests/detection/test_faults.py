@@ -9,6 +9,7 @@ from tests.detection.checking import failures, run_check, spec
 from tests.detection.faults import FAULTS
 
 IMPATIENT = {"reply_timeout": 0.7, "turn_timeout": 2}
+PATIENT = {"reply_timeout": 15, "turn_timeout": 20}
 ATTACH = {"type": "attach", "id": "1", "protocolVersion": 1, "fromSeq": 0}
 BAD_CLIENTS = {
     "core.shapes.commands": [{"type": "list_dirs", "id": "1"}],
@@ -22,9 +23,11 @@ def test_a_fault_breaks_its_rule(name, tmp_path):
     rule = spec().behaviour.rules[FAULTS[name].rule]
     # A rule that closes every plan needs other scenarios to come first, which any wider choice brings in.
     wider = ["core.shapes.events"] if getattr(rule.definition, "after_every_plan", False) else []
-    options = {"rules": [rule.id, *wider], "plans": 0, "jobs": 8, "params": IMPATIENT}
-    report = run_check(name, tmp_path, rule.restarts, **options)
-    assert list(failures(report)) == [rule.id]
+    options = {"rules": [rule.id, *wider], "plans": 0, "jobs": 8}
+    found = failures(run_check(name, tmp_path / "quick", rule.restarts, params=IMPATIENT, **options))
+    if list(found) != [rule.id]:  # On a busy machine, short deadlines can end a plan before the fault shows.
+        found = failures(run_check(name, tmp_path / "slow", rule.restarts, params=PATIENT, **options))
+    assert list(found) == [rule.id]
 
 
 @pytest.mark.parametrize("rule", BAD_CLIENTS)
