@@ -57,3 +57,17 @@ def tests(session: nox.Session) -> None:
     session.run("lint-imports")
     session.run("sessionwire", "generate", "--check")
     session.run("pytest", "-q", "--numprocesses", "3", "--dist", "worksteal", *session.posargs)
+
+
+@nox.session
+def detection(session: nox.Session) -> None:
+    """Measure the suite: planted faults caught, and false alarms on lawful servers."""
+    install(session, ".[dev]")
+    session.run("python", "-m", "benchmarks.detection", *session.posargs)
+
+
+@nox.session
+def peers(session: nox.Session) -> None:
+    """Check other people's servers, and replay each finding. Arguments after `--` name some."""
+    install(session, ".[dev]")
+    session.run("python", "-m", "tests.peers", *session.posargs)

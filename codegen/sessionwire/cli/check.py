@@ -2,6 +2,7 @@
 
 import math
 import shlex
+import time
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -66,6 +67,7 @@ def check(
     ca: judging.CaOption = None,
 ) -> None:
     """Drive a live implementation, and judge it by a spec's rules."""
+    began = time.monotonic()
     for effect in set(allow or ()).difference(_EFFECTS):
         fail(f"--allow takes spends or disrupts, not `{effect}`")
     if not 0 < max_time < math.inf:
@@ -85,7 +87,7 @@ def check(
             allow=allow or (),
             headers=judging.pairs(header, ":", "--header takes 'NAME: VALUE'"),
             seed=seed,
-            max_time=max_time,
+            max_time=max(max_time - (time.monotonic() - began), max_time / 2),  # Loading counts too.
             plans=plans,
             jobs=jobs,
             failures_dir=failures_dir,

@@ -50,7 +50,7 @@ async def call(
         except httpx.HTTPError as error:
             stage.note(HTTP_CONN, "http", {"error": str(error) or type(error).__name__}, "recv")
             return None
-        stage.note(HTTP_CONN, "http", _for_the_trace(contract, answer), "recv")
+        stage.note(HTTP_CONN, "http", for_the_trace(contract, answer), "recv")
         return answer | {"sent": {name: _fingerprint(data) for name, data in files.items()}}
 
     task = asyncio.create_task(exchange())
@@ -81,7 +81,7 @@ def _fingerprint(data: bytes | bytearray) -> dict[str, Any]:
     return {"size": len(data), "sha256": hashlib.sha256(data).hexdigest()}
 
 
-def _for_the_trace(contract: Contract, answer: dict[str, Any]) -> dict[str, Any]:
+def for_the_trace(contract: Contract, answer: dict[str, Any]) -> dict[str, Any]:
     """Only the declared headers are kept: the others may hold cookies."""
     body = contract.responses.get(answer["status"])
     declared = {header.name for header in body.headers} if body else set()

@@ -16,7 +16,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from sessionwire.spec import Spec
 from sessionwire.spec.model import Contract
-from sessionwire_conformance.drive.http import _for_the_trace as for_the_trace
+from sessionwire_conformance.drive.http import for_the_trace
 from sessionwire_conformance.observe.tap import Tap
 from sessionwire_conformance.transport.channel import (
     MAX_FRAME_BYTES,
@@ -25,7 +25,7 @@ from sessionwire_conformance.transport.channel import (
     Unreachable,
     parse_json,
 )
-from sessionwire_conformance.transport.websocket import WebSocketChannel, dial, is_loopback
+from sessionwire_conformance.transport.websocket import Refused, WebSocketChannel, dial, is_loopback
 
 _PER_HOP = re.compile(
     r"host|connection|upgrade|keep-alive|te|transfer-encoding|expect|proxy-.*|sec-websocket-.*"
@@ -83,7 +83,7 @@ class WebProxy:
         try:
             server = await dial(url, client.scope["subprotocols"], self._headers(client), self._tls)
         except Unreachable as error:
-            status = getattr(error, "status", None) or 502
+            status = error.status if isinstance(error, Refused) and error.status else 502
             await client.send_denial_response(PlainTextResponse(f"the server: {error}", status))
             return
         upstream, downstream, conn = WebSocketChannel(server), _Downstream(client), self._tap.number()

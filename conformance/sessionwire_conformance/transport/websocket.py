@@ -20,6 +20,10 @@ QUIET = logging.Logger("sessionwire.websocket", logging.CRITICAL + 1)
 class Refused(Unreachable):
     """The server is up, and turned the handshake down."""
 
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
 
 def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
@@ -51,7 +55,7 @@ async def dial(
         hint = (
             "; check the URL's path, and give credentials with --header" if status in (401, 403, 404) else ""
         )
-        raise Refused(f"it answered the WebSocket handshake with HTTP {status}{hint}") from None
+        raise Refused(f"it answered the WebSocket handshake with HTTP {status}{hint}", status) from None
     except ssl.SSLCertVerificationError as error:
         raise Refused(f"its certificate is not trusted ({error.verify_message}); see --ca") from None
     except ConnectionRefusedError:
