@@ -16,6 +16,7 @@ from sessionwire_conformance.transport.channel import Payload, Unreachable, enco
 
 _LULL = 0.1
 """`Listen` stops after this long without a frame. It only picks a moment, and decides no verdict."""
+_PATIENT_LISTEN = 3
 _LARGEST_GARBAGE = 64 * 2**20
 
 
@@ -55,7 +56,7 @@ class Player:
             case steps.Resume():
                 await self._resume(step)
             case steps.Listen() if line:
-                await self._listen(line, step.frames)
+                await self._listen(line, step.frames, step.patiently)
             case steps.Drop() if line and line.open:
                 await client.drop(line, step.abruptly)
             case steps.Stall() if line and line.usable:
@@ -161,8 +162,11 @@ class Player:
             for stream in list(self._stage.monitor.logs[log.name].streams.values())[:4]:
                 await self._read_log(await self._stage.connect(), log, stream.name, log.start, wait=True)
 
-    async def _listen(self, line: Line, frames: int) -> None:
+    async def _listen(self, line: Line, frames: int, patiently: bool = False) -> None:
         goal = len(line.received) + frames
+        if patiently:
+            await self._stage.until(lambda: len(line.received) >= goal or not line.open, _PATIENT_LISTEN)
+            return
         while line.open and (count := len(line.received)) < goal:
             if not await self._stage.until(lambda: len(line.received) > count, _LULL):
                 return

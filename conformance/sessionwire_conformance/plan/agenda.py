@@ -6,17 +6,17 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
 
-from sessionwire.spec.behaviour import Scenario
 from sessionwire.spec.model import Contract
 from sessionwire.spec.read.behaviour.scenarios import unfold
 from sessionwire.spec.shapes import Field
 from sessionwire.spec.steps import Expect
 from sessionwire_conformance.plan import damage
-from sessionwire_conformance.plan.scope import Scope
+from sessionwire_conformance.plan.scope import Scope, stands_alone
 from sessionwire_conformance.plan.steps import (
     LINK,
     Audit,
     Garbage,
+    Listen,
     Plan,
     Play,
     Request,
@@ -35,9 +35,9 @@ def agenda(scope: Scope, scenarios: list[Plan]) -> list[Plan]:
 
     Scenarios and plain commands get a turn in every three, since most rules have nothing else.
     """
-    if all(_stands_alone(rule.definition) for rule in scope.rules.values()):
+    if all(stands_alone(rule.definition) for rule in scope.rules.values()):
         return scenarios
-    others = (_malformed, _damaged, _habits, _logs, _contracts, _edges)
+    others = (_streams, _malformed, _damaged, _habits, _logs, _contracts, _edges)
     return _in_turn(
         (_followed_up(scope, plan) for plan in _slowest_to_fail_first(scope, scenarios)),
         _states(scope),
@@ -70,16 +70,11 @@ def _in_turn(*kinds: Iterable[Plan]) -> list[Plan]:
     return [plan for plan in chain.from_iterable(zip_longest(*kinds)) if plan]
 
 
-def _stands_alone(definition: object) -> bool:
-    """Whether no plan but a rule's own can show anything about it."""
-    return isinstance(definition, Scenario) and not definition.after_every_plan
-
-
 def _followed_up(scope: Scope, plan: Plan) -> Plan:
     """Much of the harm that a scenario does shows only when its work is read back, or carried on."""
     rules = scope.survey.spec.behaviour.rules
     played = [rules[step.rule] for step in plan if isinstance(step, Play)]
-    works = all(rule.effects == {"spends"} and _stands_alone(rule.definition) for rule in played)
+    works = all(rule.effects == {"spends"} and stands_alone(rule.definition) for rule in played)
     return (*plan, Audit(), *scope.epilogue) if works else plan
 
 
@@ -106,6 +101,13 @@ def _states(scope: Scope) -> Iterator[Plan]:
     for state, command in dict.fromkeys([*refused[:2], *pairs]):
         for variant in range(len(survey.variants(command))):
             yield (Send(command=command, variant=variant, state=state),)
+
+
+def _streams(scope: Scope) -> Iterator[Plan]:
+    """Where the spec declares no replies at all, only listening brings out what commands lead to."""
+    survey = scope.survey
+    for command in scope.commands if not survey.spec.behaviour.replies else ():
+        yield (Send(command=command, state=survey.home(command)), Listen(frames=10, patiently=True))
 
 
 def _habits(scope: Scope) -> Iterator[Plan]:

@@ -136,7 +136,7 @@ class Scope:
     def scenarios(self) -> dict[str, Scenario]:
         """Those that can be played. Ones not selected still serve to exercise the rules that are."""
         rules = self.survey.spec.behaviour.rules.values()
-        only_scenarios = all(isinstance(rule.definition, Scenario) for rule in self.rules.values())
+        only_scenarios = all(stands_alone(rule.definition) for rule in self.rules.values())
         return {
             rule.id: rule.definition
             for rule in rules
@@ -150,3 +150,8 @@ class Scope:
     def epilogue(self) -> tuple[Play, ...]:
         closing = [rule for rule, scenario in self.scenarios.items() if scenario.after_every_plan]
         return tuple(Play(rule=rule, conn=EPILOGUE_SLOT * (n + 1)) for n, rule in enumerate(closing))
+
+
+def stands_alone(definition: object) -> bool:
+    """Whether no plan but a rule's own can show anything about it."""
+    return isinstance(definition, Scenario) and not definition.after_every_plan

@@ -67,6 +67,8 @@ class Listen(Step):
     """Let this many more frames arrive, if they are coming."""
 
     frames: int = 1
+    patiently: bool = False
+    """Whether to wait seconds for them, not just while they keep coming."""
 
 
 @dataclass(frozen=True, kw_only=True)

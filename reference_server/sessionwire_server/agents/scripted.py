@@ -48,6 +48,7 @@ class ScriptedAgent:
         parameters={
             "prompt": "Say hello.",
             "long_prompt": "/long Take your time.",
+            "long_answer_end": f"Part {_LONG_PARTS} of {_LONG_PARTS}.",
             "tool_prompt": "/tools Show what you can do.",
             "image_prompt": "/image Draw something.",
             "subagent_prompt": "/subagent Ask for help.",
