@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from sessionwire.cli import check, generate, observe, serve
+from sessionwire.cli import check, docs, evolve, generate, init, observe, serve
 
 __all__ = ["main"]
 
@@ -19,7 +19,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(init.init)
 app.command()(generate.generate)
+app.command()(docs.docs)
+app.command()(evolve.lint)
+app.command()(evolve.diff)
 app.command()(check.check)
 app.command()(observe.verify)
 app.command()(observe.watch)

@@ -1,4 +1,4 @@
-"""The docs target: a Markdown index, and a page for each capability."""
+"""The docs target: a Markdown index, a page for each capability, and a list of every rule."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sessionwire.emit.docs import markdown, phrases, rules
 from sessionwire.emit.docs.sections import Sections
-from sessionwire.emit.docs.site import Owned, Page, Site, mark
+from sessionwire.emit.docs.site import RULES, Owned, Page, Site, mark
 from sessionwire.spec.examples import Examples
 from sessionwire.spec.model import Spec
 
@@ -50,8 +50,14 @@ def emit(spec: Spec) -> dict[str, str]:
                 name: phrases.steps(page, steps, routine=True) for name, steps in behaviour.routines.items()
             },
         )
-        pages[file] = re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
-    return pages
+        pages[file] = text
+    groups = [
+        (capability, rules.index(Page(site, RULES), listed))
+        for capability in site.files
+        if (listed := _of(capability, behaviour.rules.values()))
+    ]
+    pages[RULES] = templates.get_template("rules.md.jinja").render(spec=spec, groups=groups)
+    return {file: re.sub(r"\n{3,}", "\n\n", text).strip() + "\n" for file, text in pages.items()}
 
 
 def _of(capability: str | None, items: Iterable[T]) -> list[T]:

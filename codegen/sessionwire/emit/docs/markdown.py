@@ -24,11 +24,11 @@ def text(words: str) -> str:
             return char  # only a number at the start of a line begins a list
         return "\\" + char if char in "*_[]{}.)#+-!" else _entity(char)
 
-    return _ACTIVE.sub(escape, _visible(re.sub(r"\s+", " ", words)))
+    return _ACTIVE.sub(escape, visible(re.sub(r"\s+", " ", words)))
 
 
 def code(source: str) -> str:
-    source = _visible(re.sub(r"\s*\n\s*", " ", source)) or '""'
+    source = visible(re.sub(r"\s*\n\s*", " ", source)) or '""'
     if re.search(r"`|\]\(|\\$|^ | $", source) or source.count("[") != source.count("]"):
         return _code_element(source)
     return f"`{source}`"
@@ -43,7 +43,7 @@ def _entity(char: str) -> str:
     return _ENTITIES.get(char, f"&#{ord(char)};")
 
 
-def _visible(words: str) -> str:
+def visible(words: str) -> str:
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in words)
 
 
@@ -61,7 +61,7 @@ def example(data: Any) -> str:
     """A JSON block. No line of JSON starts with a backtick, so none can end the fence."""
     short = json.dumps(data, ensure_ascii=False)
     source = short if len(short) <= 100 else json.dumps(data, ensure_ascii=False, indent=2)
-    return "\n".join(["```json", *map(_visible, source.split("\n")), "```"])
+    return "\n".join(["```json", *map(visible, source.split("\n")), "```"])
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

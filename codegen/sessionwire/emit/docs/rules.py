@@ -6,7 +6,7 @@ from sessionwire.emit.docs import phrases
 from sessionwire.emit.docs.markdown import blocks, code, sentences, series, table, value
 from sessionwire.emit.docs.phrases import duration, frames, outcome, template
 from sessionwire.emit.docs.shapes import type_of
-from sessionwire.emit.docs.site import INDEX, KINDS, Key, Page
+from sessionwire.emit.docs.site import INDEX, KINDS, Key, Page, mark
 from sessionwire.spec.behaviour import (
     Flow,
     Invariant,
@@ -44,6 +44,15 @@ def definition(page: Page, rule: Rule) -> str:
         case PythonRule(function=function):
             return f"Judged by the Python function {code(function)}."
     return _implied(page, rule)
+
+
+def index(page: Page, listed: Iterable[Rule]) -> str:
+    """Reports link to these rows, which need only a rule's id to be found."""
+    rows = (
+        [mark("rule", rule.id) + page.link("rule", rule.id), rule.level, rule.binds, page.prose(rule.text)]
+        for rule in listed
+    )
+    return table(("Rule", "Level", "Binds", "Says"), rows)
 
 
 def needs(page: Page, rule: Rule) -> str:

@@ -1,6 +1,8 @@
 """The parts of a page that the template asks for, as Markdown."""
 
+import json
 from collections.abc import Iterable
+from urllib.parse import quote, urlencode
 
 from sessionwire.emit.docs import markdown, phrases, rules, shapes
 from sessionwire.emit.docs.markdown import blocks, code, sentences, series, table, value
@@ -126,10 +128,27 @@ class Sections:
             _EFFECTS[contract.effect],
             shapes.fields(self.page, in_path, "Path parameter"),
             shapes.fields(self.page, (p for p in contract.params if p not in in_path), "Query parameter"),
+            self._request_line(contract) if contract.params else "",
             self._body("Request", contract.body) if contract.body else "",
             *(self._body(f"Status {status}", body) for status, body in sorted(contract.responses.items())),
             self._mentions("contract", contract.name),
         )
+
+    def _request_line(self, contract: Contract) -> str:
+        path, query = contract.path, {}
+        for param in contract.params:
+            try:
+                example = self._examples.of(param.shape)
+            except NoExampleError:
+                return ""
+            items = example if isinstance(example, list) else [example]
+            written = [item if isinstance(item, str) else json.dumps(item) for item in items]
+            if f"{{{param.name}}}" in contract.path:
+                path = path.replace(f"{{{param.name}}}", quote(",".join(written), "", errors="replace"))
+            elif param.required:
+                query[param.name] = written
+        target = f"{path}?{urlencode(query, doseq=True, errors='replace')}" if query else path
+        return f"For example: {code(f'{contract.method} {target}')}"
 
     def _body(self, title: str, body: Body) -> str:
         page, shape = self.page, body.shape
@@ -139,7 +158,8 @@ class Sections:
         if shape is None or (isinstance(shape, Scalar) and body.media != "json" and not shape.keywords):
             return blocks(head, headers)
         if isinstance(shape, Ref) or body.media in ("text", "bytes"):
-            return blocks(sentences(head, shapes.definition(page, shape)), headers)
+            example = self._example(shape) if body.media == "json" else ""
+            return blocks(sentences(head, shapes.definition(page, shape)), example, headers)
         return blocks(
             head, self._shape(shape) if body.media == "json" else shapes.definition(page, shape), headers
         )
@@ -186,11 +206,13 @@ class Sections:
         return table(("Command or contract", "Field", "Value"), rows)
 
     def _shape(self, shape: Shape) -> str:
+        return blocks(shapes.definition(self.page, shape), self._example(shape))
+
+    def _example(self, shape: Shape) -> str:
         try:
-            example = markdown.example(self._examples.of(shape))
+            return markdown.example(self._examples.of(shape))
         except NoExampleError:
-            example = "No example could be made up. One can be given under `examples` in the spec."
-        return blocks(shapes.definition(self.page, shape), example)
+            return "No example could be made up. One can be given under `examples` in the spec."
 
     def _mentions(self, kind: str, name: str) -> str:
         users = [self.page.link(*user) for user in self.page.site.users.get((kind, name), ())]

@@ -13,6 +13,7 @@ from sessionwire.spec.shapes import Array, Map, Record, Ref, Shape, Tuple, Union
 from sessionwire.spec.terms import Side
 
 INDEX = "index.md"
+RULES = "rules.md"
 KINDS: Mapping[Side, str] = {"client": "command", "server": "event"}
 
 Key = tuple[str, str]
@@ -60,7 +61,7 @@ class Site:
         self.files: dict[str | None, str] = {None: INDEX}
         for name in spec.capabilities:
             stem = re.sub(r"[^a-z0-9_]+", "-", name.lower())
-            while f"{stem}.md" in self.files.values():
+            while f"{stem}.md" in (RULES, *self.files.values()):
                 stem += "_"
             self.files[name] = f"{stem}.md"
 
