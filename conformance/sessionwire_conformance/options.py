@@ -41,6 +41,7 @@ class Options:
     python_rules: str | None = None
     http: str | None = None
     ca: str | None = None
+    docs: str | None = None
 
 
 def expand_environment(text: str, secrets: set[str]) -> str:

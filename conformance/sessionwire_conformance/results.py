@@ -1,14 +1,18 @@
 """The outcome of a run, as every kind of report reads it."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal
+from urllib.parse import quote
 
 from sessionwire.spec import Spec
 from sessionwire.spec.behaviour import Flow
 from sessionwire.spec.terms import Level, Side
+from sessionwire_conformance.options import Options
 from sessionwire_conformance.plan.scope import Scope
 from sessionwire_conformance.secrets import Redactor
 from sessionwire_conformance.trace import Entry
@@ -105,9 +109,14 @@ class Tally:
     """Why a rule could not be judged, by id."""
 
 
-def summarise(scope: Scope, tally: Tally, known: Collection[str], redact: Redactor, target: str) -> Report:
-    spec = scope.survey.spec
+def summarise(scope: Scope, tally: Tally, options: Options, redact: Redactor, target: str) -> Report:
+    spec, known = scope.survey.spec, options.known_failures
     results = [_result(scope, tally, known, redact, rule_id) for rule_id in spec.behaviour.rules]
+    if site := options.docs or spec.docs:
+        site = site if re.match("https?://", site) else Path(site).absolute().as_uri()
+        results = [
+            replace(each, url=f"{site.rstrip('/')}/rules.html#rule-{quote(each.id)}") for each in results
+        ]
     judged = [result for result in results if result.status != "skipped"]
     coverage = {
         kind: _coverage(names, {name for each, name in tally.covered if each == kind})

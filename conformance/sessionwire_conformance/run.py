@@ -83,7 +83,7 @@ async def _check(
     finally:
         await target.stop()
     redact = Redactor(secrets)
-    report = summarise(scope, engine.tally, options.known_failures, redact, str(target))
+    report = summarise(scope, engine.tally, options, redact, str(target))
     if target.kind == "stdio" and not report.coverage["events"].seen and engine.server_closed:
         raise CannotRun(f"`{target}` sent no frame: {engine.server_closed}")
     return replace(

@@ -17,6 +17,7 @@ from tests.conformance.command_line import free_port, having, rules_in, sessionw
 from tests.conformance.jobs_server import jobs_server
 from tests.manual import blocks
 from tests.server.running import environment, serve_command
+from tests.spec.writing import write_spec
 
 # Leaves out the log, which this server makes no attempt at, and the timeout, which takes ten seconds.
 RULES = (
@@ -209,3 +210,15 @@ def test_the_ci_recipe(tmp_path):
     done = subprocess.run(["bash", "-c", script], cwd=tmp_path, env=variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert sorted(path.name for path in (tmp_path / "reports").iterdir()) == ["junit.xml", "report.html"]
+
+
+def test_reports_link_to_the_published_rules(tmp_path):
+    write_spec(tmp_path, "docs: https://example.com/spec/\nevents: {a: }")
+    (tmp_path / "t.jsonl").write_text('{"t": 0, "dir": "recv", "frame": {}}')
+    for flags, site in (((), "https://example.com/spec"), (("--docs", "site"), (tmp_path / "site").as_uri())):
+        reports = ("--report", "json:r.json", "--report", "html:r.html")
+        done = sessionwire("verify", "t.jsonl", "--spec", "spec.yaml", *reports, *flags, cwd=tmp_path)
+        url = f"{site}/rules.html#rule-shapes.events"
+        assert url in done.stdout
+        assert rules_in(tmp_path / "r.json")["shapes.events"]["url"] == url
+        assert ("a", {"href": url}) in Page((tmp_path / "r.html").read_text()).tags

@@ -41,17 +41,22 @@ MISTAKES = [
     (rule("per: '${frame.id'\nflow: {a: }"), "4:10", "bad-expression", "never closed"),
     (rule("scenario:\n  - send: ask"), "5:7", "demands-nothing", "needs an `expect`"),
     (rule("scenario:\n  - expct: answer"), "5:9", "unknown-key", "did you mean `expect`?"),
-    (rule("scenario:\n  - {send: ask, with: {di: x}}"), "5:28", "unknown-name", "no field `di`"),
+    (rule("scenario:\n  - {send: ask, with: {di: x}}"), "5:28", "unknown-field", "no field `di`"),
     (rule("scenario:\n  - {expect: answer, since: x}"), "5:9", "unknown-name", "as: x"),
     (rule("scenario:\n  - assert: later == 1\n  - let: {later: 1}"), "5:17", "unknown-variable", "`later`"),
     ("routines:\n  a: [{do: a}]\n" + rule("scenario: [{do: a}]"), "2:7", "cycle", "calls itself"),
-    ("replies:\n  r: {to: ask, by: answer, match: key}", "2:35", "unknown-name", "no field `key`"),
+    ("replies:\n  r: {to: ask, by: answer, match: key}", "2:35", "unknown-field", "no field `key`"),
     ("connection:\n  refusals:\n    x: {when: malformed, gets: close 4401}", "3:32", "unknown-name", "4400"),
     ("connection:\n  refusals:\n    x: {when: ask}", "3:5", "missing-key", "`gets` or `may_get`"),
-    ("links:\n  ask.idd: x", "2:3", "unknown-name", "did you mean `id`?"),
+    ("links:\n  ask.idd: x", "2:3", "unknown-field", "did you mean `id`?"),
     ("remember:\n  frame: {answer: 1}", "2:3", "bad-name", "already means something"),
     ("parameters:\n  most: {type: integer, default: x}", "2:34", "bad-default", "must be an integer"),
-    ("logs:\n  l: {entries: answer, position: seq, resume: ask, after: id}", "2:34", "unknown-name", "`seq`"),
+    (
+        "logs:\n  l: {entries: answer, position: seq, resume: ask, after: id}",
+        "2:34",
+        "unknown-field",
+        "`seq`",
+    ),
 ]
 
 
@@ -90,3 +95,15 @@ def test_an_expression_without_a_value_does_not_hold(source):
     with pytest.raises(EvaluationError):
         Expr(source).evaluate({"frame": {"n": 1}})
     assert not Expr(source).holds({"frame": {"n": 1}})
+
+
+def test_mistakes_in_shapes_and_in_behaviour_come_in_one_run_without_their_consequences(tmp_path):
+    body = rule("on: answr\nassert: 'true'") + "replies:\n  r: {to: ask, by: answer, match: id}"
+    path = write_spec(
+        tmp_path, body + SHAPES.replace("ask: {fields", "ask: {feilds").replace("integer", "int")
+    )
+    assert [(problem.at.line, problem.code) for problem in problems_of(path)] == [
+        (4, "unknown-name"),
+        (10, "unknown-key"),
+        (13, "unknown-type"),
+    ]

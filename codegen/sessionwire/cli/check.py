@@ -60,6 +60,7 @@ def check(
         Path, typer.Option(metavar="DIR", help="Where failing plans are kept, to be played first next time.")
     ] = _FAILURES_DIR,
     python_rules: judging.PythonRulesOption = None,
+    docs: judging.DocsOption = None,
     http: Annotated[
         str | None,
         typer.Option(metavar="URL", help="Where the HTTP contracts are, if not beside the socket."),
@@ -79,7 +80,7 @@ def check(
     with judging.clear_errors():
         files = judging.report_files(report)
         options = replace(
-            judging.options(settings, known_failures, python_rules),
+            judging.options(settings, known_failures, python_rules, docs),
             url=url,
             run=run,
             capabilities=capability or (),

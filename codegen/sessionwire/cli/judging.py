@@ -31,6 +31,9 @@ PythonRulesOption = Annotated[
         "--python-rules", metavar="MODULE", help="The module or .py file with the spec's Python rules."
     ),
 ]
+DocsOption = Annotated[
+    str | None, typer.Option("--docs", metavar="URL|DIR", help="The spec's site, for links to its rules.")
+]
 CaOption = Annotated[
     str | None, typer.Option("--ca", metavar="FILE", help="Trust the certificates in this file.")
 ]
@@ -54,11 +57,15 @@ def pairs(items: list[str] | None, separator: str, usage: str) -> dict[str, str]
     return {name.strip(): value.strip() for name, _, value in split}
 
 
-def options(settings: list[str] | None, known_failures: Path | None, python_rules: str | None) -> "Options":
+def options(
+    settings: list[str] | None, known_failures: Path | None, python_rules: str | None, docs: str | None
+) -> "Options":
     from sessionwire_conformance import Options
 
     params = pairs(settings, "=", "--set takes NAME=VALUE")
-    return Options(params=params, known_failures=_rule_ids(known_failures), python_rules=python_rules)
+    return Options(
+        params=params, known_failures=_rule_ids(known_failures), python_rules=python_rules, docs=docs
+    )
 
 
 def _rule_ids(path: Path | None) -> list[str]:

@@ -16,6 +16,7 @@ def verify(
     known_failures: judging.KnownFailuresOption = None,
     report: judging.ReportOption = None,
     python_rules: judging.PythonRulesOption = None,
+    docs: judging.DocsOption = None,
 ) -> None:
     """Judge both sides of a recorded conversation."""
     import sessionwire_conformance as suite
@@ -23,7 +24,7 @@ def verify(
     loaded = load_spec(spec)
     with judging.clear_errors():
         files = judging.report_files(report, keep=trace)
-        options = judging.options(settings, known_failures, python_rules)
+        options = judging.options(settings, known_failures, python_rules, docs)
         judging.finish(suite.verify(loaded, trace, options), files)
 
 
@@ -38,6 +39,7 @@ def watch(
     known_failures: judging.KnownFailuresOption = None,
     report: judging.ReportOption = None,
     python_rules: judging.PythonRulesOption = None,
+    docs: judging.DocsOption = None,
     ca: judging.CaOption = None,
 ) -> None:
     """Stand between clients and a server, and judge both until Ctrl-C."""
@@ -55,5 +57,5 @@ def watch(
     loaded = load_spec(spec)
     with judging.clear_errors():
         files = judging.report_files(report, keep=record)
-        options = replace(judging.options(settings, known_failures, python_rules), url=url, ca=ca)
+        options = replace(judging.options(settings, known_failures, python_rules, docs), url=url, ca=ca)
         judging.finish(proxy.watch(loaded, options, port, record, on_listening, on_finding), files)

@@ -28,6 +28,7 @@ class Parameter:
     check_only: bool = False
     """Whether it has no value when a recording is judged, as suits a deadline that the protocol lacks."""
     capability: str | None = None
+    at: Location = field(default=Location(), compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,7 @@ class Remembered:
     initially: Any = None
     updates: tuple[tuple[Pattern, Template], ...]
     capability: str | None = None
+    at: Location = field(default=Location(), compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +110,7 @@ class State:
     """In a connection: what the client may send. None means anything."""
     events: frozenset[str] | None = None
     timeout: Timeout | None = None
+    at: Location = field(default=Location(), compare=False)
 
     def label(self, machine: str, pattern: Pattern, target: str) -> str:
         """A name for one of this state's transitions."""

@@ -1,5 +1,6 @@
 """CEL expressions in rules, and values with `${...}` holes."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -194,3 +195,12 @@ def _as_text(part: str | Expr, scope: Scope) -> str:
     if value is None:
         raise EvaluationError(f"`{part}` is null")
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def seconds(duration: Template | None, params: Scope) -> float:
+    """A duration's value; infinite if there is none, or its parameter is not set."""
+    try:
+        value = duration.fill({"params": params}) if duration else None
+    except EvaluationError:
+        return math.inf
+    return float(value) if isinstance(value, int | float) else math.inf

@@ -106,10 +106,14 @@ class Spec:
     transport: Transport
     discovery: str | None = None
     """The HTTP path of a document in which a server describes itself to the suite."""
+    docs: str | None = None
+    """Where the site that `sessionwire docs` builds is published, for reports to link to."""
     capabilities: Mapping[str, Capability]
     types: Mapping[str, NamedType]
     commands: Mapping[str, Message]
     events: Mapping[str, Message]
+    extended: frozenset[str] = field(default=frozenset(), compare=False)
+    """Names that shapes were built on. Their fields were copied, so no `Ref` shows that they are used."""
     close_codes: Mapping[int, CloseCode]
     contracts: Mapping[str, Contract]
     behaviour: Behaviour = field(default_factory=Behaviour)

@@ -27,7 +27,10 @@ class Problem:
     message: str
 
     def __str__(self) -> str:
-        head = f"{self.at}: {self.message} [{self.code}]"
+        return self.labelled("")
+
+    def labelled(self, label: str) -> str:
+        head = f"{self.at}: {label}{': ' * bool(label)}{self.message} [{self.code}]"
         line = self.at.source_line
         if not line.strip() or len(line) > 200 or not line.isprintable():
             return head

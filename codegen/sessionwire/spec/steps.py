@@ -1,11 +1,12 @@
 """The steps of a scenario."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from sessionwire.spec.expressions import Expr, Template
 from sessionwire.spec.patterns import Pattern
-from sessionwire.spec.problems import Location
+from sessionwire.spec.problems import Location, mistake
 
 FIRST_CONNECTION = "a"
 
@@ -77,3 +78,16 @@ class Drop(Step):
 @dataclass(frozen=True, kw_only=True)
 class Pause(Step):
     seconds: Template
+
+
+Routines = Mapping[str, tuple[Step, ...]]
+
+
+def unfold(steps: tuple[Step, ...], routines: Routines, calling: tuple[str, ...] = ()) -> Iterator[Step]:
+    """Every step in the order in which it runs, those of routines included."""
+    for step in steps:
+        yield step
+        if isinstance(step, Do):
+            if step.routine in calling:
+                raise mistake(step.at, "cycle", f"routine `{step.routine}` calls itself")
+            yield from unfold(routines.get(step.routine, ()), routines, (*calling, step.routine))

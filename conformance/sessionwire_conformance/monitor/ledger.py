@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from sessionwire.spec import expressions
 from sessionwire.spec.behaviour import Behaviour, Seconds
-from sessionwire.spec.expressions import EvaluationError
 
 HURRIED_SECONDS = 0.5
 
@@ -55,12 +55,7 @@ class Ledger:
         self.patience = self.seconds(behaviour.patience)
 
     def seconds(self, duration: Seconds | None) -> float:
-        """A duration's value; infinite if there is none, or its parameter is not set."""
-        try:
-            value = duration.fill({"params": self._params}) if duration else None
-        except EvaluationError:
-            return math.inf
-        return float(value) if isinstance(value, int | float) else math.inf
+        return expressions.seconds(duration, self._params)
 
     def allowance(self, rule: str, within: Seconds | None = None) -> float:
         """How long a rule waits. A hurried rule has failed in full already, and is not waited for again."""

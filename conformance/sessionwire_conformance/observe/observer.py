@@ -28,7 +28,7 @@ class Observer:
         require_rules(spec, options.known_failures)
         self.secrets: set[str] = set()
         self._spec = spec
-        self._known = options.known_failures
+        self._options = options
         self._on_finding = on_finding
         self._functions = load_python_rules(options.python_rules)
         params = resolve_params(spec, options.params, {}, self.secrets)
@@ -41,7 +41,7 @@ class Observer:
             recorded=True,
         )
         self._scope = Scope(survey, circumstances)
-        self._monitor = Monitor(spec, survey.judge, params, recorded=True, tolerated=self._known)
+        self._monitor = Monitor(spec, survey.judge, params, recorded=True, tolerated=options.known_failures)
         self._tally = Tally(self._monitor.ledger.checks, self._monitor.ledger.covered)
         self._recent: deque[Entry] = deque(maxlen=None if self._functions else _RECENT)
         self._secret_fields = secret_fields(spec)
@@ -94,5 +94,5 @@ class Observer:
         apply_python_rules(self._spec, self._functions, list(self._recent), ledger)
         self._collect("")
         self._tally.gaps = {duty.rule: f"{duty.what} before the trace ended" for duty in ledger.duties}
-        report = summarise(self._scope, self._tally, self._known, Redactor(self.secrets), target)
+        report = summarise(self._scope, self._tally, self._options, Redactor(self.secrets), target)
         return replace(report, seconds=ledger.now)

@@ -7,9 +7,8 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from sessionwire.spec.model import Contract
-from sessionwire.spec.read.behaviour.scenarios import unfold
 from sessionwire.spec.shapes import Field
-from sessionwire.spec.steps import Expect
+from sessionwire.spec.steps import Expect, unfold
 from sessionwire_conformance.plan import damage
 from sessionwire_conformance.plan.scope import Scope, stands_alone
 from sessionwire_conformance.plan.steps import (

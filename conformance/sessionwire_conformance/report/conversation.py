@@ -57,6 +57,7 @@ def as_text(rule: RuleResult, report: Report) -> str:
     """A finding in full, for a log."""
     turns = conversation(rule.finding.trace) if rule.finding else []
     repeat = [f"Repeat with: {report.repeat_for(rule)}"] if report.repeat else []
+    repeat += [f"Rule: {rule.url}"] if rule.url else []
     lines = [
         f"{rule.id} ({rule.binds} {rule.level}): {rule.text}",
         *map(str, turns),

@@ -35,6 +35,8 @@ def _rule(rule: RuleResult) -> dict[str, Any]:
         "text": rule.text,
         "binds": rule.binds,
     }
+    if rule.url:
+        entry["url"] = rule.url
     if rule.message:
         entry["message"] = rule.message
     if finding := rule.finding:

@@ -87,6 +87,8 @@ def _show_finding(rule: RuleResult, finding: Finding, report: Report, console: C
         console.print(
             f"  Seen again in {finding.reproduced[0]} of {_count(finding.reproduced[1], 'replay')}."
         )
+    if rule.url:
+        console.print(f"  Rule: {printable(rule.url)}")
     if report.repeat:
         console.print(f"  Repeat with: {printable(report.repeat_for(rule))}")
 

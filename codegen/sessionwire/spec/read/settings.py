@@ -25,6 +25,12 @@ def read_path(node: Node) -> str:
     return node.text()
 
 
+def read_url(node: Node) -> str:
+    if not re.fullmatch(r"https?://[^\s#?]+", node.text()):
+        raise node.error("bad-value", "expected an http:// or https:// URL, with no query")
+    return node.text()
+
+
 def _frame_limit(node: Node) -> int:
     if node.integer() < 1:
         raise node.error("bad-value", "expected a number above zero")

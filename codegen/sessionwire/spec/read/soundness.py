@@ -1,10 +1,9 @@
 """Finds what is well formed but cannot be meant: a limit on the wrong type, an example that does not fit."""
 
-import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
+from sessionwire.spec.cel_shapes import tree_of, unknown_fields
 from sessionwire.spec.judge import Judge
 from sessionwire.spec.model import Message, Spec
 from sessionwire.spec.nodes import Node
@@ -13,8 +12,6 @@ from sessionwire.spec.read.keywords import KEYWORDS
 from sessionwire.spec.read.shapes import BROKEN
 from sessionwire.spec.shapes import Record, Scalar, Shape
 from sessionwire.spec.traverse import alternatives, kind_of, kinds, reachable
-
-_SELF_FIELD = re.compile(r"""'[^']*'|"[^"]*"|(?<![\w.])self\.([A-Za-z_]\w*)\b(?!\s*\()""")
 
 
 class Soundness:
@@ -75,14 +72,6 @@ class Soundness:
             self._problems.add(node.at, f"bad-{what}", f"this {what} is not valid: {why}")
 
     def _check_fields(self, shape: Shape) -> None:
-        options = alternatives(self._spec, replace(shape, checks=()))
-        records = [one for one in options if isinstance(one, Record)]
-        if len(records) < len(options) or BROKEN in options:
-            return
-        names = {field.name for record in records for field in record.fields}
-        for check in shape.checks:
-            for name in filter(None, _SELF_FIELD.findall(check.expr)):
-                if name not in names:
-                    self._problems.add(
-                        check.at, "unknown-field", f"there is no field `{name}`{suggest(name, names)}"
-                    )
+        for check in shape.checks if BROKEN not in reachable(self._spec, [shape]) else ():
+            for message in unknown_fields(self._spec, tree_of(check.expr), {"self": [shape]}):
+                self._problems.add(check.at, "unknown-field", message)

@@ -1,7 +1,7 @@
 """Merges the files of a spec and reads them into the model."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -32,6 +32,7 @@ from sessionwire.spec.read.settings import (
     read_name,
     read_path,
     read_transport,
+    read_url,
 )
 from sessionwire.spec.read.shapes import ShapeReader, describe
 from sessionwire.spec.read.soundness import Soundness
@@ -42,7 +43,7 @@ from sessionwire.spec.terms import SIDES, Side, other
 
 LANGUAGE_VERSION = 1
 
-_HEADER = ("name", "version", "description", "transport", "discovery")
+_HEADER = ("name", "version", "description", "transport", "discovery", "docs")
 _TABLES = ("capabilities", "types", "commands", "events", "close_codes", "contracts")
 _SECTION_OF: dict[Side, str] = {"client": "commands", "server": "events"}
 _TYPE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
@@ -148,11 +149,14 @@ class _SpecReader:
             return shape
 
         check_written()
-        self._problems.raise_any()
         self._shapes.follow_ref = _refuse_ref
-        return replace(
-            spec, behaviour=read_behaviour(spec, self._merged.behaviour, read_shape, self._problems)
-        )
+        # What behaviour says about the fields of a shape that is itself wrong would only repeat that.
+        repeats = ("unknown-field", "bad-default") if self._problems.found else ()
+        problems = Problems()
+        with problems.collect():
+            spec = replace(spec, behaviour=read_behaviour(spec, self._merged.behaviour, read_shape, problems))
+        self._problems.found += [problem for problem in problems.found if problem.code not in repeats]
+        return spec
 
     def _require_header(self, whole: Location) -> None:
         hints = " ".join(found.message for found in self._problems.found)
@@ -201,6 +205,12 @@ class _SpecReader:
             description=self._header("description", lambda node: describe({"description": node}), ""),
             transport=self._transport,
             discovery=self._header("discovery", read_path, None),
+            docs=self._header("docs", read_url, None),
+            extended=frozenset(
+                _extended(
+                    entry.value for table in self._merged.tables.values() for entry, _ in table.values()
+                )
+            ),
             capabilities=MappingProxyType({one.name: one for one in self._capabilities()}),
             types=types,
             commands=commands,
@@ -289,6 +299,16 @@ class _SpecReader:
                     contract.at, "duplicate-route", f"`{first.name}` at {first.at} has this route"
                 )
         return {contract.name: contract for contract in by_route.values()}
+
+
+def _extended(nodes: Iterable[Node]) -> Iterator[str]:
+    """The names after `extends`, or after a `type` that may be copied rather than referred to."""
+    for node in nodes:
+        for entry in node.entries() if node.is_mapping else ():
+            if entry.name in ("extends", "type"):
+                words = (item.value for item in entry.value.one_or_more() if isinstance(item.value, str))
+                yield from _TYPE_NAME.findall(" ".join(words))
+            yield from _extended([entry.value])
 
 
 def _refuse_ref(node: Node) -> Shape:

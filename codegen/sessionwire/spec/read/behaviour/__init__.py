@@ -1,6 +1,7 @@
 """Reads the behaviour sections of a spec, once its shapes are known."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
 from typing import TypeVar
@@ -11,6 +12,7 @@ from sessionwire.spec.nodes import Entry, Node
 from sessionwire.spec.problems import Location, Problems
 from sessionwire.spec.read.behaviour.connection import read_connection
 from sessionwire.spec.read.behaviour.context import Context
+from sessionwire.spec.read.behaviour.fields import check_fields
 from sessionwire.spec.read.behaviour.logs import read_log
 from sessionwire.spec.read.behaviour.replies import implied_replies, read_reply
 from sessionwire.spec.read.behaviour.rules import read_rule
@@ -58,7 +60,7 @@ def read_behaviour(
     if routines.keys() == names:
         for rule in files.each("rules", partial(read_rule, routines=routines)).values():
             context.add_rule(rule)
-    return Behaviour(
+    behaviour = Behaviour(
         rules=MappingProxyType(context.rules),
         parameters=MappingProxyType(context.parameters),
         patience=patience,
@@ -71,6 +73,8 @@ def read_behaviour(
         shape_rules=MappingProxyType(shape_rules),
         contract_rules=MappingProxyType(contract_rules),
     )
+    check_fields(replace(spec, behaviour=behaviour), problems)
+    return behaviour
 
 
 class _Sections:

@@ -66,6 +66,7 @@ def _read_state(context: Context, entry: Entry, names: Collection[str]) -> State
     return State(
         name=entry.name,
         description=sentence(keys, "description"),
+        at=entry.key.at,
         transitions=tuple(read_transition(context, item, names) for item in transitions),
         commands=_allowed(context, keys.get("commands"), "client"),
         events=_allowed(context, keys.get("events"), "server"),

@@ -124,7 +124,8 @@ class Context:
 def name_in(node: Node, choices: Collection[str], what: str) -> str:
     name = node.text()
     if name not in choices:
-        raise node.error("unknown-name", f"there is no {what} `{name}`{suggest(name, choices)}")
+        code = "unknown-field" if what.startswith("field") else "unknown-name"
+        raise node.error(code, f"there is no {what} `{name}`{suggest(name, choices)}")
     return name
 
 

@@ -28,7 +28,7 @@ def read_reply(context: Context, entry: Entry) -> Reply:
         for pattern in (to, by):
             for name in sorted(pattern.names):
                 if match not in context.fields_of(context.spec.messages(pattern.sender)[name].shape):
-                    raise keys["match"].error("unknown-name", f"`{name}` has no field `{match}`")
+                    raise keys["match"].error("unknown-field", f"`{name}` has no field `{match}`")
     return _reply(context, entry.name, to, by, keys, entry.key.at)
 
 

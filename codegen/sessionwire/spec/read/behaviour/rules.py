@@ -9,9 +9,9 @@ from sessionwire.spec.problems import suggest
 from sessionwire.spec.read.behaviour.connection import read_transition
 from sessionwire.spec.read.behaviour.context import ON_A_FRAME, Context, sentence
 from sessionwire.spec.read.behaviour.patterns import read_pattern
-from sessionwire.spec.read.behaviour.scenarios import Routines, check_variables, read_steps, unfold
+from sessionwire.spec.read.behaviour.scenarios import check_variables, read_steps
 from sessionwire.spec.read.behaviour.values import read_remembered
-from sessionwire.spec.steps import Call, Condition, Expect, Send
+from sessionwire.spec.steps import Call, Condition, Expect, Routines, Send, unfold
 from sessionwire.spec.terms import SIDES
 
 _ID = re.compile(r"[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*")
@@ -88,6 +88,7 @@ def _read_flow(context: Context, keys: dict[str, Node]) -> Flow:
         within = items.pop("within", None)
         states[entry.name] = State(
             name=entry.name,
+            at=entry.key.at,
             transitions=tuple(read_transition(context, item, names) for item in items.values()),
             within=context.seconds(within.value) if within else None,
         )

@@ -1,6 +1,6 @@
 """Reads the steps of scenarios and routines, and works out what a scenario needs."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 
 from sessionwire.spec.expressions import Expr, Template
 from sessionwire.spec.nodes import Node
@@ -8,8 +8,6 @@ from sessionwire.spec.problems import mistake, suggest
 from sessionwire.spec.read.behaviour.context import IN_A_SCENARIO, ON_A_FRAME, WHEN_SENDING, Context, name_in
 from sessionwire.spec.read.behaviour.patterns import read_pattern
 from sessionwire.spec.steps import FIRST_CONNECTION, Call, Condition, Do, Drop, Expect, Let, Pause, Send, Step
-
-Routines = Mapping[str, tuple[Step, ...]]
 
 _VERBS = {
     "send": ("with", "wait", "as"),
@@ -86,16 +84,6 @@ def _values(context: Context, node: Node | None, fields: Collection[str] | None)
         else:
             name_in(entry.key, fields, "field")
     return context.template(node, None)
-
-
-def unfold(steps: tuple[Step, ...], routines: Routines, calling: tuple[str, ...] = ()) -> Iterator[Step]:
-    """Every step in the order in which it runs, those of routines included."""
-    for step in steps:
-        yield step
-        if isinstance(step, Do):
-            if step.routine in calling:
-                raise mistake(step.at, "cycle", f"routine `{step.routine}` calls itself")
-            yield from unfold(routines.get(step.routine, ()), routines, (*calling, step.routine))
 
 
 def check_variables(context: Context, steps: list[Step], given: Collection[str]) -> list[Expr]:

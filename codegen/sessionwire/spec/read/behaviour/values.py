@@ -25,6 +25,7 @@ def read_parameter(context: Context, entry: Entry) -> Parameter:
         secret="secret" in keys and keys["secret"].boolean(),
         check_only="check_only" in keys and keys["check_only"].boolean(),
         capability=context.capability,
+        at=entry.key.at,
     )
 
 
@@ -41,6 +42,7 @@ def read_remembered(context: Context, entry: Entry, names: Collection[str] = ())
         name=context.variable(entry.key),
         initially=initially,
         updates=tuple(updates),
+        at=entry.key.at,
         capability=context.capability,
     )
 
@@ -60,7 +62,7 @@ def read_link(context: Context, entry: Entry) -> Link:
         found: list[Shape] = [fields[name] for fields in holders if name in fields]
         if not found:
             hint = suggest(name, {known for fields in holders for known in fields})
-            raise entry.key.error("unknown-name", f"`{entry.name}` names no field{hint}")
+            raise entry.key.error("unknown-field", f"`{entry.name}` names no field{hint}")
         holders = [context.fields_of(shape) for shape in found]
 
     one_of = None

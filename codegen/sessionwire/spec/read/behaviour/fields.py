@@ -1,0 +1,63 @@
+"""Checks the fields that expressions read against the shapes of the frames that they will be given."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sessionwire.spec.behaviour import Flow, Invariant, Remembered, Reply, Scenario
+from sessionwire.spec.cel_shapes import Known, tree_of, unknown_fields
+from sessionwire.spec.expressions import Expr
+from sessionwire.spec.model import Spec
+from sessionwire.spec.patterns import Pattern
+from sessionwire.spec.problems import Problems
+from sessionwire.spec.shapes import Array, Shape, Union
+from sessionwire.spec.steps import Call, Do, Expect, Let, Send, unfold
+from sessionwire.spec.uses import known_on, within
+
+
+def check_fields(spec: Spec, problems: Problems) -> None:
+    for part, known in _uses(spec):
+        for expr in within(part, Expr):
+            for message in unknown_fields(spec, tree_of(expr.source), known):
+                problems.add(expr.at, "unknown-field", message)
+
+
+def _uses(spec: Spec) -> Iterator[tuple[object, Known]]:
+    behaviour = spec.behaviour
+    for pattern in within(behaviour, Pattern):
+        if pattern.where:
+            yield pattern.where, known_on(spec, [pattern])
+    updates = [update for value in within(behaviour, Remembered) for update in value.updates]
+    for pattern, template in (
+        *updates,
+        *(a for reply in within(behaviour, Reply) for a in reply.suite_answers),
+    ):
+        yield template, known_on(spec, [pattern])
+    for rule in behaviour.rules.values():
+        definition = rule.definition
+        if isinstance(definition, Invariant):
+            yield definition.condition, known_on(spec, [definition.on])
+        if isinstance(definition, Invariant | Flow):
+            yield definition.per, known_on(spec, within(definition, Pattern))
+        if isinstance(definition, Scenario):
+            yield from _in_scenario(spec, definition)
+
+
+def _in_scenario(spec: Spec, scenario: Scenario) -> Iterator[tuple[object, Known]]:
+    events = Union(members=tuple(event.shape for event in spec.events.values()))
+    known: dict[str, list[Shape]] = {name: [shape] for name, shape in scenario.given.items()}
+    known["received"] = [Array(items=events)]
+    for step in unfold(scenario.steps, spec.behaviour.routines):
+        yield step, dict(known)
+        if isinstance(step, Send):
+            replies = (
+                r for r in spec.behaviour.replies if r.to.sender == "client" and step.command in r.to.names
+            )
+            answers = [replace(reply.by, answers=frozenset({step.command})) for reply in replies]
+            known["reply"] = known_on(spec, answers).get("frame", [])
+            known[step.bind or ""] = [spec.commands[step.command].shape]
+        elif isinstance(step, Expect):
+            known[step.bind or ""] = known_on(spec, [step.pattern]).get("frame", [])
+        elif isinstance(step, Call):
+            known["reply"] = []
+        elif isinstance(step, Let | Do):
+            known.update((name, []) for name in step.values.source)
