@@ -113,3 +113,24 @@ def test_a_file_that_is_no_trace(tmp_path, args, says):
     (tmp_path / "empty.jsonl").touch()
     done = sessionwire("verify", *args, cwd=tmp_path)
     assert (done.returncode, says in done.stderr) == (2, True)
+
+
+def test_a_real_turn_may_take_any_time(tmp_path):
+    state = {
+        "type": "session_state",
+        "cwd": "/",
+        "model": "a/b",
+        "thinking": "off",
+        "cost": 0,
+        "writable": True,
+    }
+    attached = {"type": "attached", "protocolVersion": 1, "sessionId": "s", "cwd": "/", "head": 0}
+    frames = [
+        (0, "send", {"type": "attach", "id": "1", "protocolVersion": 1, "fromSeq": 0}),
+        (0, "recv", {**attached, "pimVersion": "1", "piVersion": "1"}),
+        (0, "recv", {"type": "replay", "events": [{**state, "status": "tool"}]}),
+        (0, "recv", {"type": "response", "id": "1", "success": True}),
+        (9000, "recv", {**state, "status": "idle"}),
+    ]
+    lines = [json.dumps({"t": t, "dir": direction, "frame": frame}) for t, direction, frame in frames]
+    assert judged(load("sessionwire"), tmp_path, "\n".join(lines)).exit_code == 0

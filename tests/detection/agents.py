@@ -1,18 +1,11 @@
 """Agents that keep other time than the scripted one, or pay no heed to the prompt."""
 
 import asyncio
-from dataclasses import replace
 
 from sessionwire_server.agents import AgentInfo, ScriptedAgent, Text, Thinking, scripted_tools
 
 
-class Scripted(ScriptedAgent):
-    info = replace(
-        ScriptedAgent.info, parameters={"long_answer_end": "Part 30 of 30.", **ScriptedAgent.info.parameters}
-    )
-
-
-class Instant(Scripted):
+class Instant(ScriptedAgent):
     """Even its long answer is over before a client can react."""
 
     async def step(self, step):
@@ -23,7 +16,7 @@ class Instant(Scripted):
                 yield output
 
 
-class Slow(Scripted):
+class Slow(ScriptedAgent):
     """It is silent for a while, before its first word and after its last."""
 
     async def step(self, step):

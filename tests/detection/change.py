@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from tests.detection.agents import Scripted
+from sessionwire_server.agents import ScriptedAgent
 
 
 @dataclass
@@ -14,7 +14,7 @@ class Change:
     """For a fault, the rule that should catch it."""
     breaks: tuple[str, ...] = ()
     """For a variant, the SHOULD rules that it is known to break."""
-    agent: type = Scripted
+    agent: type = ScriptedAgent
     options: dict = field(default_factory=dict)
     """What a user would have to add to `sessionwire check`."""
     hooks: dict = field(default_factory=lambda: defaultdict(list))

@@ -29,6 +29,7 @@ parameters:
     description: Seconds that the agent may take over one of these prompts.
     type: number
     default: 120
+    check_only: true  # A real turn may take any time.
 
 remember:
   session:
