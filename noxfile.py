@@ -71,3 +71,12 @@ def peers(session: nox.Session) -> None:
     """Check other people's servers, and replay each finding. Arguments after `--` name some."""
     install(session, ".[dev]")
     session.run("python", "-m", "tests.peers", *session.posargs)
+
+
+@nox.session
+def docs(session: nox.Session) -> None:
+    """Build the site into site/: the manual, the protocol and the other bundled specs."""
+    install(session)
+    others = sorted(path.name for path in Path("spec").iterdir() if path.is_dir())
+    also = [f"--also={name}" for name in others if name != "sessionwire"]
+    session.run("sessionwire", "docs", "--manual", ".", *also, "--out", "site", *session.posargs)
