@@ -80,3 +80,17 @@ def docs(session: nox.Session) -> None:
     others = sorted(path.name for path in Path("spec").iterdir() if path.is_dir())
     also = [f"--also={name}" for name in others if name != "sessionwire"]
     session.run("sessionwire", "docs", "--manual", ".", *also, "--out", "site", *session.posargs)
+
+
+@nox.session
+def agreement(session: nox.Session) -> None:
+    """Compare generated Python, TypeScript and JSON Schema on random specs and frames."""
+    install(session, ".[dev]")
+    session.run("python", "-m", "benchmarks.agreement", *session.posargs)
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Time generation against Modelina, and generated guards against Zod."""
+    install(session, ".[dev]")
+    session.run("python", "-m", "benchmarks.generation", *session.posargs)
