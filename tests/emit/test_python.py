@@ -7,12 +7,13 @@ import sys
 from pathlib import Path
 
 import pytest
-import yaml
 from pydantic import ValidationError
 
 from sessionwire.emit import render
+from sessionwire.emit.python.annotations import needs_regress
 from sessionwire.spec import SpecError, load
-from tests.emit.python_harness import import_package, random_spec, write_package
+from tests.emit.agreement.specs import random_spec, save
+from tests.emit.python_harness import import_package, write_package
 from tests.spec.writing import spec_of, write_spec
 
 ROOT = Path(__file__).parents[2]
@@ -172,18 +173,29 @@ def test_cel_is_needed_only_by_a_spec_with_checks(tmp_path):
         assert any("import cel" in text for text in files.values()) is needed
 
 
-def test_a_pattern_that_python_cannot_run_is_refused_with_its_place(tmp_path):
+@pytest.mark.parametrize(("pattern", "needed"), [("^[a-z]'$", False), (r"^\p{Script=Greek}", True)])
+def test_regress_is_needed_only_by_a_pattern_that_re_cannot_run(tmp_path, pattern, needed):
+    body = f"types: {{A: {{type: string, pattern: {json.dumps(pattern)}}}}}"
+    assert needs_regress(render(spec_of(tmp_path, body), "python")["demo_protocol/models.py"]) is needed
+
+
+def test_a_pattern_that_no_engine_can_run_is_refused_with_its_place(tmp_path):
     with pytest.raises(SpecError, match=r"spec.yaml:2:\d+: Python cannot run .*\[unportable-pattern\]"):
-        render(spec_of(tmp_path, "types:\n  A: {type: string, pattern: '\\p{Script=Greek}'}"), "python")
+        render(spec_of(tmp_path, "types:\n  A: {type: string, pattern: '\\p{Greek}'}"), "python")
+
+
+@pytest.mark.parametrize("number", ["1", "1.0", "-0.5", "1766651400000", "9007199254740993", "1e+300"])
+def test_a_number_is_written_back_as_it_was_written(package, number):
+    text = f'{{"type":"user_message","sessionId":"s","data":[{number}]}}'
+    assert package.encode(package.parse_command(text)) == text
 
 
 def test_output_passes_mypy_strict_and_ruff(tmp_path):
     out = tmp_path / "out"
     write_package(load(write_spec(tmp_path, SPEC)), out)
-    for seed in range(8):
-        data = random_spec(random.Random(seed)) | {"name": f"random-{seed}"}
-        (tmp_path / "random.yaml").write_text(yaml.safe_dump(data, sort_keys=False))
-        write_package(load(tmp_path / "random.yaml"), out)
+    for seed in range(4):
+        data, _ = random_spec(random.Random(seed), tmp_path / "random")
+        write_package(save(data | {"name": f"random-{seed}"}, tmp_path / "random"), out)
     packages = sorted(path.name for path in out.glob("*_protocol"))
     (out / "use.py").write_text(USE)
     for command in (

@@ -1,5 +1,4 @@
 import json
-import random
 import re
 from pathlib import Path
 
@@ -7,7 +6,6 @@ import pytest
 
 from sessionwire.emit import typescript
 from sessionwire.spec import SpecError, load
-from sessionwire.spec.examples import Examples
 from sessionwire.spec.judge import Judge
 from tests import node
 from tests.emit.typescript_corpus import CASES, TYPES, At
@@ -137,35 +135,6 @@ def test_the_packed_package_serves_a_typed_consumer(corpus, tmp_path):
     ]
 
 
-def mutated(value, rng):
-    """A copy with one value somewhere replaced, removed or added."""
-    junk = rng.choice([None, True, 0, -1, 1.5, "", "x", [], {}, [None], "x" * 300])
-    if not isinstance(value, dict | list) or not value or rng.random() < 0.1:
-        return junk
-    copy = value.copy()
-    step = rng.choice(list(copy) if isinstance(copy, dict) else range(len(copy)))
-    roll = rng.random()
-    if roll < 0.2:
-        del copy[step]
-    elif roll < 0.3 and isinstance(copy, dict):
-        copy[rng.choice(["extra", "result", "error", "method"])] = junk
-    else:
-        copy[step] = mutated(copy[step], rng)
-    return copy
-
-
-def assert_mutations_agree(spec, folder):
-    examples, rng = Examples(spec), random.Random(1)
-    valid = [(m.sender, examples.of(m.shape)) for m in [*spec.commands.values(), *spec.events.values()]]
-    frames = [(sender, mutated(frame, rng)) for sender, frame in valid for _ in range(100)]
-    assert_agreement(spec, build(spec, folder), valid + frames)
-
-
-@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "spec").iterdir()))
-def test_bundled_specs_compile_and_agree_with_the_judge(name, tmp_path):
-    assert_mutations_agree(load(ROOT / "spec" / name), tmp_path)
-
-
 def test_json_rpc_responses_have_no_tag(tmp_path):
     spec = spec_from(
         tmp_path,
@@ -173,7 +142,7 @@ def test_json_rpc_responses_have_no_tag(tmp_path):
         commands={"math/add": {"fields": {"a": "integer"}, "result": "integer"}, "note": {"fields": {}}},
         events={"ask": {"fields": {"q": "string"}, "result": "boolean"}},
     )
-    assert_mutations_agree(spec, tmp_path)
+    build(spec, tmp_path)
     texts = [
         '{"jsonrpc": "2.0", "id": 1, "result": null}',
         '{"jsonrpc": "2.0", "id": 1, "error": {"code": 1, "message": ""}}',

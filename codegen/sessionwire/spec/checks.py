@@ -1,6 +1,7 @@
 """Runs the CEL `checks` of a shape. CEL is imported only once a spec has one."""
 
 import re
+import sys
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,17 @@ _STRING_OR_SIZE = re.compile(
 def portable(expr: str) -> str:
     """Call `chars` in place of `size`: CEL counts a string's code points, but this library its bytes."""
     return _STRING_OR_SIZE.sub(lambda match: match["string"] or "chars", expr)
+
+
+def plain_numbers(value: Any) -> Any:
+    """JSON as a check sees it where no type is declared: a whole number is an int, if one can hold it."""
+    if isinstance(value, dict):
+        return {key: plain_numbers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain_numbers(item) for item in value]
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= sys.float_info.max:
+        return value
+    return int(value) if value % 1 == 0 and -(2**63) <= value < 2**63 else float(value)
 
 
 @cache

@@ -2,22 +2,24 @@
 
 jsonschema-rs passes a valid value in one call. The judge steps into a shape itself only to find the
 field at fault, and where JSON Schema is not enough or not safe: byte limits, CEL checks, strings that
-are not UTF-8, and recursion, which a deep enough value would turn into a stack overflow.
+are not UTF-8, some patterns, and recursion, which a deep enough value would turn into a stack overflow.
 """
 
 import json
-import math
 import re
+import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import jsonschema_rs
 
-from sessionwire.spec.checks import holds
+from sessionwire.spec import regexes
+from sessionwire.spec.checks import holds, plain_numbers
 from sessionwire.spec.model import Spec
 from sessionwire.spec.problems import suggest
-from sessionwire.spec.schema import shape_schema
+from sessionwire.spec.schema import is_told_apart, shape_schema
 from sessionwire.spec.shapes import Array, Map, Record, Ref, Scalar, Shape, Tuple, Union
 from sessionwire.spec.terms import Side
 from sessionwire.spec.traverse import children, kind_of, kinds, reachable, tag_key, tag_values
@@ -25,7 +27,7 @@ from sessionwire.spec.traverse import children, kind_of, kinds, reachable, tag_k
 __all__ = ["MAX_DEPTH", "Judge"]
 
 MAX_DEPTH = 100
-"""How far into a value the judge follows a recursive type."""
+"""How deep a frame may nest, and how far into any other value the judge follows a recursive type."""
 
 _DEMANDS = {
     "const": "must be {}",
@@ -46,6 +48,7 @@ _DEMANDS = {
     "minProperties": "must have a field count of at least {}",
     "maxProperties": "must have a field count of at most {}",
 }
+_LARGEST = sys.float_info.max
 _NEEDS_PYTHON = {"minBytes", "maxBytes", "uniqueItems"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -92,7 +95,7 @@ class Judge:
         messages = self._spec.messages(sender)
         tag = self._spec.tag(frame)
         if tag is not None and tag in messages:
-            return self.value(messages[tag].shape, frame)
+            return self.value(messages[tag].shape, frame) or _beyond_bounds(frame)
         key = self._spec.transport.discriminator
         if not isinstance(frame, dict):
             return f"a frame must be an object, not {_show(frame)}"
@@ -116,7 +119,7 @@ class Judge:
         if depth > MAX_DEPTH:
             raise RecursionError
         kind = kind_of(value)
-        if kind not in prepared.kinds or (kind == "number" and not math.isfinite(value)):
+        if kind not in prepared.kinds or (kind in ("integer", "number") and not abs(value) <= _LARGEST):
             return _Fault(f"must be {_either(prepared.kinds)}, not {_show(value)}")
         if isinstance(shape, Ref):
             fault = self._fault(self._spec.named(shape.name).shape, value, depth, seen)
@@ -133,8 +136,7 @@ class Judge:
         return None
 
     def _in_union(self, union: Union, value: Any, depth: int, seen: _Verdicts) -> _Fault | None:
-        if (key := union.discriminator) is not None:
-            variants = self._prepare(union).variants
+        if (key := union.discriminator) is not None and (variants := self._prepare(union).variants):
             if key not in value:
                 return _Fault("is required", (key,))
             if isinstance(value[key], str | int | float | None) and tag_key(value[key]) in variants:
@@ -177,18 +179,18 @@ class Judge:
         if isinstance(shape, Union):
             fitting = (member for member in shape.members if self.value(member, value) is None)
             return self._typed(next(fitting, Scalar(kind="any")), value)
-        if isinstance(shape, Scalar) and shape.kind in ("integer", "number") and abs(value) < 1e308:
-            return int(value) if shape.kind == "integer" else float(value)
+        if isinstance(shape, Scalar):
+            return float(value) if shape.kind == "number" and abs(value) <= _LARGEST else plain_numbers(value)
         typed = {step: self._typed(part, value[step]) for step, part in _parts(shape, value)}
-        if not typed:
-            return value
-        return value | typed if isinstance(value, dict) else list(typed.values())
+        if isinstance(value, dict):
+            return {key: typed[key] if key in typed else plain_numbers(value[key]) for key in value}
+        return list(typed.values())
 
     def _prepare(self, shape: Shape) -> _Prepared:
         if (prepared := self._prepared.get(id(shape))) is None:
             whole = _validator(shape_schema(self._spec, shape)) if self._schema_suffices(shape) else None
             prepared = self._prepared[id(shape)] = _Prepared(shape, kinds(self._spec, shape), whole)
-            if isinstance(shape, Union) and shape.discriminator is not None:
+            if isinstance(shape, Union) and shape.discriminator is not None and is_told_apart(shape):
                 for member in shape.members:
                     for tag in tag_values(self._spec, member, shape.discriminator):
                         prepared.variants[tag_key(tag)] = member
@@ -198,6 +200,8 @@ class Judge:
         for inner in reachable(self._spec, [shape]):
             is_bytes = isinstance(inner, Scalar) and inner.kind == "bytes"
             if is_bytes or inner.checks or not _NEEDS_PYTHON.isdisjoint(inner.keywords):
+                return False
+            if regexes.is_misread(inner.keywords.get("pattern", "")):
                 return False
         return self._is_shallow(shape, 0, set())
 
@@ -209,6 +213,18 @@ class Judge:
                 return False
             shallow.add(id(shape))
         return True
+
+
+def _beyond_bounds(frame: Any) -> str | None:
+    """The limits on any frame, declared fields or not, within which every language reads it alike."""
+    level = [frame]
+    for _ in range(MAX_DEPTH):
+        items = [item for one in level for item in (one.values() if isinstance(one, dict) else one)]
+        if any(isinstance(item, int | float) and not abs(item) <= _LARGEST for item in items):
+            return "holds a number that is too large for a double"
+        if not (level := [item for item in items if isinstance(item, dict | list)]):
+            return None
+    return f"nests more than {MAX_DEPTH} levels deep"
 
 
 def _parts(shape: Shape, value: Any) -> Iterable[tuple[Any, Shape]]:
@@ -252,6 +268,10 @@ def _validator(schema: dict[str, Any]) -> Test:
 
 
 def _keyword_test(keyword: str, limit: Any) -> Test:
+    if keyword == "pattern" and regexes.is_misread(limit):
+        with suppress(ValueError):  # Not ECMA-262 after all, so there is no other reading to prefer.
+            search = regexes.searcher(limit)
+            return lambda value: not isinstance(value, str) or search(value)
     if keyword not in ("minBytes", "maxBytes"):
         return _validator({keyword: limit})
 
@@ -280,8 +300,15 @@ def _encodable(value: Any, depth: int = 0) -> Any:
     if isinstance(value, list | tuple):
         return [_encodable(item, depth + 1) for item in value]
     if isinstance(value, dict):
-        return {_encodable(key, depth): _encodable(item, depth + 1) for key, item in value.items()}
+        return {_encodable_key(key, value): _encodable(item, depth + 1) for key, item in value.items()}
     return value
+
+
+def _encodable_key(key: Any, fields: dict[Any, Any]) -> Any:
+    safe = _encodable(key)
+    while isinstance(key, str) and safe != key and safe in fields:
+        safe += "#"
+    return safe
 
 
 def _either(allowed: frozenset[str]) -> str:

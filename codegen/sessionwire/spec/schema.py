@@ -8,9 +8,9 @@ from urllib.parse import quote
 from sessionwire.spec.model import Spec
 from sessionwire.spec.shapes import Array, Map, Record, Ref, Scalar, Shape, Tuple, Union
 from sessionwire.spec.terms import Side
-from sessionwire.spec.traverse import reachable
+from sessionwire.spec.traverse import reachable, tag_key
 
-__all__ = ["definitions", "frames_schema", "inline_schema", "shape_schema"]
+__all__ = ["definitions", "frames_schema", "inline_schema", "is_told_apart", "shape_schema"]
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
@@ -63,6 +63,27 @@ def inline_schema(shape: Shape) -> Schema:
     return schema
 
 
+def is_told_apart(union: Union) -> bool:
+    """Whether its discriminator picks one member. `extends` may have replaced the field in some of them."""
+    if union.discriminator is None:
+        return False
+    each = [_written_tags(member, union.discriminator) for member in union.members]
+    tags = [tag for member in each for tag in member]
+    return None not in tags and len(set(tags)) == len(tags)
+
+
+def _written_tags(shape: Shape, key: str) -> set[tuple[str, Any] | None]:
+    """None stands for a record that does not fix the tag. What is named, `extends` has left alone."""
+    if isinstance(shape, Union):
+        return {tag for member in shape.members for tag in _written_tags(member, key)}
+    if not isinstance(shape, Record):
+        return set()
+    tag = shape.field(key)
+    if tag is None or not tag.required or isinstance(tag.shape.keywords.get("const", []), dict | list):
+        return {None}
+    return {tag_key(tag.shape.keywords["const"])}
+
+
 def _structure(shape: Shape) -> Schema:
     match shape:
         case Scalar(kind="any"):
@@ -87,7 +108,7 @@ def _structure(shape: Shape) -> Schema:
         case Union(members=()):
             return {"not": {}}
         case Union():
-            return {"oneOf" if shape.discriminator else "anyOf": list(map(inline_schema, shape.members))}
+            return {"oneOf" if is_told_apart(shape) else "anyOf": list(map(inline_schema, shape.members))}
     raise TypeError(f"not a concrete shape: {shape!r}")
 
 

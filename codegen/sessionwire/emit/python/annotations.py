@@ -1,5 +1,6 @@
 """The parts of a type annotation that need no names: literals, scalars and limits."""
 
+import ast
 import json
 import re
 from collections.abc import Mapping
@@ -7,6 +8,7 @@ from typing import Any
 
 from sessionwire.emit.python.names import snake
 from sessionwire.emit.python.runtime._patterns import Matches
+from sessionwire.spec import regexes
 from sessionwire.spec.checks import portable
 from sessionwire.spec.problems import mistake
 from sessionwire.spec.shapes import Scalar, Shape
@@ -72,10 +74,17 @@ def limits(shape: Shape, keywords: Mapping[str, Any] | None = None) -> list[str]
     return found + [f"Check({source(portable(one.expr))}, {source(one.message)})" for one in shape.checks]
 
 
+def needs_regress(models: str) -> bool:
+    """Whether this models module has a pattern that Python's own engine cannot run."""
+    patterns = re.findall(r"""\bMatches\(\s*("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')""", models)
+    return any(Matches(ast.literal_eval(pattern)).native is None for pattern in set(patterns))
+
+
 def _portable_pattern(pattern: str, shape: Shape) -> str:
     try:
-        _ = Matches(pattern).compiled
-    except (re.error, ValueError, OverflowError) as error:
+        if Matches(pattern).native is None:
+            regexes.searcher(pattern)
+    except ValueError as error:
         message = f"Python cannot run the pattern {json.dumps(pattern)}: {error}"
         raise mistake(shape.at, "unportable-pattern", message) from None
     return pattern

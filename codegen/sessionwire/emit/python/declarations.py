@@ -9,9 +9,10 @@ from sessionwire.emit.python import annotations
 from sessionwire.emit.python.names import RESERVED_TYPES, Namespace, attributes, pascal
 from sessionwire.spec.model import Spec
 from sessionwire.spec.problems import Problems
+from sessionwire.spec.schema import is_told_apart
 from sessionwire.spec.shapes import Array, Field, Map, Record, Ref, Scalar, Shape, Tuple, Union
 from sessionwire.spec.terms import SIDES, Side
-from sessionwire.spec.traverse import alternatives, tag_values
+from sessionwire.spec.traverse import alternatives, reachable, tag_values
 
 FRAME_UNIONS: dict[Side, str] = {"client": "Command", "server": "ServerEvent"}
 _SUFFIX: dict[Side, str] = {"client": "Command", "server": "Event"}
@@ -67,6 +68,8 @@ class Declarations:
         roots = list(self._roots())
         self.names = {key: self._namespace.claim(str(hint)) for key, hint, _ in roots}
         """The Python name of each type and message, by the name that a `Ref` uses."""
+        checked = [one for one in reachable(spec, [shape for *_, shape in roots]) if one.checks]
+        self._under_checks = set(map(id, reachable(spec, checked)))
         self._lower_case = {name for name in self.names.values() if name.islower()}
         for key, hint, shape in roots:
             with self._problems.collect():
@@ -173,13 +176,13 @@ class Declarations:
                     self._annotation(one, self._variant(shape, one, hint), needs) for one in _members(shape)
                 ]
                 base = " | ".join(sorted(dict.fromkeys(members), key=lambda text: text == "None"))
-                metadata = self._dispatch(shape)
+                metadata = self._dispatch(shape) or self._order(shape, members)
         return annotations.annotated(base, metadata + annotations.limits(shape))
 
     def _variant(self, union: Union, member: Shape, hint: _Hint) -> _Hint:
         key = union.discriminator
-        if key is not None:
-            tag = tag_values(self._spec, member, key)[0]
+        if key is not None and (tags := tag_values(self._spec, member, key)):
+            tag = tags[0]
             if isinstance(tag, bool):
                 label = pascal(key) if tag else f"Not{pascal(key)}"
             else:
@@ -194,7 +197,7 @@ class Declarations:
     def _dispatch(self, union: Union) -> list[str]:
         """What picks a member by its tag. With nothing, pydantic tries each, to the same verdict."""
         key = union.discriminator
-        if key is None or len(union.members) < 2:
+        if key is None or len(union.members) < 2 or not is_told_apart(union):
             return []
         records = [one for one in alternatives(self._spec, union) if isinstance(one, Record)]
         tags = [one for record in records for one in record.fields if one.name == key]
@@ -204,6 +207,14 @@ class Declarations:
         if names == {key} and all(_is_plain_string(tag.shape) for tag in tags):
             return [f"Field(discriminator={annotations.source(key)})"]
         return [f"Tagged({annotations.source(key)}, {annotations.source(names.pop())})"]
+
+    def _order(self, union: Union, members: list[str]) -> list[str]:
+        """To a check, a number has the type given by the first member that fits, not by the best."""
+        if id(union) not in self._under_checks or len(set(members) - {"None"}) < 2:
+            return []
+        inside = reachable(self._spec, [union])
+        has_number = any(isinstance(one, Scalar) and one.kind == "number" for one in inside)
+        return ["FirstFit()"] if has_number else []
 
     def _constant(self, one: Field) -> tuple[Any, ...]:
         choices = annotations.literal_choices(self._spec.resolve(one.shape))

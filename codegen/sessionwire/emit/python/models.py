@@ -4,8 +4,8 @@ They are filled from the spec's shapes rather than by its JSON Schema parser, wh
 differs from a validator's on `1.0`, on `true` against `1`, on patterns and on limits beside a `$ref`.
 """
 
-import ast
 import json
+import re
 import textwrap
 from collections import defaultdict
 from typing import Any
@@ -25,14 +25,16 @@ from sessionwire.spec.shapes import Shape
 
 LINE_LENGTH = 110
 
+_PLAIN_LINE = re.compile(r'    (""".+"""|\w+: [^\']+)')
+_SIMPLE_ALIAS = re.compile(r"^(    \w+: .*, Field\(alias=)'([\w-]+)'(\)\](?: = .*)?)$", re.MULTILINE)
+_WORD = re.compile(r"\w+")
+_STRING = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+
 
 def models_module(spec: Spec, declared: list[Class | Alias]) -> str:
     blocks = [_class(item) if isinstance(item, Class) else _alias(item) for item in declared]
-    body = "\n\n\n".join([*(block.strip() for block in blocks), _close_codes(spec)])
-    used = {node.id for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Name)}
-    for item in declared:
-        if isinstance(item, Alias) and item.is_recursive:
-            used |= {node.id for node in ast.walk(ast.parse(item.annotation)) if isinstance(node, ast.Name)}
+    body = "\n\n\n".join([*map(_formatted, blocks), _close_codes(spec)])
+    used = {"IntEnum"}.union(*map(_names_used, declared))
     imports = [
         f"from {module} import {', '.join(needed)}"
         for module, names in IMPORTS.items()
@@ -43,7 +45,31 @@ def models_module(spec: Spec, declared: list[Class | Alias]) -> str:
         "",
         "from __future__ import annotations",
     ]
-    return format_code("\n".join([*head, *imports, "", "", body]))
+    return format_code("\n".join([*head, *imports, ""])) + f"\n\n{body}\n"
+
+
+def _names_used(item: Class | Alias) -> set[str]:
+    if isinstance(item, Alias):
+        code = [item.annotation, "TypeAliasType" if item.is_recursive else "TypeAlias"]
+    else:
+        code = [*item.limits, _base(item), "ConfigDict" * item.shape.strict]
+        for one in item.attributes:
+            code += [one.annotation, "MISSING" * (not one.field.required)]
+            code.append("Annotated Field" * (one.name != one.field.name))
+    return set(_WORD.findall(_STRING.sub(" ", " ".join(code))))
+
+
+def _formatted(block: str) -> str:
+    """The formatter takes longer than all else together, so it is spared a class that is plain and fits."""
+    head, *lines = block.strip().splitlines()
+    if head.startswith("class ") and all(_is_plain(line) for line in lines) and len(head) <= LINE_LENGTH:
+        gap = [""] if len(lines) > 1 and lines[0].startswith('    """') else []
+        return "\n".join([head, lines[0], *gap, *lines[1:]])
+    return format_code(block).strip()
+
+
+def _is_plain(line: str) -> bool:
+    return len(line.encode()) <= LINE_LENGTH and bool(_PLAIN_LINE.fullmatch(line))
 
 
 def format_code(code: str) -> str:
@@ -74,19 +100,22 @@ def _options(name: str, **more: bool) -> defaultdict[str, dict[str, Any]]:
     return defaultdict(dict, {name: {"use_single_line_docstring": True, **more}})
 
 
+def _base(item: Class) -> str:
+    return "CheckedModel" if item.limits else "WireModel"
+
+
 def _class(item: Class) -> str:
-    base = "CheckedModel" if item.limits else "WireModel"
     model = BaseModel(
         reference=Reference(path=item.name, name=item.name),
         fields=[_field(attribute) for attribute in item.attributes],
-        custom_base_class=base,
+        custom_base_class=_base(item),
         decorators=[f"@{limit}" for limit in item.limits],
         description=_documentation(item.shape, 4),
         extra_template_data=_options(
             item.name, **({"additionalProperties": False} if item.shape.strict else {})
         ),
     )
-    return model.render()
+    return _SIMPLE_ALIAS.sub(r'\1"\2"\3', model.render())
 
 
 def _field(attribute: Attribute) -> DataModelField:

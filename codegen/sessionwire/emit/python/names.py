@@ -29,7 +29,7 @@ IMPORTS = {
     "pydantic": ("MISSING", "ConfigDict", "Field", "StrictBool", "StrictBytes", "StrictStr"),
     "typing_extensions": ("TypeAliasType",),
     "._base": ("CheckedModel", "Exact", "Integer", "Number", "Tagged", "Where", "WireModel"),
-    "._checks": ("Check",),
+    "._checks": ("Check", "FirstFit"),
     "._patterns": ("Matches",),
 }
 _EXPORTS = "CloseCode Command FrameParser ServerEvent annotations encode models parse_command parse_event"

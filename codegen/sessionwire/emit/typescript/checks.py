@@ -230,10 +230,11 @@ class CheckWriter:
             self._function_for(option, f"{at.stem}Option{n}") for n, option in enumerate(shape.members, 1)
         ]
         what = literal(describe(shape, self.declared))
-        call = f"anyOf({', '.join([at.value, what, *checks])})"
         nested = sum(bool(kinds(option, self.declared) & {"array", "object"}) for option in shape.members)
-        if nested > 1 and any(part is shape for part in reachable(self.spec, shape.members)):
-            call = f"once({literal('|'.join(checks))}, {at.value}, () => {call})"
+        is_repeated = nested > 1 and any(part is shape for part in reachable(self.spec, shape.members))
+        call = f"anyOf({', '.join(['value' if is_repeated else at.value, what, *checks])})"
+        if is_repeated:
+            call = f"once({literal('|'.join(checks))}, {at.value}, (value) => {call})"
         return at.delegate(call)
 
     def _limits(self, shape: Shape, at: Place) -> list[str]:

@@ -5,6 +5,8 @@
 
 import re
 
+from sessionwire.spec import regexes
+
 _QUANTIFIER = re.compile(r"(?:\{\d+(?:,\d*)?\}|[*+?])[?+]?")
 _TOKEN = re.compile(
     r"\\[pPux]\{[^}]*\}|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|\\c[A-Za-z]|\\k<\w+>|\\."
@@ -14,10 +16,6 @@ _TOKEN = re.compile(
 _ECMA_ESCAPE = re.compile(r"\\(?:[dDwWsSbBfnrtv0-9]|[pPu]\{.+|u\w{4}|x\w\w|c\w|k<.+)")
 _CLASS_ESCAPE = re.compile(r"\\[dDwWsSpP]")
 _READ_TWO_WAYS = re.compile(r"\[\^?\]|\{,\d*\}")
-_CATEGORY = re.compile(
-    r"L[ultmo]?|M[nce]?|N[dlo]?|P[cdseifo]?|S[mcko]?|Z[slp]?|C[cfon]?|ASCII|Alphabetic|Any|Emoji|Letter"
-    r"|Lowercase(_Letter)?|Uppercase(_Letter)?|Number|White_Space|(Script|sc|General_Category|gc)=\w+"
-)
 _WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\p{Join_Control}"
 _RE2_ANYWHERE = {r"\d": r"\p{Nd}", r"\D": r"\P{Nd}", r"\s": r"\p{White_Space}", r"\S": r"\P{White_Space}"}
 _RE2_IN_CLASS = {**_RE2_ANYWHERE, r"\w": _WORD}
@@ -55,6 +53,8 @@ def _translate(pattern: str, *, re2: bool) -> str:
         table = (_RE2_IN_CLASS if in_class else _RE2_OUTSIDE) if re2 else {}
         if in_class and token == "-" and _is_false_range(pattern, found, previous):
             raise PatternError(previous + token)
+        if not in_class and token.startswith("(?<") and token.endswith(">") and token in parts:
+            raise PatternError(token)  # Only recent engines let two groups share a name.
         if token in table:
             parts.append(table[token])
         elif not in_class and (unclear := _unclear(pattern, found, previous)):
@@ -104,6 +104,14 @@ def _piece(token: str, in_class: bool) -> str:
     return "\\" + token if token in "{}]/" else token.replace("(?P<", "(?<")
 
 
+def _is_property(token: str) -> bool:
+    try:
+        regexes.searcher(token)
+    except ValueError:
+        return False
+    return True
+
+
 def _escape(token: str, in_class: bool) -> str:
     char = token[1]
     if not (char.isascii() and char.isalnum()):
@@ -111,6 +119,6 @@ def _escape(token: str, in_class: bool) -> str:
         return token if allowed else f"\\u{{{ord(char):x}}}"
     if token.startswith("\\x{"):
         return "\\u" + token[2:]
-    if not _ECMA_ESCAPE.fullmatch(token) or (char in "pP" and not _CATEGORY.fullmatch(token[3:-1])):
+    if not _ECMA_ESCAPE.fullmatch(token) or (char in "pP" and not _is_property(token)):
         raise PatternError(token)
     return token

@@ -1,11 +1,13 @@
 """Conditions written in CEL."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import cel
+from pydantic import GetCoreSchemaHandler
+from pydantic_core import core_schema
 
-from ._base import LargeNumber, Limit, without_surrogates
+from ._base import Limit, WholeFloat, WholeNumber, without_surrogates
 
 
 class Check(Limit):
@@ -28,11 +30,33 @@ class Check(Limit):
             raise ValueError(self._message)
 
 
+class FirstFit:
+    """Reads a union as the first member that fits, which decides whether a check sees an int or a double."""
+
+    def __get_pydantic_core_schema__(
+        self, source: Any, handler: GetCoreSchemaHandler
+    ) -> core_schema.CoreSchema:
+        schema: Any = handler(source)
+        union = schema["schema"] if schema["type"] == "nullable" else schema
+        if union["type"] == "union":
+            union["mode"] = "left_to_right"
+        return cast(core_schema.CoreSchema, schema)
+
+
+def _encodable_key(key: str, fields: dict[str, Any]) -> str:
+    safe = without_surrogates(key)
+    while safe != key and safe in fields:
+        safe += "#"
+    return safe
+
+
 def _encodable(value: Any) -> Any:
-    if isinstance(value, LargeNumber):
-        return float(value) if abs(value) < 1e308 else value
+    """A declared `number` is a double. Any other whole number is an int, if one can hold it."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        is_int = not isinstance(value, WholeNumber | WholeFloat) and value % 1 == 0
+        return int(value) if is_int and -(2**63) <= value < 2**63 else float(value)
     if isinstance(value, dict):
-        return {without_surrogates(key): _encodable(item) for key, item in value.items()}
+        return {_encodable_key(key, value): _encodable(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_encodable(item) for item in value]
     return without_surrogates(value) if isinstance(value, str) else value

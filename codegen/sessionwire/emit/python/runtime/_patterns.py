@@ -1,16 +1,18 @@
-"""JSON Schema's regular expressions, which are ECMA-262's, on Python's engine."""
+"""JSON Schema's regular expressions, which are ECMA-262's, on Python's engine where it can run them."""
 
 import re
 import sys
 import unicodedata
+from collections.abc import Callable
 from functools import cache, cached_property
+from importlib import import_module
 from itertools import groupby
 from typing import Any
 
-from ._base import Limit
+from ._base import Limit, without_surrogates
 
 _TOKEN = re.compile(
-    r"\\[pPu]\{[^}]*\}|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\c[A-Za-z]|\\k<\w+>|\\.|\(\?<(?![=!])|\[\^?|.",
+    r"\\[pPu]\{[^}]*\}|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\c[A-Za-z]|\\.|\(\?<(?![=!])|\[\^?|.",
     re.DOTALL,
 )
 _OUTSIDE_CLASS = {".": r"[^\n\r\u2028\u2029]", "$": r"\Z", "(?<": "(?P<", r"\B": r"(?!\b)"}
@@ -34,19 +36,35 @@ class Matches(Limit):
         self._pattern = pattern
 
     @cached_property
-    def compiled(self) -> re.Pattern[str]:
-        """Raises `re.error` if Python has no equal for some part of the pattern."""
-        return re.compile(_translate(self._pattern), re.ASCII)
+    def native(self) -> re.Pattern[str] | None:
+        """None if Python has no equal for some part of the pattern."""
+        try:
+            return re.compile(_translate(self._pattern), re.ASCII)
+        except (re.error, ValueError, OverflowError):
+            return None
+
+    @cached_property
+    def search(self) -> Callable[[str], object]:
+        return self.native.search if self.native else _on_regress(self._pattern)
 
     def enforce(self, value: Any) -> None:
-        if isinstance(value, str) and not self.compiled.search(value):
+        if isinstance(value, str) and self.search(value) is None:
             raise ValueError(f"must match {self._pattern}")
+
+
+def _on_regress(pattern: str) -> Callable[[str], object]:
+    """An ECMA-262 engine, on which the package depends only if one of its patterns needs it."""
+    strict = re.sub(r"\\([\W_])", lambda needless: f"\\u{{{ord(needless[1]):x}}}", pattern)
+    regex = import_module("regress").Regex(strict, "u")
+    return lambda text: regex.find(without_surrogates(text))
 
 
 def _translate(pattern: str) -> str:
     parts: list[str] = []
     in_class = False
     for token in _TOKEN.findall(pattern):
+        if re.fullmatch(r"\\[k1-9]", token):
+            raise re.error("a backreference to a group that did not match would fail")
         if token in (r"\s", r"\S") or token.startswith((r"\p{", r"\P{")):
             parts.append(_ranges(token) if in_class else f"[{_ranges(token)}]")
         elif len(token) > 2 and token[0] == "\\":
@@ -58,13 +76,12 @@ def _translate(pattern: str) -> str:
             in_class = False
             parts.append({"[": r"^\s\S]", "[^": r"\x00-\U0010ffff]"}.get(parts[-1], "]"))
         else:
-            parts.append(f"\\{token}" if token in ("[", "[^", "&", "|", "~") else token)
+            doubled = token == parts[-1] == "-"
+            parts.append(f"\\{token}" if token in ("[", "[^", "&", "|", "~") or doubled else token)
     return "".join(parts)
 
 
 def _long_escape(token: str) -> str:
-    if token[1] == "k":
-        return f"(?P={token[3:-1]})"
     if token[1] == "c":
         code = ord(token[2]) % 32
     elif token[2] == "{":
