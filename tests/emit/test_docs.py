@@ -83,7 +83,7 @@ def assert_links_resolve(pages):
 def test_every_item_has_an_anchor_and_every_link_a_target(path):
     spec = load(path)
     pages = docs.emit(spec)
-    assert set(pages) == {"index.md", *(f"{name}.md" for name in spec.capabilities)}
+    assert set(pages) == {"index.md", "rules.md", *(f"{name}.md" for name in spec.capabilities)}
     groups = {
         "command": spec.commands,
         "event": spec.events,
@@ -94,7 +94,7 @@ def test_every_item_has_an_anchor_and_every_link_a_target(path):
         "rule": spec.behaviour.rules,
     }
     assert assert_links_resolve(pages) >= {
-        f"{kind}-{name}" for kind, names in groups.items() for name in names
+        f"{kind}-{name}".replace("/", "~2F") for kind, names in groups.items() for name in names
     }
 
 
@@ -104,7 +104,7 @@ def test_every_message_and_type_shows_a_valid_example_and_every_rule_a_definitio
     source, judge = "".join(docs.emit(spec).values()), Judge(spec)
     for kind, items in ("command", spec.commands), ("event", spec.events), ("type", spec.types):
         for name, item in items.items():
-            example = section(source, f"{kind}-{name}").all("pre")[0].text
+            example = section(source, f"{kind}-{name}".replace("/", "~2F")).all("pre")[0].text
             assert judge.value(item.shape, json.loads(example)) is None
     for rule in spec.behaviour.rules.values():
         shown = section(source, f"rule-{rule.id}")
@@ -196,3 +196,12 @@ def test_flows_are_tables_and_scenarios_are_steps(tmp_path):
 def test_the_index_explains_every_name_that_an_expression_can_use(tmp_path):
     rows = Rendered(docs.emit(spec_from(tmp_path))["index.md"]).rows()
     assert {row[0].removesuffix(".x") for row in rows} >= RESERVED
+
+
+def test_a_contract_shows_an_example_request_and_response(tmp_path):
+    params = {"symbol": {"const": "a/b"}, "from": {"const": "x&y"}, "limit?": "integer"}
+    history = {"http": "GET /history/{symbol}", "params": params, "responses": {"200": "Price"}}
+    spec = spec_from(tmp_path, types={"Price": {"fields": {"n": {"const": 5}}}}, contracts={"h": history})
+    shown = section(docs.emit(spec)["index.md"], "contract-h")
+    assert "For example: GET /history/a%2Fb?from=x%26y" in [each.text for each in shown.all("p")]
+    assert json.loads(shown.all("pre")[0].text) == {"n": 5}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sessionwire.emit.docs import phrases
-from sessionwire.emit.docs.markdown import code, series, text
+from sessionwire.emit.docs.markdown import code, series
 from sessionwire.emit.docs.site import Page
 from sessionwire.emit.site.render import Renderer
 from sessionwire.spec.patterns import Pattern
@@ -21,7 +21,7 @@ class Sequence:
         self._page = page
         self._renderer = renderer
         self._steps = steps
-        connections = dict.fromkeys([FIRST_CONNECTION, *(step.conn for step in steps if step.conn)])
+        connections = dict.fromkeys([FIRST_CONNECTION, *sorted(step.conn for step in steps if step.conn)])
         self._lanes = {name: index + bool(index) for index, name in enumerate(connections)}
 
     def html(self) -> str:
@@ -46,14 +46,14 @@ class Sequence:
                 yield self._arrow("", lane, _SERVER, f"HTTP {page.link('contract', step.contract)}", number)
                 yield self._arrow("reply", _SERVER, lane, "HTTP response")
             case Expect():
-                within = f", {'for' if step.mode == 'never' else 'within'} " if step.within else ""
-                deadline = within + phrases.duration(step.within) if step.within else ""
-                label = _DEMANDS[step.mode] + self._frames(step.pattern) + deadline
+                label = _DEMANDS[step.mode] + self._frames(step.pattern)
+                if step.within and step.mode == "expect":
+                    label += f" within {phrases.duration(step.within)}"
                 yield self._arrow(step.mode, _SERVER, lane, label, number)
             case Drop():
                 yield self._arrow("drop", lane, _SERVER, "drop" if step.abruptly else "close", number)
             case Do():
-                yield self._note("routine", lane, page.link("routine", step.routine), number)
+                yield self._note("routine", lane, f"routine {page.link('routine', step.routine)}", number)
             case Condition(mode="assert"):
                 yield self._note("expect", lane, f"**must:** {code(step.condition.source)}", number)
             case Condition():
@@ -72,7 +72,7 @@ class Sequence:
         if pattern.kind != "message":
             return phrases.frames(self._page, pattern)
         names = phrases.messages(self._page, pattern.sender, pattern.names).removeprefix("event ")
-        return names + (text(" where …") if pattern.where else "")
+        return names + (" where&nbsp;…" if pattern.where else "")
 
     def _arrow(self, style: str, start: int, end: int, label: str, number: int | None = None) -> str:
         left, right = sorted((start, end))

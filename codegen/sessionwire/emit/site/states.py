@@ -18,7 +18,7 @@ from sessionwire.spec.patterns import Pattern
 
 _CHAR, _LINE = 7.3, 15
 """The width and height of a character of the 12-pixel monospace font."""
-_NAME_CHARS, _LABEL_CHARS, _LABEL_LINES = 14, 28, 3
+_NAME_CHARS, _LABEL_CHARS, _LABEL_LINES = 14, 27, 3
 _TRACK = 12
 
 
@@ -42,11 +42,14 @@ def of_connection(connection: Connection) -> str:
     nodes, closed = _nodes(connection.states.values()), _Node("(closed)")
     for state in connection.states.values():
         if state.timeout and (close := _close(state.timeout.gets)):
-            nodes[state.name].add(closed, f"after {_seconds(state.timeout.after)}: {close}")
+            nodes[state.name].add(closed, f"{close}: after {_seconds(state.timeout.after)}")
+        reasons: dict[str, list[str]] = {}
         for refusal in connection.refusals:
             applies = refusal.rule and (not refusal.states or state.name in refusal.states)
             if applies and (close := _close(refusal.gets)):
-                nodes[state.name].add(closed, f"{refusal.name}: {close}")
+                reasons.setdefault(close, []).append(refusal.name)
+        for close, names in reasons.items():
+            nodes[state.name].add(closed, f"{close}: {', '.join(names)}")
     if not any(closed in node.moves for node in nodes.values()):
         return _Drawing(list(nodes.values()), ends=False).svg()
     return _Drawing([*nodes.values(), closed]).svg()
@@ -94,7 +97,7 @@ class _Drawing:
         }
         """For each state that has a track, the heights at which transitions join it."""
         self._entries: dict[_Node, int] = {}
-        self._first_track = self._right + round(_LABEL_CHARS * _CHAR) + 22
+        self._first_track = self._right + round(_LABEL_CHARS * _CHAR) + 42
 
     def _is_aside(self, node: _Node, target: _Node) -> bool:
         return target is not node and target is not self._below.get(node)
@@ -162,7 +165,7 @@ class _Drawing:
 
     def _labels(self, labels: list[str], x: int, y: int) -> int:
         for label in labels:
-            y = self._text(_wrapped(label, _LABEL_CHARS - 1, _LABEL_LINES), label, "label", x, y)
+            y = self._text(_wrapped(label, _LABEL_CHARS, _LABEL_LINES), label, "label", x, y)
         return y
 
     def _text(self, lines: list[str], whole: str, style: str, x: int, y: int) -> int:
