@@ -56,6 +56,13 @@ def test_a_check_sees_the_same_type_of_number_everywhere(tmp_path):
     assert_agreement([case_of(tmp_path, shapes, values, types)], tmp_path, 0.05)
 
 
+def test_every_limit_on_every_number(tmp_path):
+    limits = pools.LIMITS["number"]
+    shapes = [{"type": t, key: n} for t in ("integer", "number") for key in limits for n in limits[key]]
+    values = list(map(json.dumps, pools.NUMBERS + pools.HUGE_NUMBERS))
+    assert_agreement([case_of(tmp_path, shapes, values)], tmp_path)
+
+
 def test_a_frame_nests_to_the_same_depth_everywhere(tmp_path):
     types = {"Json": "null | Json[] | map<Json>", "Node": {"fields": {"a?": "Link"}}, "Link": "Node | Link[]"}
     depths = [MAX_DEPTH - 2, MAX_DEPTH - 1, 300]

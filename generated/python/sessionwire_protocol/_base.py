@@ -79,25 +79,33 @@ def plain(value: Any) -> Any:
 
 
 def _whole(value: Any) -> Any:
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    return int(value) if isinstance(value, float | WholeNumber) and value % 1 == 0 else value
 
 
-class LargeNumber(int):
-    """A `number` that a float would round."""
+class WholeNumber(int):
+    """A `number` written as `3`. To a check it is a double, which a plain `3` or `3.0` is not."""
+
+    __slots__ = ()
+
+
+class WholeFloat(float):
+    """A `number` written as `3.0`."""
+
+    __slots__ = ()
 
 
 def _number(value: Any) -> float:
     if isinstance(value, float):
         if not math.isfinite(value):
             raise PydanticKnownError("finite_number")
-        return value
+        return WholeFloat(value) if value.is_integer() else value
     if isinstance(value, bool) or not isinstance(value, int):
         raise PydanticKnownError("float_type")
-    return float(value) if abs(value) <= 2**53 else LargeNumber(value)
+    return WholeNumber(value)
 
 
 def _number_schema(source: Any, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
-    """pydantic's own would round a large whole number, both in reading it and in writing it."""
+    """pydantic's own would write `1` back as `1.0`, and round a large whole number."""
     as_it_is = core_schema.simple_ser_schema("any")
     return core_schema.no_info_wrap_validator_function(
         lambda value, _: _number(value), handler(source), serialization=as_it_is
@@ -108,7 +116,7 @@ Integer: TypeAlias = Annotated[StrictInt, BeforeValidator(_whole)]
 """JSON does not tell `1.0` from `1`, so both are integers. `true` is not."""
 
 Number: TypeAlias = Annotated[float, GetPydanticSchema(_number_schema)]
-"""A `float`, unless it is a whole number too large for one to hold exactly."""
+"""A `float` or an `int`, whichever it was written as."""
 
 
 def _identity(value: Any) -> Hashable:
@@ -212,7 +220,7 @@ def _size(value: str | bytes) -> int:
 
 def _is_multiple(value: float, step: float) -> bool:
     """In decimal, as the numbers were written, so that 0.3 is a multiple of 0.1."""
-    return Fraction(str(value)) % Fraction(str(step)) == 0
+    return Fraction(str(_whole(value))) % Fraction(str(_whole(step))) == 0
 
 
 def _is_among(value: Any, choices: list[Any]) -> bool:

@@ -2,6 +2,7 @@
 """Between the text of a frame and its model."""
 
 import json
+import sys
 from collections.abc import Mapping
 from typing import Any, Generic, NoReturn, TypeVar
 
@@ -11,6 +12,9 @@ from pydantic_core import InitErrorDetails, PydanticSerializationError, from_jso
 from ._base import SURROGATE, WireModel, plain, without_surrogates
 
 Frame = TypeVar("Frame")
+
+MAX_DEPTH = 100
+_LARGEST = sys.float_info.max
 
 
 def encode(model: WireModel) -> str:
@@ -48,19 +52,23 @@ class FrameParser(Generic[Frame]):
 
     def _parse_unusual(self, text: str | bytes) -> Frame:
         """JSON allows half a surrogate pair, which pydantic's parser and its field names do not."""
-        originals: dict[str, str] = {}
+        keys: set[str] = set()
 
-        def set_keys_aside(found: dict[str, Any]) -> dict[str, Any]:
-            return {_stand_in(key, originals): value for key, value in found.items()}
+        def note_keys(found: dict[str, Any]) -> dict[str, Any]:
+            keys.update(found)
+            return found
 
         try:
             source = text if isinstance(text, str) else text.decode()
-            data = json.loads(source, object_hook=set_keys_aside, parse_constant=_refuse_constant)
+            data = json.loads(source, object_hook=note_keys, parse_constant=_refuse_constant)
         except ValueError as error:
             self._refuse({"type": "json_invalid", "input": text, "ctx": {"error": str(error)}})
-        frame = self._adapter(data).validate_python(data)
-        if originals:
-            _restore_keys(frame, originals)
+        adapter = self._adapter(data)
+        if not (stand_ins := _stand_ins(keys)):
+            return adapter.validate_python(data)
+        _rename_keys(data, stand_ins)
+        frame = adapter.validate_python(data)
+        _rename_keys(frame, {stand_in: key for key, stand_in in stand_ins.items()})
         return frame
 
     def _adapter(self, data: Any) -> TypeAdapter[Frame]:
@@ -72,6 +80,8 @@ class FrameParser(Generic[Frame]):
         if self._key in data and not (isinstance(tag, str) and tag in self._types):
             expected = {"expected": " or ".join(map(repr, self._types)) or "absent"}
             self._refuse({"type": "literal_error", "loc": (self._key,), "input": tag, "ctx": expected})
+        if reason := _beyond_bounds(data):
+            self._refuse({"type": "json_invalid", "input": data, "ctx": {"error": reason}})
         if tag not in self._adapters:
             self._adapters[tag] = TypeAdapter(self._types.get(tag, self._untagged))
         return self._adapters[tag]
@@ -80,24 +90,45 @@ class FrameParser(Generic[Frame]):
         raise ValidationError.from_exception_data(self._title, [error]) from None
 
 
+def _beyond_bounds(frame: dict[str, Any]) -> str | None:
+    """The limits on any frame, declared fields or not, within which every language reads it alike."""
+    level: list[Any] = [frame]
+    for _ in range(MAX_DEPTH):
+        inner = []
+        for container in level:
+            for item in container.values() if type(container) is dict else container:
+                if (kind := type(item)) is dict or kind is list:
+                    inner.append(item)
+                elif (kind is int or kind is float) and abs(item) > _LARGEST:
+                    return "a number is too large for a double"
+        if not (level := inner):
+            return None
+    return f"it nests more than {MAX_DEPTH} levels deep"
+
+
 def _refuse_constant(word: str) -> NoReturn:
     raise ValueError(f"{word} is not JSON")
 
 
-def _stand_in(key: str, originals: dict[str, str]) -> str:
-    if not SURROGATE.search(key):
-        return key
-    originals[without_surrogates(key)] = key
-    return without_surrogates(key)
+def _stand_ins(keys: set[str]) -> dict[str, str]:
+    """For each key with a lone surrogate, one without that the frame does not use."""
+    found = {}
+    for number, key in enumerate(sorted(filter(SURROGATE.search, keys))):
+        stand_in = without_surrogates(key)
+        while stand_in in keys:
+            stand_in += f"#{number}"
+        keys.add(stand_in)
+        found[key] = stand_in
+    return found
 
 
-def _restore_keys(value: Any, originals: dict[str, str]) -> None:
+def _rename_keys(value: Any, names: dict[str, str]) -> None:
     if isinstance(value, WireModel):
         value = [*vars(value).values(), value.model_extra]
     if isinstance(value, dict):
         for key in list(value):
-            value[originals.get(key, key)] = value.pop(key)
+            value[names.get(key, key)] = value.pop(key)
         value = list(value.values())
     if isinstance(value, list | tuple):
         for item in value:
-            _restore_keys(item, originals)
+            _rename_keys(item, names)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import MISSING, Field, StrictBool, StrictBytes, StrictStr
 
-from ._base import Exact, Integer, Number, Where, WireModel
+from ._base import Exact, Integer, Number, Tagged, Where, WireModel
 from ._patterns import Matches
 
 
@@ -1071,7 +1071,7 @@ EphemeralEvent: TypeAlias = Annotated[
     | UpdateStateEvent
     | SessionStateEvent
     | ErrorEvent,
-    Field(discriminator="type"),
+    Tagged("type", "type"),
 ]
 """An event about the present moment. It has no `seq`, and is not sent again on a resume."""
 
@@ -1098,7 +1098,7 @@ StreamEvent: TypeAlias = Annotated[
     | UpdateStateEvent
     | SessionStateEvent
     | ErrorEvent,
-    Field(discriminator="type"),
+    Tagged("type", "type"),
 ]
 """Any event but a `response`."""
 
@@ -1169,7 +1169,7 @@ ServerEvent: TypeAlias = Annotated[
     | SessionReadEvent
     | SessionsChangedEvent
     | UpdateStateEvent,
-    Field(discriminator="type"),
+    Tagged("type", "type"),
 ]
 """Any frame that the server sends."""
 

@@ -41,9 +41,24 @@ export function parse(check: Check, text: string): unknown {
   } catch (error) {
     throw new ValidationError([], `is not JSON: ${(error as Error).message}`);
   }
-  const found = run(check, value);
+  const found = beyondBounds(value, 0) ?? run(check, value);
   if (found) throw new ValidationError(found.path, found.reason);
   return value;
+}
+
+const MAX_DEPTH = 100;
+
+/** The limits on any frame, declared fields or not, within which every language reads it alike. */
+function beyondBounds(value: unknown, depth: number): Fault | undefined {
+  if (typeof value !== "object" || value === null) {
+    return value === Infinity || value === -Infinity ? fault("holds too large a number") : undefined;
+  }
+  if (depth === MAX_DEPTH) return fault("is nested too deeply");
+  for (const item of isArray(value) ? value : Object.values(value)) {
+    const found = beyondBounds(item, depth + 1);
+    if (found) return found;
+  }
+  return undefined;
 }
 
 export function run(check: Check, value: unknown): Fault | undefined {
@@ -63,11 +78,11 @@ export function run(check: Check, value: unknown): Fault | undefined {
 let verdicts: Map<unknown, Map<string, Fault | undefined>> | undefined;
 
 /** Overlapping members of a recursive union would otherwise double the work at each level. */
-export function once(union: string, value: unknown, check: () => Fault | undefined): Fault | undefined {
+export function once(union: string, value: unknown, check: Check): Fault | undefined {
   verdicts ??= new Map();
   const known = verdicts.get(value) ?? new Map<string, Fault | undefined>();
   verdicts.set(value, known);
-  if (!known.has(union)) known.set(union, check());
+  if (!known.has(union)) known.set(union, check(value));
   return known.get(union);
 }
 
@@ -145,6 +160,7 @@ export function isMultiple(value: number, step: number): boolean {
 }
 
 function decimal(value: number): [digits: bigint, power: number] {
+  if (Number.isInteger(value)) return [BigInt(value), 0];
   const [mantissa = "", exponent] = Math.abs(value).toExponential().split("e");
   const digits = mantissa.replace(".", "");
   return [BigInt(digits), Number(exponent) - digits.length + 1];

@@ -64,7 +64,7 @@ LIMITS = {
     "number": {
         "minimum": [-1, 0, 0.5],
         "maximum": [3, 2.5, 2**53],
-        "multipleOf": [0.1, 0.5, 2, 3],
+        "multipleOf": [0.1, 0.3, 0.5, 1.5, 2, 3],
         "exclusiveMinimum": [0, 0.3],
         "exclusiveMaximum": [3, 1e21],
     },

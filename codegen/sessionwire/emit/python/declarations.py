@@ -204,7 +204,8 @@ class Declarations:
         names = {self._attributes(record)[key] for record in records}
         if len(names) > 1 or not all(map(self._constant, tags)):
             return []
-        if names == {key} and all(_is_plain_string(tag.shape) for tag in tags):
+        are_distinct = len({self._constant(tag) for tag in tags}) == len(tags)
+        if names == {key} and are_distinct and all(_is_plain_string(tag.shape) for tag in tags):
             return [f"Field(discriminator={annotations.source(key)})"]
         return [f"Tagged({annotations.source(key)}, {annotations.source(names.pop())})"]
 

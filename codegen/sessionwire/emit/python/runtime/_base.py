@@ -219,7 +219,7 @@ def _size(value: str | bytes) -> int:
 
 def _is_multiple(value: float, step: float) -> bool:
     """In decimal, as the numbers were written, so that 0.3 is a multiple of 0.1."""
-    return Fraction(str(value)) % Fraction(str(step)) == 0
+    return Fraction(str(_whole(value))) % Fraction(str(_whole(step))) == 0
 
 
 def _is_among(value: Any, choices: list[Any]) -> bool:
