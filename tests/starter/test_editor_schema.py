@@ -8,7 +8,6 @@ from sessionwire.spec import load
 from sessionwire.spec.nodes import Node
 from sessionwire.spec.problems import Problems
 from sessionwire.spec.read.documents import read_document
-from sessionwire.spec.read.keywords import UNSUPPORTED
 from sessionwire.starter.editor import editor_schema
 from tests.manual import ROOT, blocks
 
@@ -62,7 +61,7 @@ def asked(tmp_path_factory):
     calls, keyed = [], Node.keyed
 
     def spy(node, problems, allowed, required=()):
-        calls.append((node.at, frozenset({*allowed, *required}).difference(UNSUPPORTED)))
+        calls.append((node.at, frozenset({*allowed, *required})))
         return keyed(node, problems, allowed, required)
 
     rare = written(
@@ -83,7 +82,9 @@ def test_it_is_a_valid_schema_that_describes_every_key():
 
 def test_it_has_exactly_the_keys_of_the_reader(asked):
     ours = {frozenset(part["properties"]) for part in fixed_mappings() if "dependencies" not in part}
-    assert ours == {keys for _, keys in asked}
+    theirs = {keys for _, keys in asked}
+    assert set().union(*ours) ^ set().union(*theirs) == set(), "change codegen/sessionwire/starter/editor/"
+    assert ours == theirs
 
 
 def test_it_accepts_every_bundled_file():

@@ -24,6 +24,10 @@ def _count(description: str) -> Schema:
     return of("integer", description, minimum=0)
 
 
+def _shapes(description: str) -> Schema:
+    return of("array", description, items=ref("shape"))
+
+
 _CHECK = {
     **keys(
         {"expr": text("A CEL condition on `self`."), "message": wording("What to say when it is false.")},
@@ -72,6 +76,16 @@ _SHAPE = {
     "uniqueItems": flag("Whether an array's items must all differ."),
     "minProperties": _count("The fewest fields in an object."),
     "maxProperties": _count("The most fields in an object."),
+    "properties": table(
+        "JSON Schema's way to write `fields`. Each is optional unless `required`.", ref("shape")
+    ),
+    "required": of("array", "The `properties` that must be present.", items={"type": "string"}),
+    "additionalProperties": about("What other fields may hold. `false` is `strict: true`.", ref("shape")),
+    "items": about("What an array holds, as in `T[]`.", ref("shape")),
+    "prefixItems": _shapes("The items of a tuple, as in `[A, B]`."),
+    "anyOf": _shapes("A value fits at least one of these, as in `A | B`."),
+    "oneOf": _shapes("A value fits exactly one of these."),
+    "allOf": _shapes("A value fits all of these."),
 }
 
 
