@@ -1,4 +1,4 @@
-"""The Python target: an installable package of Pydantic models that does not depend on sessionwire."""
+"""The Python target: models, a client and a handler interface, in a package that needs no sessionwire."""
 
 import re
 from importlib.resources import files
@@ -6,7 +6,9 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sessionwire.emit.python.annotations import source
+from sessionwire.emit.python.clients import Clients, requirements, runtime_modules
 from sessionwire.emit.python.declarations import FRAME_UNIONS, Declarations
+from sessionwire.emit.python.imports import with_imports
 from sessionwire.emit.python.models import LINE_LENGTH, models_module
 from sessionwire.emit.python.names import package_name
 from sessionwire.spec.model import JSONRPC_RESPONSE, Spec
@@ -23,7 +25,7 @@ def emit(spec: Spec) -> dict[str, str]:
     declared = declarations.in_order()
     modules = {"models.py": models_module(spec, declared)}
     optional = [name for name in ("_checks", "_patterns") if f"\nfrom .{name} import" in modules["models.py"]]
-    for name in ("_base", "_frames", *optional):
+    for name in ("_base", "_frames", *optional, *runtime_modules(spec)):
         modules[f"{name}.py"] = (files(__name__) / "runtime" / f"{name}.py").read_text(encoding="utf-8")
 
     package = package_name(spec.name)
@@ -34,9 +36,13 @@ def emit(spec: Spec) -> dict[str, str]:
         "names": sorted([*(item.name for item in declared), "CloseCode"], key=_import_order),
         "parsers": [_parser(spec, declarations, side) for side in FRAME_UNIONS],
         "uses_cel": "_checks" in optional,
+        "client_requirements": requirements(spec),
     }
     templates = _templates()
     modules["__init__.py"] = templates.get_template("init.jinja").render(context)
+    clients = Clients(spec, declarations.names, declared)
+    for name, parts in ("client", clients.client()), ("handler", clients.handler()):
+        modules[f"{name}.py"] = with_imports(templates.get_template(f"{name}.jinja").render(parts, spec=spec))
     return {
         "pyproject.toml": _BANNER + templates.get_template("pyproject.jinja").render(context),
         f"{package}/py.typed": "",

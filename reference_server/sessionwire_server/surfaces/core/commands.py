@@ -1,9 +1,8 @@
 """What each command does, for one connection."""
 
-from typing import assert_never
-
 import sessionwire_protocol as wire
 from sessionwire_protocol import MISSING
+from sessionwire_protocol.handler import Handler
 from sessionwire_server.errors import Refusal
 from sessionwire_server.sessions import Session, Sessions
 from sessionwire_server.surfaces.core.decoding import DEFAULT_LIMIT, NOT_ATTACHED
@@ -14,7 +13,9 @@ from sessionwire_server.text import shorten
 from sessionwire_server.workspace import rank
 
 
-class Commands:
+class Commands(Handler):
+    """Each method does its command and returns the successful response, or raises `Refusal`."""
+
     def __init__(self, sessions: Sessions, reloader: Reloader, outbox: Outbox) -> None:
         self._sessions = sessions
         self._reloader = reloader
@@ -32,55 +33,13 @@ class Commands:
             raise Refusal(NOT_ATTACHED)
         return self._subscription.session
 
-    async def run(self, command: wire.Command) -> wire.ResponseEvent:
-        """Do the command and return its successful response, or raise `Refusal`."""
-        response = wire.ResponseEvent(id=command.id, success=True)
-        match command:
-            case wire.AttachCommand():
-                await self._attach(command)
-            case wire.UserMessageCommand():
-                uploads = [] if command.attachments is MISSING else command.attachments
-                await self._session.send(command.text, [upload.id for upload in uploads])
-            case wire.CancelCommand():
-                response.restored = await self._session.cancel()
-            case wire.DequeueCommand():
-                response.restored = await self._session.dequeue()
-            case wire.PickFilesCommand():
-                response.items = await self._pick_files(command)
-            case wire.PickCommandsCommand():
-                response.items = self._pick_commands(command)
-            case wire.SetCwdCommand():
-                await self._session.set_cwd(command.value)
-            case wire.SetModelCommand():
-                await self._session.set_model(command.value)
-            case wire.SetThinkingCommand():
-                await self._session.set_thinking(command.value)
-            case wire.ListSessionsCommand():
-                cwd = None if command.cwd is MISSING else command.cwd
-                limit = DEFAULT_LIMIT if command.limit is MISSING else command.limit
-                response.sessions = await self._sessions.catalogue(cwd, limit)
-            case wire.ListModelsCommand():
-                response.models, response.thinking_levels = self._models(), self._thinking_levels()
-            case wire.ListDirsCommand():
-                response.directory = await self._sessions.workspace.list_directories(command.path)
-            case wire.WatchSubagentCommand():
-                await self._watch_subagent(command)
-            case wire.UnwatchSubagentCommand():
-                if self._watch and self._watch.call_id == command.call_id:
-                    self._end_watch()
-            case wire.ReloadCommand():
-                self._reloader.request(force=command.force is True)
-            case _:
-                assert_never(command)
-        return response
-
     def leave(self) -> None:
         self._end_watch()
         if self._subscription:
             self._subscription.end()
             self._subscription = None
 
-    async def _attach(self, command: wire.AttachCommand) -> None:
+    async def attach(self, command: wire.AttachCommand) -> wire.ResponseEvent:
         if command.session_id is not MISSING:
             session = await self._sessions.get(command.session_id)
         else:
@@ -92,37 +51,96 @@ class Commands:
         self._subscription = Subscription(session, command.from_seq, self._outbox)
         session.refresh_git()
         await session.mark_read()
+        return _success(command)
 
-    async def _watch_subagent(self, command: wire.WatchSubagentCommand) -> None:
+    async def user_message(self, command: wire.UserMessageCommand) -> wire.ResponseEvent:
+        uploads = [] if command.attachments is MISSING else command.attachments
+        await self._session.send(command.text, [upload.id for upload in uploads])
+        return _success(command)
+
+    async def cancel(self, command: wire.CancelCommand) -> wire.ResponseEvent:
+        response = _success(command)
+        response.restored = await self._session.cancel()
+        return response
+
+    async def dequeue(self, command: wire.DequeueCommand) -> wire.ResponseEvent:
+        response = _success(command)
+        response.restored = await self._session.dequeue()
+        return response
+
+    async def pick_files(self, command: wire.PickFilesCommand) -> wire.ResponseEvent:
+        paths = await self._sessions.workspace.pick_files(self._session.row.cwd, command.query, command.limit)
+        response = _success(command)
+        response.items = [wire.PickerItem(value=path, label=path) for path in paths]
+        return response
+
+    async def pick_commands(self, command: wire.PickCommandsCommand) -> wire.ResponseEvent:
+        offered = self._session.host.agent.info.commands
+        limit = DEFAULT_LIMIT if command.limit is MISSING else command.limit
+        response = _success(command)
+        response.items = [
+            wire.PickerItem(value=name, label=name, description=offered[name])
+            for name in rank(command.query, offered)[:limit]
+        ]
+        return response
+
+    async def set_cwd(self, command: wire.SetCwdCommand) -> wire.ResponseEvent:
+        await self._session.set_cwd(command.value)
+        return _success(command)
+
+    async def set_model(self, command: wire.SetModelCommand) -> wire.ResponseEvent:
+        await self._session.set_model(command.value)
+        return _success(command)
+
+    async def set_thinking(self, command: wire.SetThinkingCommand) -> wire.ResponseEvent:
+        await self._session.set_thinking(command.value)
+        return _success(command)
+
+    async def list_sessions(self, command: wire.ListSessionsCommand) -> wire.ResponseEvent:
+        cwd = None if command.cwd is MISSING else command.cwd
+        limit = DEFAULT_LIMIT if command.limit is MISSING else command.limit
+        response = _success(command)
+        response.sessions = await self._sessions.catalogue(cwd, limit)
+        return response
+
+    async def list_models(self, command: wire.ListModelsCommand) -> wire.ResponseEvent:
+        info = self._sessions.agent.info
+        current = info.model(self._session.row.model) if self.attached else None
+        response = _success(command)
+        response.models = [
+            wire.ModelView(id=model.id, label=model.label, provider=model.id.partition("/")[0])
+            for model in info.models
+        ]
+        response.thinking_levels = list(current.thinking_levels) if current else []
+        return response
+
+    async def list_dirs(self, command: wire.ListDirsCommand) -> wire.ResponseEvent:
+        response = _success(command)
+        response.directory = await self._sessions.workspace.list_directories(command.path)
+        return response
+
+    async def watch_subagent(self, command: wire.WatchSubagentCommand) -> wire.ResponseEvent:
         if command.session_id != self._session.id:
             raise Refusal(f"not attached to session {shorten(command.session_id)}")
         child = await self._sessions.subagent(self._session, command.call_id)
         self._end_watch()
         self._watch = Watch(command.call_id, child, command.from_seq, self._outbox)
+        return _success(command)
+
+    async def unwatch_subagent(self, command: wire.UnwatchSubagentCommand) -> wire.ResponseEvent:
+        if self._watch and self._watch.call_id == command.call_id:
+            self._end_watch()
+        return _success(command)
+
+    async def reload(self, command: wire.ReloadCommand) -> wire.ResponseEvent:
+        self._reloader.request(force=command.force is True)
+        return _success(command)
 
     def _end_watch(self) -> None:
         if self._watch:
             self._watch.end()
             self._watch = None
 
-    async def _pick_files(self, command: wire.PickFilesCommand) -> list[wire.PickerItem]:
-        paths = await self._sessions.workspace.pick_files(self._session.row.cwd, command.query, command.limit)
-        return [wire.PickerItem(value=path, label=path) for path in paths]
 
-    def _pick_commands(self, command: wire.PickCommandsCommand) -> list[wire.PickerItem]:
-        offered = self._session.host.agent.info.commands
-        limit = DEFAULT_LIMIT if command.limit is MISSING else command.limit
-        return [
-            wire.PickerItem(value=name, label=name, description=offered[name])
-            for name in rank(command.query, offered)[:limit]
-        ]
-
-    def _models(self) -> list[wire.ModelView]:
-        return [
-            wire.ModelView(id=model.id, label=model.label, provider=model.id.partition("/")[0])
-            for model in self._sessions.agent.info.models
-        ]
-
-    def _thinking_levels(self) -> list[str]:
-        model = self._sessions.agent.info.model(self._session.row.model) if self.attached else None
-        return list(model.thinking_levels) if model else []
+def _success(command: wire.Command) -> wire.ResponseEvent:
+    return wire.ResponseEvent(id=command.id, success=True)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from sessionwire_protocol import CloseCode, ErrorEvent, ResponseEvent, encode
+from sessionwire_protocol.handler import dispatch
 from sessionwire_server.errors import Refusal
 from sessionwire_server.sessions import Frame, Sessions
 from sessionwire_server.surfaces.core.commands import Commands
@@ -56,7 +57,7 @@ class Connection:
             self._outbox.put(encode(ErrorEvent(message=str(error))))
             return
         try:
-            response = await self._commands.run(envelope.command(attached=self._commands.attached))
+            response = await dispatch(self._commands, envelope.command(attached=self._commands.attached))
         except Refusal as refusal:
             self._refuse(envelope.id, describe(refusal))
             if isinstance(refusal, VersionMismatch):
