@@ -37,15 +37,15 @@ def run_batch(frames: int, keep: Path | None, sources: list[int | str]) -> Tally
         return compare([draw(source, frames, folder) for source in sources], folder)
 
 
-def plant(bug: str) -> int:
+def plant_bugs() -> dict[str, int]:
     with tempfile.TemporaryDirectory() as folder:
-        return caught([bug], [draw(seed, 400, Path(folder)) for seed in range(BATCH)], Path(folder))[bug]
+        return caught(BUGS, [draw(seed, 400, Path(folder)) for seed in range(BATCH)], Path(folder))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--specs", type=int, default=300, help="random specs, beside the bundled ones")
-    parser.add_argument("--frames", type=int, default=400, help="frames for each spec")
+    parser.add_argument("--specs", type=int, default=100, help="random specs, beside the bundled ones")
+    parser.add_argument("--frames", type=int, default=1000, help="frames for each spec")
     parser.add_argument("--seed", type=int, default=0, help="the first spec's; the others count up")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the specs and their code here")
@@ -53,10 +53,10 @@ def main() -> int:
     options = parser.parse_args()
     sources = [*range(options.seed, options.seed + options.specs), *BUNDLED]
     batches = [sources[start : start + BATCH] for start in range(0, len(sources), BATCH)]
-    bugs = [] if options.no_planted else list(BUGS)
     with ProcessPoolExecutor(options.jobs) as pool:
+        planted = None if options.no_planted else pool.submit(plant_bugs)
         tallies = list(pool.map(partial(run_batch, options.frames, options.keep), batches))
-        catches = dict(zip(bugs, pool.map(plant, bugs), strict=True))
+        catches = planted.result() if planted else {}
 
     counts = sum((tally.counts for tally in tallies), Counter())
     disagreements = [one for tally in tallies for one in tally.disagreements]

@@ -3,6 +3,9 @@ const assert = require("node:assert");
 const { readFileSync } = require("node:fs");
 const { pathToFileURL } = require("node:url");
 
+// Zod is ten times slower until V8 has optimised it, which takes more than a second.
+const WARM_UP_ROUNDS = 10;
+
 const [zodFolder, index, rounds] = process.argv.slice(2);
 const { z } = require(`${zodFolder}/node_modules/zod`);
 
@@ -17,6 +20,7 @@ function toZod(root) {
   };
 
   function union(members) {
+    if (members.length === 2 && members[1].type === "null") return convert(members[0]).nullable();
     let first = resolve(members[0]);
     while (first.oneOf ?? first.anyOf) first = resolve((first.oneOf ?? first.anyOf)[0]);
     const key = Object.keys(first.properties ?? {}).find((key) => {
@@ -38,6 +42,8 @@ function toZod(root) {
     if (schema.oneOf ?? schema.anyOf) return union(schema.oneOf ?? schema.anyOf);
     if (schema.items) return z.array(convert(schema.items));
     if (schema.prefixItems) return z.tuple(schema.prefixItems.map(convert));
+    if ("const" in schema) return z.literal(schema.const);
+    if (schema.enum) return z.literal(schema.enum);
     if (schema.type !== "object") return z.fromJSONSchema(schema);
     if (schema.additionalProperties) return z.record(z.string(), convert(schema.additionalProperties));
     const fields = Object.entries(schema.properties ?? {}).map(([name, field]) => [
@@ -52,15 +58,18 @@ function toZod(root) {
 
 function secondsPerFrame(sides, contender) {
   const start = process.cpuUsage();
-  let [count, spent] = [0, 0];
+  let [count, accepted, spent] = [0, 0, 0];
   while (spent < 0.3e6) {
     for (const { frames, [contender]: accepts } of sides) {
-      for (let pass = 0; pass < 500; pass++) for (const frame of frames) assert(accepts(frame));
+      for (let pass = 0; pass < 500; pass++) {
+        for (let i = 0; i < frames.length; i++) if (accepts(frames[i])) accepted++;
+      }
       count += 500 * frames.length;
     }
     const { user, system } = process.cpuUsage(start);
     spent = user + system;
   }
+  assert.equal(accepted, count);
   return spent / 1e6 / count;
 }
 
@@ -72,10 +81,10 @@ import(pathToFileURL(index)).then((protocol) => {
     return side;
   });
   const times = { guards: [], zod: [] };
-  for (let round = -1; round < Number(rounds); round++) {
+  for (let round = -WARM_UP_ROUNDS; round < Number(rounds); round++) {
     for (const name in times) {
       const seconds = secondsPerFrame(sides, name);
-      if (round >= 0) times[name].push(seconds); // the first round warms the compiler up
+      if (round >= 0) times[name].push(seconds);
     }
   }
   console.log(JSON.stringify(times));

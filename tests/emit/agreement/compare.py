@@ -5,6 +5,7 @@ import random
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import jsonschema_rs
@@ -33,6 +34,11 @@ class Case:
     """The spec without its checks and byte limits, which is all that a schema file promises."""
     frames: list
 
+    @cached_property
+    def files(self):
+        targets = ("python", "typescript", "schema")
+        return {f"{one}/{name}": text for one in targets for name, text in render(self.spec, one).items()}
+
 
 @dataclass
 class Tally:
@@ -56,11 +62,10 @@ def draw(source, count, folder):
 def compare(cases, folder, tamper=None):
     """`tamper(path, text)` may rewrite a generated file, to plant a bug."""
     for case in cases:
-        for target in ("python", "typescript", "schema"):
-            for name, text in render(case.spec, target).items():
-                path = folder / case.name / target / name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(tamper(f"{target}/{name}", text) if tamper else text, encoding="utf-8")
+        for name, text in case.files.items():
+            path = folder / case.name / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(tamper(name, text) if tamper else text, encoding="utf-8")
     tally = Tally()
     for name, error in _compile(cases, folder):
         tally.disagreements.append(("tsc", "does not compile", name, "", error))
