@@ -49,7 +49,7 @@ close_codes:
 
 # Behaviour: when a frame may be sent, and when it must be.
 
-patience: 2s                  # the deadline for whatever a rule demands
+patience: 5s                  # the deadline for whatever a rule demands
 
 links:                        # the values that the suite gives these fields
   "*.room": [lobby, kitchen]

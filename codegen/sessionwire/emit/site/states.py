@@ -4,7 +4,7 @@ States stand in a column. A move to the next one goes straight down. Any other l
 of its own, and joins the one vertical track that leads to its target. So no line ever crosses a label.
 """
 
-import textwrap
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -75,10 +75,16 @@ def _seconds(duration: Template) -> str:
 
 
 def _wrapped(words: str, width: int, lines: int) -> list[str]:
+    """Lines end at a space or after a dot where they can. What does not fit is in the label's tooltip."""
     words = visible(" ".join(words.split()))
     if any(unicodedata.east_asian_width(char) in "WF" for char in words):
         width //= 2
-    found = textwrap.wrap(words, width, break_on_hyphens=False) or [""]
+    found = [""]
+    for piece in re.findall(rf"[^ .]{{1,{width}}}(?= |$) ?|[^ .]{{1,{width - 1}}}\.?|.", words):
+        if len(found[-1] + piece.rstrip()) > width:
+            found.append("")
+        found[-1] += piece
+    found = [line.strip() for line in found]
     return found if len(found) <= lines else [*found[: lines - 1], found[lines - 1][: width - 1] + "…"]
 
 
