@@ -10,13 +10,10 @@ from websockets.asyncio.client import ClientConnection
 
 import sessionwire_protocol as wire
 from sessionwire_protocol.client import Client, ConnectionLost, File, HttpClient, StatusError
+from tests.clients.building import run
 from tests.server.running import start_server as start
 
 DURABLE = wire.MessageEvent | wire.ToolResultEvent | wire.NoticeEvent
-
-
-def run(coroutine):
-    return asyncio.run(asyncio.wait_for(coroutine, 120))
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,13 @@
-"""The TypeScript target: an npm package of types, guards and parsers with no runtime dependency."""
+"""The TypeScript target: an npm package of types, guards, a client and a handler, with no dependency."""
 
 import re
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sessionwire.emit.typescript import source, types
 from sessionwire.emit.typescript.checks import CheckWriter
+from sessionwire.emit.typescript.clients import Clients, runtime_modules
 from sessionwire.emit.typescript.declarations import Declarations
 from sessionwire.spec.model import JSONRPC_RESPONSE, Spec
 from sessionwire.spec.problems import Problems
@@ -57,9 +59,16 @@ def emit(spec: Spec) -> dict[str, str]:
     modules = ["index", "types", "guards", "checks", "close-codes", "runtime", *(["cel"] * writer.uses_cel)]
     paths = ["package.json", "tsconfig.json", *(f"src/{module}.ts" for module in modules)]
     templates = _templates()
-    return {
+    output = {
         path: templates.get_template(f"{path.removeprefix('src/')}.jinja").render(context) for path in paths
     }
+    clients = Clients(spec, declared)
+    for name, parts in ("client", clients.client()), ("handler", clients.handler()):
+        output[f"src/{name}.ts"] = templates.get_template(f"{name}.ts.jinja").render(context | parts)
+    for name in runtime_modules(spec):
+        code = (files(__name__) / "client" / f"{name}.ts").read_text(encoding="utf-8")
+        output[f"src/client/{name}.ts"] = f"// {_BANNER}\n\n{code}"
+    return output
 
 
 def _semver(version: str) -> str:

@@ -1,0 +1,207 @@
+"""Works out the typed parts of `client.ts` and `handler.ts`. The rest of a client is copied from client/."""
+
+import dataclasses
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sessionwire.emit.python.exchanges import Exchanges, Method
+from sessionwire.emit.python.layout import Code, stated
+from sessionwire.emit.python.names import Namespace, pascal
+from sessionwire.emit.typescript.declarations import Declarations
+from sessionwire.emit.typescript.source import WIDTH, block, comment, indent, key, literal
+from sessionwire.emit.typescript.types import alias
+from sessionwire.spec.model import JSONRPC_RESPONSE, Body, Contract, Message, Spec
+from sessionwire.spec.traverse import alternatives
+
+# `then` would make a client look like a promise.
+_OF_EVERY_OBJECT = """
+    constructor hasOwnProperty isPrototypeOf propertyIsEnumerable then toJSON toLocaleString toString valueOf
+"""
+_ADDRESSES = {
+    "websocket": "string",
+    "stdio": "readonly string[]",
+    "unix": "string",
+    "tcp": "{ host: string; port: number }",
+}
+
+
+def runtime_modules(spec: Spec) -> list[str]:
+    always = ["base", "channel", "codec", "errors", "inbox", "link", "logs", "plan", "platform", "session"]
+    transport = "websocket" if spec.transport.kind == "websocket" else "streams"
+    is_cbor = spec.transport.encoding == "cbor"
+    return [*always, transport, *["cbor"] * is_cbor, *["http"] * bool(spec.contracts)]
+
+
+def _camel(name: str) -> str:
+    text = pascal(name)
+    return text[:1].lower() + text[1:]
+
+
+def _identifiers(names: Iterable[str], reserved: Iterable[str], prefix: str) -> dict[str, str]:
+    """A name that is already as JavaScript would have it gets first choice."""
+    namespace = Namespace({*_OF_EVERY_OBJECT.split(), *reserved})
+    wanted = {name: re.sub(r"^(?=\d)", prefix, _camel(name)) or prefix for name in names}
+    return {name: namespace.claim(wanted[name]) for name in sorted(wanted, key=lambda n: n != wanted[n])}
+
+
+def _value(item: Any, width: int = WIDTH - 20) -> str:
+    """An expression for JSON data and dataclasses. Fields at their defaults are left out."""
+    if isinstance(item, Code):
+        return item.text
+    if dataclasses.is_dataclass(item):
+        item = {_camel(name): part for name, part in stated(item).items()}
+    if isinstance(item, Mapping):
+        names = ('["__proto__"]' if name == "__proto__" else key(name) for name in item)
+        parts = [
+            f"{name}: {_value(part, width - 2)}" for name, part in zip(names, item.values(), strict=True)
+        ]
+        return _bracket("{ ", parts, " }", width) if parts else "{}"
+    if isinstance(item, list):
+        return _bracket("[", [_value(part, width - 2) for part in item], "]", width)
+    return literal(item)
+
+
+def _bracket(head: str, parts: list[str], tail: str, width: int = WIDTH - 4) -> str:
+    line = head + ", ".join(parts) + tail
+    if len(line) <= width and "\n" not in line:
+        return line
+    return "\n".join([head.rstrip(), *indent(f"{part}," for part in parts), tail.lstrip()])
+
+
+class Clients:
+    def __init__(self, spec: Spec, declared: Declarations) -> None:
+        self._spec = spec
+        self._declared = declared.by_key
+        self._exchanges = Exchanges(spec)
+        self._methods = _identifiers(spec.commands, ["close", "connect", "forgetStream"], "command")
+        self._routes = _identifiers(spec.contracts, [], "request")
+
+    def client(self) -> dict[str, Any]:
+        """What client.ts.jinja needs."""
+        spec, exchanges = self._spec, self._exchanges
+        codec: dict[str, Any] = {"plan": exchanges.plan}
+        messages = (*spec.commands.values(), *spec.events.values())
+        if answered := [one.reference for one in messages if one.result is not None]:
+            codec["results"] = {name: self._check(f"results.{name}") for name in answered}
+        if spec.transport.encoding == "cbor":
+            codec["encoding"] = Code("cbor")
+        routes = {self._routes[name]: self._route(contract) for name, contract in spec.contracts.items()}
+        parts: dict[str, Any] = {
+            "codec": _value(codec),
+            "event": alias("Event", [self._message(one) for one in exchanges.events]),
+            "answers": [self._answer(request) for request in exchanges.requests],
+            "address": _ADDRESSES[spec.transport.kind],
+            "methods": [self._command(method) for method in exchanges.commands],
+            "routes": _value(routes),
+            "requests": [self._request(contract) for contract in spec.contracts.values()],
+        }
+        signatures = [parts["event"], *parts["answers"], *parts["methods"], *parts["requests"]]
+        code = re.sub(r'"(?:\\.|[^"\\])*"|/\*\*.*?\*/', "", "\n".join(signatures), flags=re.DOTALL)
+        used = {name for name in ("Fields<", "Form<", "types.") if name in code}
+        return parts | {"used": used, "has_checks": bool(answered) or "check: checks." in parts["routes"]}
+
+    def handler(self) -> dict[str, Any]:
+        """What handler.ts.jinja needs."""
+        spec, methods = self._spec, self._exchanges.commands
+        if spec.transport.envelope and self._exchanges.requests:
+            methods = [*methods, Method(spec.commands[JSONRPC_RESPONSE], None, [], [], False)]
+        replies = [text for method in methods for text in self._replies(method)]
+        if spec.transport.envelope:
+            replies = [self._message(spec.events[JSONRPC_RESPONSE]), "undefined"]
+        return {
+            "methods": [self._handling(method) for method in methods],
+            "table": _value([[one.message.name, self._methods[one.message.name]] for one in methods]),
+            "reply": alias("Reply", list(dict.fromkeys(replies))),
+        }
+
+    def _command(self, method: Method) -> str:
+        message, is_rpc = method.message, self._spec.transport.envelope
+        shape = self._message(message)
+        if is_rpc:
+            shape = f'Exclude<{shape}["params"], undefined>'
+        if method.filled or not is_rpc:
+            tag = "never" if is_rpc else literal(self._spec.transport.discriminator)
+            filled = [" | ".join(map(literal, method.filled))] * bool(method.filled)
+            shape = f"Fields<{', '.join([shape, tag, *filled])}>"
+        is_record = (
+            method.inputs is not None and len(alternatives(self._spec, self._exchanges.params(message))) == 1
+        )
+        optional = "?" * (is_record and not any(one.required for one in method.inputs or ()))
+        signature = _bracket(
+            f"{self._methods[message.name]}(",
+            [f"fields{optional}: {shape}", "options?: CallOptions"],
+            f"): Promise<{self._reply(method)}>",
+        )
+        body = [f"return this._call({literal(message.name)}, fields, options);"]
+        return "\n".join([*self._about(message), *block(signature, body)])
+
+    def _answer(self, request: Method) -> str:
+        signature = f"(request: {self._message(request.message)}) => Awaitable<{self._reply(request)}>"
+        return "\n".join([*self._about(request.message), f"{key(request.message.name)}?: {signature};"])
+
+    def _handling(self, method: Method) -> str:
+        name = self._methods[method.message.name]
+        head = '"new"' if name == "new" else name  # Unquoted, it would declare a constructor.
+        signature = f"{head}(command: {self._message(method.message)}): Awaitable<{self._reply(method)}>;"
+        return "\n".join([*self._about(method.message), signature])
+
+    def _request(self, contract: Contract) -> str:
+        def named(part: str) -> str:
+            found = self._declared.get(f"contracts.{contract.name}.{part}")
+            return f"types.{found.name}" if found else "undefined"
+
+        body = contract.body if contract.body and contract.body.shape else None
+        parameters = []
+        if contract.params:
+            optional = "?" * (not body and not any(one.required for one in contract.params))
+            parameters.append(f"params{optional}: {named('params')}")
+        if body:
+            parameters.append(
+                f"body: Form<{named('Body')}>" if body.media == "multipart" else f"body: {named('Body')}"
+            )
+        responses = [f"HttpResponse<{status}, {named(f'Response{status}')}>" for status in contract.responses]
+        returns = responses[0] if len(responses) == 1 else "".join(f"\n  | {one}" for one in responses) + "\n"
+        name = self._routes[contract.name]
+        signature = (
+            _bracket(f"{name}(", [*parameters, "options?: CallOptions"], ")") + f": Promise<{returns}>"
+        )
+        given = f"{'params' if contract.params else 'undefined'}, {'body' if body else 'undefined'}"
+        about = comment(f"`{contract.method} {contract.path}`. {contract.description}")
+        return "\n".join(
+            [*about, *block(signature, [f"return this._request(routes.{name}, {given}, options);"])]
+        )
+
+    def _route(self, contract: Contract) -> dict[str, Any]:
+        def content(part: str, body: Body | None) -> dict[str, Any] | None:
+            if body is None or body.shape is None:
+                return None
+            check = (
+                {"check": self._check(f"contracts.{contract.name}.{part}")} if body.media == "json" else {}
+            )
+            return {"media": body.media, **check}
+
+        sent = content("Body", contract.body)
+        responses = {str(code): content(f"Response{code}", one) for code, one in contract.responses.items()}
+        head = {"method": contract.method, "path": contract.path}
+        return {**head, **({"body": sent} if sent else {}), "responses": responses}
+
+    def _about(self, message: Message) -> list[str]:
+        reason = message.shape.deprecated
+        return comment(message.description, [] if reason is None else [("deprecated", reason)])
+
+    def _check(self, name: str) -> Code:
+        return Code(f"checks.check{self._declared[name].stem}")
+
+    def _message(self, message: Message) -> str:
+        return f"types.{self._declared[message.reference].name}"
+
+    def _replies(self, method: Method) -> list[str]:
+        if method.message.result is not None:
+            return [f"types.{self._declared[f'results.{method.message.reference}'].name}"]
+        unanswered = method.message.sender == "client" and not method.always_answered
+        return [*map(self._message, method.replies), *["undefined"] * unanswered]
+
+    def _reply(self, method: Method) -> str:
+        replies = self._replies(method)
+        return "void" if replies == ["undefined"] else " | ".join(replies)
