@@ -32,6 +32,11 @@ SCHEMAS = [
     {"oneOf": [tagged("x", allOf=[{"$ref": "#/$defs/Base"}]), tagged("y")]},
     {"oneOf": [{"type": "string"}, {"type": "array"}]},
     {"oneOf": [{"const": "a"}, {"const": "ab"}]},
+    {"not": {"enum": ["a", "x"]}},
+    {"type": "object", "not": {"anyOf": [tagged("x"), tagged("z")]}},
+    {"allOf": [BASE, {"properties": {"k": {"const": "x"}}}], "unevaluatedProperties": False},
+    {"type": "object", "propertyNames": {"type": "string"}, "additionalProperties": {"enum": [1, 2]}},
+    {"allOf": [{"oneOf": [tagged("x"), tagged("y")]}, tagged("y")]},
     {**BASE, "anyOf": [tagged("x"), {"properties": {"a": {"minimum": 2}}}]},
 ]
 VALUES = [
@@ -66,7 +71,7 @@ def test_names_and_descriptions_carry_over(tmp_path):
 @pytest.mark.parametrize(
     ("schema", "code"),
     [
-        ({"not": {}}, "unsupported-keyword"),
+        ({"not": {"type": "string"}}, "unsupported-keyword"),
         ({"type": "array", "prefixItems": PAIR}, "unsupported-keyword"),
         ({**BASE, "additionalProperties": {"type": "string"}}, "unsupported-keyword"),
         ({"$ref": "#/$defs/Gone"}, "bad-ref"),

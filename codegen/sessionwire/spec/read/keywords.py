@@ -84,17 +84,9 @@ RANGES = [("minimum", "maximum")] + [
 ]
 
 UNSUPPORTED = {
-    "properties": "write `fields`",
-    "required": "a field is required unless its name ends in `?`",
     "optional": "end the field's name in `?`",
     "nullable": "write `T | null`",
-    "items": "write `T[]`",
-    "prefixItems": 'write "[A, B]"',
-    "additionalProperties": "write `strict: true`, or `map<T>`",
     "unevaluatedProperties": "write `strict: true`",
-    "anyOf": "write `A | B`",
-    "oneOf": "write `A | B`, or `discriminator` and `variants`",
-    "allOf": "write `extends`",
     "$defs": "declare them under `types`",
     **dict.fromkeys(
         [

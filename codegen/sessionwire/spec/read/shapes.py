@@ -6,9 +6,11 @@ from types import MappingProxyType
 
 from sessionwire.spec.nodes import Node
 from sessionwire.spec.problems import Location, Problems, SpecError, mistake, suggest
+from sessionwire.spec.read.applicators import APPLICATORS, Applicators
+from sessionwire.spec.read.intersection import ANY, NOTHING
 from sessionwire.spec.read.keywords import KEYWORDS, UNSUPPORTED, read_checks, read_deprecated, read_keywords
 from sessionwire.spec.read.type_expressions import SCALARS, kind_for, literal, parse_type
-from sessionwire.spec.shapes import Field, Record, Ref, Scalar, Shape, Tuple, Union
+from sessionwire.spec.shapes import Array, Field, Map, Record, Ref, Scalar, Shape, Tuple, Union
 
 BROKEN = Scalar(kind="any")
 """Stands in for a shape whose mistake has been reported, so that it causes no further ones."""
@@ -26,7 +28,10 @@ SHAPE_KEYS = (
     "deprecated",
     "checks",
     *KEYWORDS,
+    *APPLICATORS,
 )
+_SAYS_WHAT = {*_FORMS, *APPLICATORS, "enum", "const"}
+_CONTAINERS: dict[object, Shape] = {"array": Array(items=ANY), "object": Map(values=ANY)}
 _OTHER_WORDS = {
     **dict.fromkeys(["str", "text"], "string"),
     **dict.fromkeys(["int", "long"], "integer"),
@@ -49,6 +54,7 @@ class ShapeReader:
         self._declared: dict[str, Callable[[], Shape]] = {}
         self._shapes: dict[str, Shape] = {}
         self._reading: list[str] = []
+        self._waiting: list[Callable[[], None]] = []
 
     def declare(self, name: str, read: Callable[[], Shape]) -> None:
         self._declared[name] = read
@@ -68,7 +74,26 @@ class ShapeReader:
             with self.problems.collect():
                 shape = self._declared[name]()
             self._shapes[self._reading.pop()] = shape
+            self._run_waiting()
         return self._shapes[name]
+
+    def once_read(self, check: Callable[[], None]) -> None:
+        """Run a check that follows names, as soon as no type is half read."""
+        self._waiting.append(check)
+        self._run_waiting()
+
+    def _run_waiting(self) -> None:
+        while self._waiting and not self._reading:
+            with self.problems.collect():
+                self._waiting.pop()()
+
+    def subschema(self, node: Node) -> Shape:
+        """A shape where JSON Schema expects a schema, so it may be `true` or `false`, or name no type."""
+        if isinstance(node.value, bool):
+            return ANY if node.value else NOTHING
+        if node.is_mapping and not any(entry.name in _SAYS_WHAT for entry in node.entries()):
+            return self.from_keys({"type": Node("any", node.at), **self.keys(node)}, node.at)
+        return self.shape(node)
 
     def shape(self, node: Node) -> Shape:
         """A type expression, or a mapping. Mistakes are recorded, never raised."""
@@ -89,7 +114,7 @@ class ShapeReader:
             else:
                 supported[entry.name] = entry
         keys = Node(supported, node.at).keyed(self.problems, (*SHAPE_KEYS, *also))
-        if not keys.keys() & {*_FORMS, "enum", "const"} and any(
+        if not keys.keys() & _SAYS_WHAT and any(
             entry.name not in keys and not entry.name.startswith("x-") for entry in node.entries()
         ):
             raise SpecError([])  # The key that would have said what this is has just been reported.
@@ -100,6 +125,16 @@ class ShapeReader:
         return self.remember(self.annotate(self.structure(keys, at, record=record), keys), keys)
 
     def structure(self, keys: Mapping[str, Node], at: Location, *, record: bool = False) -> Shape:
+        if keys.keys().isdisjoint(APPLICATORS):
+            return self._form(keys, at, record)
+        rest = {name: node for name, node in keys.items() if name != "strict"}
+        before = len(self.problems.found)
+        base = self._form(rest, at, record) if keys.keys() & {*_FORMS, "discriminator"} else ANY
+        if len(self.problems.found) > before:
+            return BROKEN
+        return self._with_strictness(Applicators(self, keys, at).narrow(base), keys)
+
+    def _form(self, keys: Mapping[str, Node], at: Location, record: bool) -> Shape:
         forms = [form for form in _FORMS if form in keys]
         if len(forms) > 1 and forms[0] in ("type", "$ref"):
             if forms[0] == "$ref" or forms[1] == "$ref" or keys["type"].value != "object":
@@ -226,7 +261,9 @@ class ShapeReader:
             raise node.error(
                 "wrong-kind", "`type` takes a type expression; a field named `type` goes in `fields`"
             )
-        if node.is_list and any(item.value in (None, "null") for item in node.items()):
+        if isinstance(node.value, str) and node.value in _CONTAINERS and node.value not in self._declared:
+            return replace(_CONTAINERS[node.value], at=node.at)
+        if node.is_list and _could_be_a_choice(node):
             raise node.error("ambiguous-type", 'write `T | null` for a choice, or "[T, null]" for a tuple')
         return self._expression(node)
 
@@ -302,6 +339,12 @@ class ShapeReader:
         if len(members) < len(entries):
             return BROKEN
         return Union(members=tuple(members), discriminator=key, at=at)
+
+
+def _could_be_a_choice(node: Node) -> bool:
+    """In JSON Schema, `type: [string, integer]` is a choice; as a type expression it is a tuple."""
+    names = [item.written for item in node.items()]
+    return "null" in names or len(set(names) & {*SCALARS, *_CONTAINERS}) == len(names) > 1
 
 
 def describe(keys: Mapping[str, Node]) -> str:
