@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from sessionwire.cli import check, docs, evolve, generate, init, observe, serve
+from sessionwire.cli import check, docs, evolve, generate, import_, init, observe, serve
 
 __all__ = ["main"]
 
@@ -24,6 +24,7 @@ app.command()(generate.generate)
 app.command()(docs.docs)
 app.command()(evolve.lint)
 app.command()(evolve.diff)
+app.command("import")(import_.import_)
 app.command()(check.check)
 app.command()(observe.verify)
 app.command()(observe.watch)

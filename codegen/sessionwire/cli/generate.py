@@ -1,11 +1,14 @@
 """`sessionwire generate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sessionwire.cli.common import CANNOT_RUN, DEFAULT_SPEC, FINDINGS, SPEC_HELP, fail, load_spec
+
+if TYPE_CHECKING:
+    from sessionwire.emit.output import Change
 
 
 def generate(
@@ -16,14 +19,15 @@ def generate(
     target: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="python, typescript, docs or schema. Repeatable; the default is all."
+            metavar="NAME",
+            help="python, typescript, docs, schema, asyncapi or openapi. Repeatable; the default is all.",
         ),
     ] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Write nothing; exit 1 if the output is stale.")
     ] = False,
 ) -> None:
-    """Write Pydantic models, TypeScript, docs and JSON Schema for a spec."""
+    """Write Pydantic models, TypeScript, docs, JSON Schema, AsyncAPI and OpenAPI for a spec."""
     from sessionwire.emit import TARGETS, output, render
     from sessionwire.spec.problems import Problems, SpecError, suggest
 
@@ -39,7 +43,7 @@ def generate(
                 files[name] = render(model, name)
     try:
         problems.raise_any()
-        changes = [change for name in files for change in output.plan(out / name, files[name])]
+        changes = [change for name in files for change in _plan(out / name, files[name])]
         if not check:
             output.apply(out, changes)
     except SpecError as error:
@@ -48,6 +52,8 @@ def generate(
     except output.OutputError as error:
         fail(str(error))
 
+    if target and "openapi" in target and not model.contracts:
+        typer.echo(f"{model.name} has no contracts, so there is no OpenAPI document.")
     shown = [change for change in changes if change.name != output.MANIFEST] or changes
     if check and changes:
         for change in shown:
@@ -56,4 +62,12 @@ def generate(
         raise typer.Exit(FINDINGS)
     for change in shown:
         typer.echo(f"{'removed' if change.content is None else 'wrote'} {change.path}")
-    typer.echo(f"{out} is up to date with {model.name} {model.version}: {', '.join(files)}.")
+    written = ", ".join(name for name in files if files[name]) or "nothing to write"
+    typer.echo(f"{out} is up to date with {model.name} {model.version}: {written}.")
+
+
+def _plan(folder: Path, files: dict[str, str]) -> "list[Change]":
+    """A target with nothing to say gets no folder, but one that it left earlier is cleared."""
+    from sessionwire.emit import output
+
+    return output.plan(folder, files) if files or (folder / output.MANIFEST).exists() else []

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 __all__ = ["TARGETS", "Target", "render"]
 
-Target = Literal["python", "typescript", "docs", "schema"]
+Target = Literal["python", "typescript", "docs", "schema", "asyncapi", "openapi"]
 TARGETS: tuple[Target, ...] = get_args(Target)
 
 
