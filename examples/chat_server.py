@@ -20,26 +20,32 @@ from websockets.exceptions import ConnectionClosed
 @dataclass
 class Room:
     messages: list[chat.MessageEvent] = field(default_factory=list)
-    readers: set[ServerConnection] = field(default_factory=set)
+    readers: dict[ServerConnection, int] = field(default_factory=dict)
+    """Each with the `after` that it joined with."""
 
 
 rooms: defaultdict[str, Room] = defaultdict(Room)
+
+
+def deliver(message: chat.MessageEvent, socket: ServerConnection, after: int) -> None:
+    if message.seq >= after:
+        broadcast([socket], chat.encode(message))  # Unlike `socket.send`, this never waits.
 
 
 def post(command: chat.PostCommand) -> None:
     room = rooms[command.room]
     message = chat.MessageEvent(room=command.room, seq=len(room.messages) + 1, text=command.text)
     room.messages.append(message)
-    broadcast(room.readers, chat.encode(message))
+    for socket, after in room.readers.items():
+        deliver(message, socket, after)
 
 
 def join(command: chat.JoinCommand, socket: ServerConnection) -> None:
     # Nothing here awaits, so no post can slip in between the history and the live messages.
     room = rooms[command.room]
     for message in room.messages:
-        if message.seq >= command.after:
-            broadcast([socket], chat.encode(message))
-    room.readers.add(socket)
+        deliver(message, socket, command.after)
+    room.readers[socket] = command.after
 
 
 async def handle(socket: ServerConnection) -> None:
@@ -57,7 +63,7 @@ async def handle(socket: ServerConnection) -> None:
         pass
     finally:
         for room in rooms.values():
-            room.readers.discard(socket)
+            room.readers.pop(socket, None)
 
 
 async def main(port: int) -> None:
