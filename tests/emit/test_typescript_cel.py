@@ -61,7 +61,7 @@ def test_each_expression_is_true_false_or_an_error_just_as_in_python(tmp_path):
         ("timestamp(self) > timestamp('2020-01-01T00:00:00Z')", "`timestamp` is not a supported function"),
         ("self.startswith('a')", "did you mean `startsWith`"),
         ("self.contains()", "does not take these arguments"),
-        ("self == slef", "`slef` is not defined"),
+        ("self == slef", "unknown name `slef`"),
         ("self.matches(self)", "must be a string literal"),
         ("self.matches('[[:alpha:]]')", "no exact equivalent"),
         ("self.matches(r'[a-\\d]')", "no exact equivalent"),

@@ -119,7 +119,7 @@ class Judge:
         if depth > MAX_DEPTH:
             raise RecursionError
         kind = kind_of(value)
-        if kind not in prepared.kinds or (kind in ("integer", "number") and not abs(value) <= _LARGEST):
+        if kind not in prepared.kinds or (kind == "number" and not abs(value) <= _LARGEST):
             return _Fault(f"must be {_either(prepared.kinds)}, not {_show(value)}")
         if isinstance(shape, Ref):
             fault = self._fault(self._spec.named(shape.name).shape, value, depth, seen)
