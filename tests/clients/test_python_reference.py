@@ -113,9 +113,9 @@ def test_a_reader_that_falls_behind_is_disconnected_and_loses_nothing(shared):
         ):
             session = await begin(talker)
             await slow.attach(session_id=session, from_seq=0)
-            for text in "/tools", "the end":
-                await talker.user_message(session_id=session, text=text)
-            last = await until(talker, answers("the end"))
+            for text, more in ("the start", "x" * 2000), ("the end", ""):
+                await talker.user_message(session_id=session, text=text + more)
+                last = await until(talker, answers(text))
             with pytest.raises(ConnectionLost, match="2000 bytes of events are unread"):
                 await slow.list_models()
             await until(slow, lambda event: event == last, history := [])

@@ -19,7 +19,8 @@ export interface Command {
   /** Required fields that have one possible value. */
   constants?: Data;
   idField?: string;
-  idKind?: "string" | "integer" | "uuid";
+  /** `string`, `integer` or `uuid`. TypeScript would widen a literal under a key such as `toString`. */
+  idKind?: string;
   /** How many seconds the spec gives the reply, if it singles this command out. */
   within?: number;
   /** Whether it singles the command out with a time that only the server's owner knows. */
