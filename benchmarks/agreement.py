@@ -39,7 +39,9 @@ def run_batch(frames: int, keep: Path | None, sources: list[int | str]) -> Tally
 
 def plant_bugs() -> dict[str, int]:
     with tempfile.TemporaryDirectory() as folder:
-        return caught(BUGS, [draw(seed, 400, Path(folder)) for seed in range(BATCH)], Path(folder))
+        return caught(
+            BUGS, [draw(seed, 400, Path(folder)) for seed in [*range(BATCH), "edges"]], Path(folder)
+        )
 
 
 def main() -> int:
@@ -51,7 +53,7 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the specs and their code here")
     parser.add_argument("--no-planted", action="store_true", help="skip the planted bugs")
     options = parser.parse_args()
-    sources = [*range(options.seed, options.seed + options.specs), *BUNDLED]
+    sources = [*range(options.seed, options.seed + options.specs), *BUNDLED, "edges"]
     batches = [sources[start : start + BATCH] for start in range(0, len(sources), BATCH)]
     with ProcessPoolExecutor(options.jobs) as pool:
         planted = None if options.no_planted else pool.submit(plant_bugs)

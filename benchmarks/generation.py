@@ -88,8 +88,10 @@ def time_generation(folder: Path, rounds: int) -> dict[str, list[float]]:
         commands[name] = [sys.executable, "-m", "sessionwire", "generate", f"{name}.yaml", *targets]
     (folder / "schema.json").write_text(json.dumps(modelina_input(folder / "ours.yaml")))
     commands["modelina"] = ["node", HERE / "modelina.cjs", node.install("@asyncapi/modelina")]
-    runs = [{name: cpu_seconds(commands[name], folder) for name in commands} for _ in range(rounds + 1)]
-    return {name: [run[name] for run in runs[1:]] for name in commands}
+    for name in "ours", "modelina":  # Warms the caches up.
+        cpu_seconds(commands[name], folder)
+    runs = [{name: cpu_seconds(commands[name], folder) for name in commands} for _ in range(rounds)]
+    return {name: [run[name] for run in runs] for name in commands}
 
 
 def time_guards(folder: Path, rounds: int) -> dict[str, list[float]]:

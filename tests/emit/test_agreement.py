@@ -6,10 +6,8 @@ from pathlib import Path
 import pytest
 
 from sessionwire.spec.judge import MAX_DEPTH, Judge
-from tests.emit.agreement import pools
-from tests.emit.agreement.compare import Case, compare, draw
+from tests.emit.agreement.compare import case_of, compare, draw, edges
 from tests.emit.agreement.planted import caught
-from tests.emit.agreement.specs import save, within_json_schema
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -22,14 +20,6 @@ def assert_agreement(cases, folder, least_share=0.3):
     assert least_share < tally.counts["valid"] / tally.counts["frames"] < 1 - least_share
 
 
-def case_of(folder, shapes, values, types=None):
-    """Each value, which is JSON text, under each shape."""
-    commands = {f"c{n}": {"fields": {"v": shape}} for n, shape in enumerate(shapes)}
-    data = {"sessionwire": 1, "name": "probe", "version": "1", "types": types or {}, "commands": commands}
-    frames = [("client", f'{{"type": "{name}", "v": {value}}}') for name in commands for value in values]
-    return Case("probe", save(data, folder), save(within_json_schema(data), folder), frames)
-
-
 @pytest.mark.parametrize("sources", [range(6), range(6, 12), BUNDLED], ids=["first", "second", "bundled"])
 def test_random_frames(tmp_path, sources):
     assert_agreement([draw(source, 300, tmp_path) for source in sources], tmp_path)
@@ -40,9 +30,8 @@ def test_a_bug_planted_in_each_target_is_caught(tmp_path):
     assert all(caught(bugs, [draw(seed, 400, tmp_path) for seed in range(2)], tmp_path).values())
 
 
-def test_every_pattern_on_every_text(tmp_path):
-    shapes = [{"type": "string", "pattern": pattern} for pattern in pools.PATTERNS]
-    assert_agreement([case_of(tmp_path, shapes, list(map(json.dumps, pools.TEXTS)))], tmp_path, 0.05)
+def test_every_limit_on_every_text_and_number(tmp_path):
+    assert_agreement([edges(tmp_path)], tmp_path, 0.2)
 
 
 def test_a_check_sees_the_same_type_of_number_everywhere(tmp_path):
@@ -54,13 +43,6 @@ def test_a_check_sees_the_same_type_of_number_everywhere(tmp_path):
     numbers = ["1", "3.0", "0.5", "1e18", "1e19", str(2**63)]
     values = [*numbers, *(f'{{"a": {number}, "b": 1}}' for number in numbers)]
     assert_agreement([case_of(tmp_path, shapes, values, types)], tmp_path, 0.05)
-
-
-def test_every_limit_on_every_number(tmp_path):
-    limits = pools.LIMITS["number"]
-    shapes = [{"type": t, key: n} for t in ("integer", "number") for key in limits for n in limits[key]]
-    values = list(map(json.dumps, pools.NUMBERS + pools.HUGE_NUMBERS))
-    assert_agreement([case_of(tmp_path, shapes, values)], tmp_path)
 
 
 def test_a_frame_nests_to_the_same_depth_everywhere(tmp_path):

@@ -17,6 +17,7 @@ from sessionwire.spec import Spec, load
 from sessionwire.spec.judge import MAX_DEPTH, Judge
 from sessionwire.spec.terms import SIDES
 from tests import node
+from tests.emit.agreement import pools
 from tests.emit.agreement.frames import Frames
 from tests.emit.agreement.specs import random_spec, save, within_json_schema
 from tests.emit.python_harness import import_written
@@ -48,7 +49,9 @@ class Tally:
 
 
 def draw(source, count, folder):
-    """`source` is a seed, or the name of a bundled spec."""
+    """`source` is a seed, the name of a bundled spec, or "edges"."""
+    if source == "edges":
+        return edges(folder)
     rng = random.Random(source)
     if isinstance(source, str):
         spec = weakened = load(source)
@@ -57,6 +60,33 @@ def draw(source, count, folder):
         weakened = save(within_json_schema(data), folder / str(source), "weakened.yaml")
     frames = Frames(rng, spec)
     return Case(str(source), spec, weakened, [(side, frames.text(side)) for side in SIDES * (count // 2)])
+
+
+def case_of(folder, shapes, values, types=None):
+    """Each value, which is JSON text, under each shape."""
+    commands = {f"c{n}": {"fields": {"v": shape}} for n, shape in enumerate(shapes)}
+    data = {"sessionwire": 1, "name": "probe", "version": "1", "types": types or {}, "commands": commands}
+    frames = [("client", f'{{"type": "{name}", "v": {value}}}') for name in commands for value in values]
+    return Case("probe", save(data, folder), save(within_json_schema(data), folder), frames)
+
+
+def edges(folder):
+    """Every limit on every text or number. Random frames meet any one such pair too seldom."""
+    values = {"string": pools.TEXTS, "integer": pools.NUMBERS + pools.HUGE_NUMBERS}
+    values["number"] = values["integer"]
+    shapes = [
+        {"type": kind, key: limit}
+        for kind in values
+        for key, limits in pools.LIMITS["string" if kind == "string" else "number"].items()
+        for limit in limits
+    ]
+    case = case_of(folder / "probe", shapes, [])
+    case.frames = [
+        ("client", json.dumps({"type": name, "v": value}))
+        for name, shape in zip(case.spec.commands, shapes, strict=True)
+        for value in values[shape["type"]]
+    ]
+    return case
 
 
 def compare(cases, folder, tamper=None):
