@@ -87,4 +87,11 @@ await play({ reconnect: () => (++attempts < 3 ? 0 : undefined) }, async (client)
 });
 
 await assert.rejects(play({ handshake: () => assert.fail("wrong password") }), /wrong password/);
+
+let stuck;
+const isStuck = new Promise((resolve) => (stuck = resolve));
+const hanging = new Client(address, { handshake: (client) => client.drop({ code: 4000 }).catch(() => new Promise(stuck)) });
+const connecting = assert.rejects(hanging.connect(), /the client is closed/);
+await isStuck;
+await Promise.all([hanging.close(), connecting]);
 console.log("done");

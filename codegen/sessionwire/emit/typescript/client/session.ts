@@ -35,6 +35,7 @@ export class Session {
   /** Why a call should fail at once, where otherwise it would wait for a connection. */
   #down: unknown = new ClientError(NOT_CONNECTED);
   #finished = false;
+  #abandonHandshake = () => {};
 
   constructor(shared: Shared, settings: Settings) {
     this.shared = shared;
@@ -54,6 +55,7 @@ export class Session {
     const closed = new ConnectionLost(1000, "the client is closed");
     this.#finish(closed);
     this.#newest?.drop(closed);
+    this.#abandonHandshake();
     await this.running;
   }
 
@@ -111,8 +113,9 @@ export class Session {
   async #live(link: Link): Promise<number> {
     try {
       await link.open(this.#settings.open, this.#settings.timeoutMs);
-      const stopped = new Promise((resolve) => void link.ended().then(() => this.#finished && resolve(0)));
-      await Promise.race([this.#prepare(link), stopped]);
+      if (this.#finished) return 0;
+      const abandoned = new Promise<void>((resolve) => (this.#abandonHandshake = resolve));
+      await Promise.race([this.#prepare(link), abandoned]);
       if (this.#finished) return 0;
       const since = Date.now();
       this.#link = link;
