@@ -19,6 +19,12 @@ types:
       isImage:
         type: boolean
         description: True when the type is `image/*` and the file is at most 4 MiB.
+    examples:
+      - id: trace-1766651400000.txt
+        path: /srv/uploads/019b54a0-7c1e-7d52-9f3a-5b8e2c41d7a6/trace-1766651400000.txt
+        url: /attachment/019b54a0-7c1e-7d52-9f3a-5b8e2c41d7a6/trace-1766651400000.txt
+        mimeType: text/plain
+        isImage: false
 
   HttpError:
     description: Why a request was refused.
@@ -26,6 +32,8 @@ types:
       error:
         type: string
         description: The reason, for a person to read.
+    examples:
+      - {error: the request was refused}
 
   Health:
     description: A sign of life.
@@ -54,6 +62,8 @@ types:
       parameters?:
         type: map<any>
         description: Values for this spec's parameters, such as a prompt that makes the agent use a tool.
+    examples:
+      - {format: 1, capabilities: [core], endpoints: {core: /}, freeTurns: false, parameters: {turn_timeout: 60}}
 
 contracts:
   upload:
