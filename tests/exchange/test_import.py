@@ -9,7 +9,7 @@ import yaml
 from typer.testing import CliRunner
 
 from sessionwire.cli import app
-from sessionwire.spec import load
+from sessionwire.spec import SpecError, load
 from sessionwire.spec.importing import import_file
 from sessionwire.spec.judge import Judge
 from sessionwire.spec.shapes import Ref
@@ -18,7 +18,7 @@ from tests.spec.test_json_schema_refs import BASE, PAIR, SCHEMAS, VALUES, tagged
 
 VERSION_3 = """
 asyncapi: 3.0.0
-info: {title: Lift Control, version: 2.10}
+info: {title: Lift Contrôl, version: 2.10}
 servers:
   main: {host: example.com, protocol: wss, pathname: /v2}
 channels:
@@ -56,7 +56,8 @@ outcome:
 
 def imported(folder, source, name="in.yaml"):
     path = folder / name
-    path.write_text(textwrap.dedent(source) if isinstance(source, str) else json.dumps(source, indent=1))
+    text = textwrap.dedent(source) if isinstance(source, str) else json.dumps(source, indent=1)
+    path.write_text(text, encoding="utf-8")
     return import_file(path)
 
 
@@ -244,6 +245,29 @@ def test_a_file_of_another_kind_gets_one_error_and_no_output(tmp_path, content, 
     result = run(tmp_path / "in.yaml", "--out", tmp_path / "spec.yaml")
     assert (result.exit_code, said in result.output) == (2, True)
     assert not (tmp_path / "spec.yaml").exists()
+
+
+def test_schemas_that_double_at_each_step_are_refused(tmp_path):
+    definitions = {"T0": BASE}
+    for n in range(1, 30):
+        narrowed = {"allOf": [{"$ref": f"#/$defs/T{n - 1}"}, {"required": ["x"]}]}
+        definitions[f"T{n}"] = {
+            "type": "object",
+            "minProperties": 1,
+            "properties": {"a": narrowed, "b": narrowed},
+        }
+    with pytest.raises(SpecError, match="over 50,000 parts"):
+        imported(tmp_path, {"$defs": definitions})
+
+
+def test_json_that_yaml_would_misread_keeps_its_text_and_places(tmp_path):
+    text = (
+        '{"$defs": {"X": {"description": "a \u2028 \\ud83d\\ude42 \\\\ud83d",\n"type": "string", "if": {}}}}'
+    )
+    (tmp_path / "in.json").write_text(text, encoding="utf-8")
+    result = import_file(tmp_path / "in.json")
+    assert result.spec.types["X"].description == json.loads(text)["$defs"]["X"]["description"]
+    assert [note.at.line for note in result.notes] == [2]
 
 
 def test_no_file_is_ever_overwritten(tmp_path):

@@ -49,7 +49,6 @@ class _Reader:
         self._root = self._objects.open(root)
         self._found: list[DraftMessage] = []
         self._indexes: dict[tuple[Any, ...], int] = {}
-        self._made: set[str] = set()
 
     def read(self) -> None:
         draft, root = self._draft, self._root
@@ -68,11 +67,9 @@ class _Reader:
         for operation in operations:
             self._take_result(operation)
         tags = add_messages(draft, self._found)
-        if draft.transport.get("envelope"):
-            self._drop_frames()
-        else:
+        if not draft.transport.get("envelope"):
             self._add_replies(operations, tags)
-            drop_unused(draft, {self._name(self._found[index]) for index in tags if tags[index]} & self._made)
+        self._drop_payloads()
         self._extensions(operations)
 
     def _operations_2(self) -> Iterator[_Operation]:
@@ -160,14 +157,8 @@ class _Reader:
             if payload := message.keys.get("payload"):
                 if "$ref" in keys_of(payload.node):
                     return importer.convert(payload.node)
-                ref = importer.declare(payload, pascal(name) or "Payload")
-                self._made.add(ref.name)
-                return ref
+                return importer.declare(payload, pascal(name) or "Payload")
         return ANY
-
-    @staticmethod
-    def _name(message: DraftMessage) -> str:
-        return message.shape.name if isinstance(message.shape, Ref) else ""
 
     def _take_result(self, operation: _Operation) -> None:
         """Under JSON-RPC, a request's result is the `result` of its reply."""
@@ -184,9 +175,11 @@ class _Reader:
                 )
                 self._found[index] = replace(self._found[index], result=result)
 
-    def _drop_frames(self) -> None:
-        """The envelope is built in, so the types that only spelt it out are not needed."""
-        drop_unused(self._draft, set(map(self._name, self._found)))
+    def _drop_payloads(self) -> None:
+        """A payload that was taken apart into messages is not needed as a type too."""
+        kept = {note.at for note in self._draft.notes.found if note.code == "not-a-message"}
+        shapes = (message.shape for message in self._found if message.at not in kept)
+        drop_unused(self._draft, {shape.name for shape in shapes if isinstance(shape, Ref)})
 
     def _add_replies(self, operations: list[_Operation], tags: dict[int, list[str]]) -> None:
         groups: dict[tuple[Side, tuple[str, ...], str], list[str]] = {}

@@ -1,6 +1,7 @@
 """What has been understood of a source document, before it is written out as a spec."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
@@ -45,7 +46,7 @@ class Draft:
         """Further top-level keys, such as `close_codes`."""
 
     def identify(self, title: str, version: str, description: str, file: str) -> None:
-        words = re.findall("[a-z0-9]+", title.lower()) or re.findall("[a-z0-9]+", Path(file).stem.lower())
+        words = _words(title.lower()) or _words(Path(file).stem.lower())
         name = title if re.fullmatch(r"[A-Za-z][A-Za-z0-9_.-]*", title) else "-".join(words)
         name = name if name[:1].isalpha() else f"api-{name}".rstrip("-")
         self.header = {"name": name[:100], "version": version or "0.1.0", "description": description.strip()}
@@ -83,4 +84,10 @@ def _bare_names(shape: Shape) -> Iterator[str]:
 
 
 def pascal(text: str) -> str:
-    return "".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", text))
+    return "".join(word[0].upper() + word[1:] for word in _words(text))
+
+
+def _words(text: str) -> list[str]:
+    """Runs of ASCII letters and digits, with accents taken off."""
+    plain = (char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    return re.findall("[A-Za-z0-9]+", "".join(plain))

@@ -8,6 +8,7 @@ import yaml
 from sessionwire.spec.importing.shapes import Written
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
 _HEADER = ("sessionwire", "name", "version", "description")
 
 
@@ -22,7 +23,7 @@ class _Dumper(yaml.SafeDumper):
 def _text(dumper: _Dumper, text: str) -> yaml.Node:
     text = _SURROGATE.sub("\ufffd", text)
     style = None
-    if not text.replace("\n", "").isprintable() or (text.startswith(("'", "[")) and "\n" not in text):
+    if _NEEDS_ESCAPE.search(text) or (text.startswith(("'", "[")) and "\n" not in text):
         style = '"'
     elif "\n" in text:
         style = "|"

@@ -22,7 +22,9 @@ _SIDE_WORDS: dict[Side, str] = {"client": "client|command", "server": "server|ev
 def read_schemas(root: Target, draft: Draft) -> None:
     keys = keys_of(root.node)
     _require_schema(root.node, keys)
-    title, description = (keys[key].written if key in keys else "" for key in ("title", "description"))
+    title, description = (
+        keys[key].written if key in keys and keys[key].value else "" for key in ("title", "description")
+    )
     draft.identify(title, "", description, root.file)
     tables = [root.child(table) for table in _TABLES if table in keys]
     definitions = [table.child(name) for table in tables for name in keys_of(table.node)]

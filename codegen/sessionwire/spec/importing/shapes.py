@@ -8,13 +8,15 @@ from typing import Any
 from sessionwire.spec.importing.draft import Draft, pascal
 from sessionwire.spec.importing.simplify import listed, simplified
 from sessionwire.spec.importing.tagging import values_of
-from sessionwire.spec.problems import Location
+from sessionwire.spec.problems import Location, mistake
 from sessionwire.spec.read.intersection import NOTHING, bare, is_limit, options
 from sessionwire.spec.read.type_expressions import MAX_NESTING, kind_for
 from sessionwire.spec.shapes import Array, Field, Map, Record, Ref, Scalar, Shape, Tuple, Union
 
 Implied = frozenset[str]
 """Tag fields that the enclosing message or variant adds."""
+
+MAX_PARTS = 50_000
 
 _NEVER = {"type": "any", "checks": [{"expr": "self != self", "message": "is not allowed"}]}
 
@@ -32,6 +34,7 @@ class ShapeWriter:
         self.hoisted: dict[str, Any] = {}
         """Types made for what a type expression cannot hold, such as a record inside an array."""
         self._draft = draft
+        self._budget = iter(range(MAX_PARTS))
         self._bases: dict[int, list[tuple[str, Record]]] = {}
         self._hoisted_names: dict[int, tuple[Shape, str]] = {}
 
@@ -50,6 +53,8 @@ class ShapeWriter:
         return keys["type"] if keys.keys() == {"type"} else Written(keys, shape.at)
 
     def mapping(self, shape: Shape, name: str, implied: Implied) -> dict[str, Any]:
+        if next(self._budget, None) is None:
+            raise mistake(shape.at, "too-large", f"written out, these schemas have over {MAX_PARTS:,} parts")
         shape = simplified(shape)
         keys: dict[str, Any] = {"description": shape.description} if shape.description else {}
         keys |= {} if shape.deprecated is None else {"deprecated": shape.deprecated or True}

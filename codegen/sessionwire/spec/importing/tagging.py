@@ -14,13 +14,13 @@ _USUAL_KEYS = ("type", "event", "kind", "op", "action", "method", "command")
 
 def values_of(draft: Draft, shape: Shape, key: str) -> list[Any]:
     """The values that a field may have across a shape's records; none unless each record lists them."""
-    found: list[Any] = []
+    found: dict[str, Any] = {}
     for one in options(shape, draft.lookup):
         field = one.field(key) if isinstance(one, Record) else None
         if not (listed := field and constants(field.shape, draft.lookup)):
             return []
-        found += [value for value in listed if repr(value) not in map(repr, found)]
-    return found
+        found |= {repr(value): value for value in listed}
+    return list(found.values())
 
 
 def _tags(draft: Draft, shape: Shape, key: str) -> list[str]:

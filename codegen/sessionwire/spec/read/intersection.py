@@ -63,7 +63,22 @@ def constants(shape: Shape, lookup: Lookup) -> list[Any] | None:
 
 def exclusive(members: Sequence[Shape], lookup: Lookup) -> bool:
     """Whether it is certain that no value fits two of these, so that `oneOf` means `anyOf`."""
+    tags = [_tag(member, lookup) for member in members]
+    if all(tags) and len({tag[0] for tag in tags if tag}) == 1 and len(set(tags)) == len(tags):
+        return True
     return all(_disjoint(one, two, lookup, depth=2) for one, two in combinations(members, 2))
+
+
+def _tag(shape: Shape, lookup: Lookup) -> tuple[str | None, str] | None:
+    """A constant text that marks a shape, and its field if any. It spares comparing every pair."""
+    if len(choices := options(shape, lookup)) != 1:
+        return None
+    [only] = choices
+    marks: list[tuple[str | None, Shape]] = [(None, only)]
+    if isinstance(only, Record):
+        marks += [(field.name, field.shape) for field in only.fields if field.required]
+    texts = ((name, one.keywords.get("const")) for name, one in marks)
+    return next(((name, text) for name, text in texts if isinstance(text, str)), None)
 
 
 def _disjoint(left: Shape, right: Shape, lookup: Lookup, depth: int) -> bool:
