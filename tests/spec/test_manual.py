@@ -1,8 +1,9 @@
 """The examples in the manual's pages on shapes and on generating."""
 
 import pytest
+import yaml
 
-from tests.manual import blocks
+from tests.manual import ROOT, blocks
 from tests.spec.writing import spec_of
 
 
@@ -15,3 +16,11 @@ def test_each_spec_loads(tmp_path, body):
 @pytest.mark.parametrize("code", blocks("generate.md", "python"), ids=lambda code: code.split()[1])
 def test_each_program_runs(code):
     exec(code, {})
+
+
+def test_the_readmes_rule_is_the_specs_own():
+    ((rule_id, rule),) = yaml.safe_load(blocks("../README.md", "yaml")[0]).items()
+    assert (
+        yaml.safe_load((ROOT / "spec/sessionwire/core/rules/queue.yaml").read_text())["rules"][rule_id]
+        == rule
+    )

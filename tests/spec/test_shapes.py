@@ -153,3 +153,8 @@ def test_contracts(tmp_path):
         400: ("text", STRING),
     }
     assert [(header.name, header.required) for header in contract.responses[201].headers] == [("etag", False)]
+
+
+def test_a_quoted_merge_mark_is_a_name(tmp_path):
+    spec = spec_of(tmp_path, 'types: {T: {fields: {"<<": {type: string}}}}')
+    assert [field.name for field in spec.types["T"].shape.fields] == ["<<"]

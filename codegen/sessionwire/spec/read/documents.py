@@ -111,6 +111,7 @@ class _Composer:
         self._file = file
         self._lines = _LINE_BREAK.split(text)
         self._problems = problems
+        self._merge_keys: set[Location] = set()
         self._anchors: dict[str, _Anchored | None] = {}
         self._values = 0
         self._deepest = 0
@@ -182,7 +183,7 @@ class _Composer:
             name = key.written
             if key.is_list or key.is_mapping:
                 self._problems.add(key.at, "wrong-kind", "a key must be text, not a list or a mapping")
-            elif name == "<<" and (value.is_mapping or value.is_list):
+            elif key.at in self._merge_keys and (value.is_mapping or value.is_list):
                 for merged in value.one_or_more():
                     entries |= {entry.name: entry for entry in merged.entries() if entry.name not in entries}
             elif name in own:
@@ -195,6 +196,8 @@ class _Composer:
     def _scalar(self, event: Any, at: Location) -> Node:
         text: str = event.value
         is_text = event.tag in ("!", "tag:yaml.org,2002:str") if event.tag else bool(event.style)
+        if text == "<<" and not is_text:  # In quotes it is a name like any other.
+            self._merge_keys.add(at)
         try:
             return Node(text if is_text else _resolve(text), at, text)
         except ValueError:
