@@ -204,3 +204,9 @@ def test_output_passes_mypy_strict_and_ruff(tmp_path):
     ):
         done = subprocess.run([sys.executable, "-m", *command], cwd=out, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(("pattern", "needed"), [("^a", False), ("\\p{Script=Greek}", True)])
+def test_a_package_depends_on_regress_only_if_a_pattern_needs_it(tmp_path, pattern, needed):
+    spec = spec_of(tmp_path, f"events: {{e: {{fields: {{x: {{type: string, pattern: '{pattern}'}}}}}}}}")
+    assert ("regress" in render(spec, "python")["pyproject.toml"]) == needed

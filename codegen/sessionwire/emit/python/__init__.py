@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sessionwire.emit.python.annotations import source
+from sessionwire.emit.python.annotations import needs_regress, source
 from sessionwire.emit.python.clients import Clients, requirements, runtime_modules
 from sessionwire.emit.python.declarations import FRAME_UNIONS, Declarations
 from sessionwire.emit.python.imports import with_imports
@@ -36,6 +36,7 @@ def emit(spec: Spec) -> dict[str, str]:
         "names": sorted([*(item.name for item in declared), "CloseCode"], key=_import_order),
         "parsers": [_parser(spec, declarations, side) for side in FRAME_UNIONS],
         "uses_cel": "_checks" in optional,
+        "uses_regress": needs_regress(modules["models.py"]),
         "client_requirements": requirements(spec),
     }
     templates = _templates()

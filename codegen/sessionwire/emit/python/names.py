@@ -32,7 +32,10 @@ IMPORTS = {
     "._checks": ("Check", "FirstFit"),
     "._patterns": ("Matches",),
 }
-_EXPORTS = "CloseCode Command FrameParser ServerEvent annotations encode models parse_command parse_event"
+_EXPORTS = """
+    CloseCode Command FrameParser ServerEvent
+    annotations client encode handler models parse_command parse_event
+"""
 
 RESERVED_TYPES = frozenset(
     [*_BUILTINS.split(), *_EXPORTS.split(), *(name for names in IMPORTS.values() for name in names)]

@@ -18,6 +18,7 @@ from sessionwire.spec.traverse import alternatives
 _OF_EVERY_OBJECT = """
     constructor hasOwnProperty isPrototypeOf propertyIsEnumerable then toJSON toLocaleString toString valueOf
 """
+_STRING_OR_COMMENT = r"""'[^']*'|"(?:\\.|[^"\\])*"|/\*\*.*?\*/"""
 _ADDRESSES = {
     "websocket": "string",
     "stdio": "readonly string[]",
@@ -97,7 +98,7 @@ class Clients:
             "requests": [self._request(contract) for contract in spec.contracts.values()],
         }
         signatures = [parts["event"], *parts["answers"], *parts["methods"], *parts["requests"]]
-        code = re.sub(r'"(?:\\.|[^"\\])*"|/\*\*.*?\*/', "", "\n".join(signatures), flags=re.DOTALL)
+        code = re.sub(_STRING_OR_COMMENT, "", "\n".join(signatures), flags=re.DOTALL)
         used = {name for name in ("Fields<", "Form<", "types.") if name in code}
         return parts | {"used": used, "has_checks": bool(answered) or "check: checks." in parts["routes"]}
 
