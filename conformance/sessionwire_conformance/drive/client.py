@@ -120,7 +120,8 @@ class Client:
         for pattern, target in route or ():
             if pattern.sender == "client":
                 settles = not self.survey.is_passing(state or "")
-                await self.simply(line, min(pattern.names), {}, wait=settles)
+                if not await self.simply(line, min(pattern.names), {}, wait=settles):
+                    return  # It needs a parameter or an effect that this run does not have.
             elif conn.state != target:
                 before = conn.state
                 moved = lambda before=before: conn.state != before or not line.open  # noqa: E731
