@@ -5,6 +5,7 @@ import pytest
 from sessionwire.spec.judge import Judge
 from sessionwire_conformance.monitor import Monitor
 from sessionwire_conformance.trace import Entry
+from tests.spec.writing import spec_of
 
 
 def send(type, conn=1, **fields):
@@ -98,6 +99,19 @@ TRACES = {
         [*follow(1, 0, 5), send("follow", id="g", job="k", after=0), line(1, job="k"), ok("g"), line(6)],
         [],
     ),
+    "a refused reader is owed nothing": (
+        [*follow(1, 0)[:-1], recv("result", id="f", ok=False), *follow(2, 0, 1), 6],
+        [],
+    ),
+    "nor is one that has left": ([*follow(1, 0), EARLY, ok("1"), *follow(2, 0, 1), 6], []),
+    "but leaving one stream keeps the other": (
+        [*follow(1, 0), send("stop", id="1", job="k"), ok("1"), *follow(2, 0, 1), 6],
+        ["logs.output.live"],
+    ),
+    "resuming twice leaves only that stream in doubt": (
+        [*follow(1, 0, 1), send("follow", id="g", job="j", after=0), line(1), ok("g"), ok("g")],
+        ["replies.result.once"],
+    ),
     "lost in a restart": ([*follow(1, 0, 1), note("restart"), *follow(2, 0)], ["logs.output.restart"]),
     "an invariant broken": ([*login(), send("start", id="1", script=""), ok("1")], ["start.names_job"]),
     "memory for each key": ([*login(), progress(50), progress(10, "k"), progress(40)], ["progress.grows"]),
@@ -145,3 +159,35 @@ def test_a_broken_invariant_shows_the_values_that_it_read(jobs):
         violation.message
         == "on `progress`, `frame.percent >= last` is false: frame.percent is 40, last is 50"
     )
+
+
+def test_a_refusal_takes_its_place_among_replies_that_come_in_order(tmp_path):
+    spec = spec_of(
+        tmp_path,
+        """
+        patience: 1s
+        commands: {size: }
+        events: {ok: , err: }
+        replies: {r: {to: any, by: ok | err}}
+        connection: {refusals: {bad: {when: malformed unknown, gets: err}}}
+        rules: {sized: {text: T., on: ok | err to size, assert: frame.type == 'ok'}}
+        """,
+    )
+    ledger = judged(spec, [send("nope"), send("size"), recv("err"), recv("ok"), 2])
+    assert [violation.rule for violation in ledger.violations] == ["shapes.commands"]
+    assert ledger.checks["connection.bad"] == ledger.checks["sized"] == 1
+
+
+@pytest.mark.parametrize(("extra", "broken"), [({}, []), ({"id": 1}, ["connection.bad"])])
+def test_a_jsonrpc_notification_is_never_owed_a_response(tmp_path, extra, broken):
+    spec = spec_of(
+        tmp_path,
+        """
+        transport: {kind: stdio, envelope: jsonrpc}
+        patience: 1s
+        commands: {get: {fields: {key: string}, result: string}}
+        connection: {refusals: {bad: {when: malformed fields, gets: response}}}
+        """,
+    )
+    ledger = judged(spec, [(1, "send", "frame", {"jsonrpc": "2.0", "method": "get", **extra}), 2])
+    assert [violation.rule for violation in ledger.violations] == ["shapes.commands", *broken]

@@ -8,6 +8,7 @@ from sessionwire.spec import load
 from sessionwire_conformance import CannotRun, verify
 from tests.conformance.command_line import sessionwire
 from tests.manual import blocks
+from tests.spec.writing import spec_of
 
 LOGIN = '{"t": 0, "dir": "send", "frame": {"type": "login", "id": "é", "token": "hunter22"}}'
 RESULT = '{"t": 1, "dir": "recv", "frame": {"type": "result", "id": "é", "ok": true}}'
@@ -134,3 +135,20 @@ def test_a_real_turn_may_take_any_time(tmp_path):
     ]
     lines = [json.dumps({"t": t, "dir": direction, "frame": frame}) for t, direction, frame in frames]
     assert judged(load("sessionwire"), tmp_path, "\n".join(lines)).exit_code == 0
+
+
+def test_a_recorded_frame_over_the_size_limit_is_oversized(tmp_path):
+    spec = spec_of(
+        tmp_path,
+        """
+        transport: {kind: websocket, max_frame_bytes: 100}
+        commands: {say: {fields: {text: string}}}
+        close_codes: {4413: {name: big}}
+        connection: {refusals: {big: {when: malformed oversized, gets: close 4413}}}
+        """,
+    )
+    said = {"t": 0, "dir": "send", "frame": {"type": "say", "text": "é" * 50}}
+    closed = {"t": 1, "dir": "recv", "close": {"code": 4413}}
+    report = judged(spec, tmp_path, f"{json.dumps(said)}\n{json.dumps(closed)}")
+    assert list(failures(report)) == ["shapes.commands"]
+    assert "connection.big" in [rule.id for rule in report.having("passed")]

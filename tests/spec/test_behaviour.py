@@ -23,6 +23,12 @@ def rule(body):
 
 
 MISTAKES = [
+    (
+        "logs:\n  l: {entries: answer, position: id, resume: ask, after: id}",
+        "2:34",
+        "wrong-kind",
+        "are numbers",
+    ),
     (rule("on: answr\nassert: 'true'"), "4:9", "unknown-name", "did you mean `answer`?"),
     (rule("on: ping\nassert: 'true'"), "4:9", "bad-pattern", "begin with `client` or `server`"),
     (rule("on: ask | answer\nassert: 'true'"), "4:9", "bad-pattern", "not both"),

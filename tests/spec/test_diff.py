@@ -115,6 +115,16 @@ def test_change(tmp_path, was, now, breaks, says):
     assert len([change for change in changes if change.breaks]) == bool(breaks), changes
 
 
+def test_a_log_of_new_messages_is_safe_and_making_it_durable_is_one_change(tmp_path):
+    logged = BASE.replace("events:\n", "  tail: {fields: {id: string, after: integer}}\nevents:\n", 1)
+    logged = logged.replace("close_codes:", "  line: {fields: {n: integer}}\nclose_codes:")
+    logged += "logs: {out: {entries: line, position: n, resume: tail, after: after}}"
+    texts = (BASE, logged, logged.replace("after: after", "after: after, durable: true"))
+    plain, added, durable = (spec_of(tmp_path / str(n), text) for n, text in enumerate(texts))
+    assert not any(change.breaks for change in diff(plain, added))
+    assert [(change.breaks, change.code) for change in diff(added, durable)] == [(SERVERS, "rule-added")]
+
+
 def test_wording_and_layout_are_no_change(tmp_path):
     reworded = (
         BASE.replace("T.", "Other words.")

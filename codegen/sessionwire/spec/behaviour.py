@@ -154,6 +154,8 @@ class Log:
     """The value of `after` that asks for everything."""
     opened: Pattern | None = None
     caught_up: Pattern | None = None
+    leave: Pattern | None = None
+    """The frame after which a reader is owed nothing more."""
     rules: Mapping[str, str]
     """Rule ids, by aspect: `order`, `resume`, `live`, `same`, and `restart` if the log is durable."""
 

@@ -216,7 +216,9 @@ class Monitor:
         if seen.sender == "client":
             waiting = self.replies.waiting(conn) if conn.pending else []
             self._note_effect(seen)
-            self.replies.ask(seen)
+            self.replies.ask(
+                seen, self.connections.refusals_for(seen)[0] if seen.kind == "malformed" else None
+            )
             counts = self.connections.from_client(seen, waiting)
         else:
             self.replies.ask(seen)

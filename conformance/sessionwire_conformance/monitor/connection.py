@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from sessionwire.spec import Spec
 from sessionwire.spec.behaviour import Refusal
+from sessionwire.spec.model import JSONRPC_RESPONSE
 from sessionwire.spec.patterns import Pattern
 from sessionwire_conformance.monitor.ledger import Duty, Ledger
 from sessionwire_conformance.monitor.observed import Conn, Index, Observed, brief
@@ -94,6 +95,7 @@ class Connections:
                 self._ledger.passed(self._rules.commands_rule)
         if refusal and refusal.rule:
             instead = any(each.gets[-1].kind != "close" for each in possible)
+            instead |= self._is_notification(seen) and JSONRPC_RESPONSE in refusal.gets[0].names
             if conn.trusted and not conn.excused and not instead:
                 what = f"{seen} did not get `{refusal.gets[0]}`"
                 duty = self._ledger.owe(refusal.rule, conn.id, what, self._ledger.allowance(refusal.rule))
@@ -108,6 +110,10 @@ class Connections:
         if conn.closing or (seen.kind == "malformed" and seen.name in ("fields", "binary")):
             conn.trusted = False
         return seen.kind == "message" and not refusal
+
+    def _is_notification(self, seen: Observed) -> bool:
+        """JSON-RPC never has one answered, whatever is wrong with it."""
+        return bool(self._spec.transport.envelope and self._spec.tag(seen.frame) and "id" not in seen.frame)
 
     def excuse(self, conn: Conn) -> None:
         conn.excused, conn.trusted = True, False

@@ -32,6 +32,7 @@ class _Known:
 class _Reader:
     conn: Conn
     stream: "Stream"
+    request: Observed
     asked_at: int
     start: float | None
     """The reader is owed everything past this. None until its first entry, if it did not say."""
@@ -63,12 +64,16 @@ class LogWatch:
         self._ledger = ledger
         self._asked: dict[Conn, list[tuple[Observed, int]]] = defaultdict(list)
         self._readers: dict[Conn, dict[Hashable, _Reader]] = defaultdict(dict)
+        self._doubted: dict[Conn, set[Hashable]] = defaultdict(set)
+        """Slots in which nothing says which resume an entry belongs to. They are not judged again."""
         shapes = (spec.resolve(spec.events[name].shape) for name in log.entries.names)
         self._multiplexed = all(isinstance(each, Record) and each.field(log.stream or "") for each in shapes)
         """Whether entries name their stream, so that a connection can read several at once."""
 
     def see(self, seen: Observed) -> None:
         log = self._log
+        if log.leave and seen.matches(log.leave):
+            self._leave(seen)
         if seen.sender == "client":
             if seen.name == log.resume:
                 self._asked[seen.conn].append((seen, self._ledger.index))
@@ -83,10 +88,21 @@ class LogWatch:
         if refused := next((each for each in asked if each[0] is seen.request), None):
             asked.remove(refused)
             self._refused(refused[0])
-        elif log.caught_up and seen.matches(log.caught_up):
-            named = seen.request.frame if seen.request else seen.frame
-            if reader := self._reader_for(seen.conn, named):
+        elif log.caught_up and (reader := self._reader_for(seen.conn, (seen.request or seen).frame)):
+            if seen.matches(log.caught_up):
                 self._caught_up(reader)
+            elif seen.request is reader.request and log.resume in log.caught_up.answers:
+                self._retire(self._readers[seen.conn].pop(self._slot(reader.request.frame)))
+                self._refused(reader.request)
+
+    def _leave(self, seen: Observed) -> None:
+        """A frame that names no stream ends them all."""
+        readers = self._readers[seen.conn]
+        named = next((s.frame for s in (seen, seen.request) if s and self._log.stream in s.frame), None)
+        for slot in [slot for slot in readers if named is None or slot == self._slot(named)]:
+            self._retire(readers.pop(slot))
+            if seen.sender == "client" and not self._log.opened:
+                self._doubted[seen.conn].add(slot)  # Entries may still be on their way.
 
     def _reader_for(self, conn: Conn, frame: dict[str, Any]) -> _Reader | None:
         return self._readers[conn].get(self._slot(frame))
@@ -96,7 +112,12 @@ class LogWatch:
 
     def _open(self, seen: Observed) -> None:
         conn, field_name = seen.conn, self._log.stream or ""
-        asked, self._asked[conn] = self._asked[conn], []
+        waiting = self._asked[conn]
+        names_it = self._multiplexed and field_name in seen.frame
+        asked = [
+            each for each in waiting if not names_it or self._slot(each[0].frame) == self._slot(seen.frame)
+        ]
+        self._asked[conn] = [each for each in waiting if each not in asked]
         request = asked[0][0].frame if len(asked) == 1 else {}
         name = seen.frame.get(field_name, request.get(field_name))
         slot = key_of(name) if self._multiplexed else None
@@ -104,13 +125,14 @@ class LogWatch:
         if previous:
             self._retire(previous)
         if len(asked) != 1 or (previous and not self._log.opened):
-            conn.trusted = False  # Nothing says which resume the entries that follow belong to.
+            self._doubted[conn].update([slot, *(self._slot(each.frame) for each, _ in asked)])
+        if slot in self._doubted[conn]:
             return
         if len(self.streams) >= _KEPT_STREAMS:
             del self.streams[next(iter(self.streams))]
         stream = self.streams.setdefault(key_of(name), Stream(name))
         after = request.get(self._log.after)
-        reader = _Reader(conn, stream, asked[0][1], after, after, restarted=stream.restarted)
+        reader = _Reader(conn, stream, *asked[0], after, after, restarted=stream.restarted)
         self._readers[conn][slot] = reader
         stream.readers.append(reader)
         if after is not None and not self._log.caught_up:
@@ -234,6 +256,7 @@ class LogWatch:
 
     def forget(self, conn: Conn) -> None:
         self._asked.pop(conn, None)
+        self._doubted.pop(conn, None)
         for reader in self._readers.pop(conn, {}).values():
             self._retire(reader)
 

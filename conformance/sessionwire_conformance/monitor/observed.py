@@ -22,7 +22,7 @@ class Conn:
     pending: list[str] = field(default_factory=list)
     """The names of the client's unanswered commands."""
     trusted: bool = True
-    """False once it is unclear what state the two sides are in. Only shapes and replies are judged then."""
+    """False once it is unclear what state the two sides are in. Only shapes and arrivals are judged then."""
     excused: bool = False
     """True once the client has done something after which the server owes it nothing."""
     garbled: bool = False

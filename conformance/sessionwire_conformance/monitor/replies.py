@@ -4,7 +4,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from sessionwire.spec.behaviour import Behaviour, Reply
+from sessionwire.spec.behaviour import Behaviour, Refusal, Reply
 from sessionwire_conformance.monitor.ledger import Duty, Ledger
 from sessionwire_conformance.monitor.observed import Conn, Index, Observed, brief, key_of
 
@@ -36,10 +36,19 @@ class Replies:
         """The kind of reply that a frame asks for."""
         return next((reply for reply in self._asking[seen] if seen.matches(reply.to)), None)
 
-    def ask(self, seen: Observed) -> None:
-        """Open a request if the frame is one. A malformed frame with an id may be answered, but need not."""
+    def ask(self, seen: Observed, refusal: Refusal | None = None) -> None:
+        """Open a request if the frame is one.
+
+        A malformed frame with an id may be answered, but need not. Where replies come in order, one that is
+        refused with a reply takes its place in the line.
+        """
         if seen.kind == "malformed":
-            usable = (r for r in self._replies if r.to.sender == seen.sender and r.match in seen.frame)
+            due = refusal.gets[0].names if refusal else frozenset()
+            usable = (
+                r
+                for r in self._replies
+                if r.to.sender == seen.sender and (r.match in seen.frame if r.match else r.by.names & due)
+            )
             if reply := next(usable, None):
                 self._add(_Request(seen, reply, None))
             return

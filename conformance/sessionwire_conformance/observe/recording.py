@@ -3,10 +3,13 @@
 import json
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+from cbor2 import CBORError
 
 from sessionwire.spec import Spec
 from sessionwire.spec.text import open_text
@@ -15,7 +18,7 @@ from sessionwire_conformance.observe.observer import Observer
 from sessionwire_conformance.options import Options
 from sessionwire_conformance.results import Report
 from sessionwire_conformance.trace import KINDS, Entry
-from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, decode, parse_json
+from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, decode, encode, parse_json
 
 _LONGEST_LINE = 2 * MAX_FRAME_BYTES
 _HTTP_FIELDS = {"contract": str, "status": int, "headers": dict}
@@ -28,6 +31,11 @@ def verify(spec: Spec, trace: Path | str, options: Options | None = None) -> Rep
     for place, entry in read_trace(Path(trace)):
         if entry.kind == "raw" and not entry.binary and entry.size is None:
             entry = decode(spec.transport, entry.data, entry.t, entry.conn, entry.dir)
+        elif entry.kind == "frame" and entry.dir == "send" and spec.transport.max_frame_bytes:
+            with suppress(ValueError, CBORError):  # At its most compact, it may still be over the limit.
+                entry = decode(
+                    spec.transport, encode(spec.transport, entry.data), entry.t, entry.conn, "send"
+                )
         if entry.kind == "close":
             closed.add(entry.conn)
         elif entry.conn in closed and entry.dir == "send" and entry.data != "end":

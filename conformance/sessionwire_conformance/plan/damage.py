@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from sessionwire.spec import Spec
-from sessionwire.spec.shapes import Record, Scalar, Shape
+from sessionwire.spec.examples import Examples, NoExampleError
+from sessionwire.spec.shapes import Array, Record, Scalar, Shape
 from sessionwire.spec.traverse import kinds
 from sessionwire_conformance.plan.steps import Damage
 from sessionwire_conformance.plan.survey import Path, Survey
@@ -16,6 +17,7 @@ OVERSIZED = "oversized"
 UNKNOWN_TAG = "sessionwire_no_such_command"
 
 _OTHER_TYPES: dict[str, Any] = {"integer": 7, "string": "7", "array": [], "boolean": True}
+_MOST_ITEMS = 10_000
 _LARGEST = 64 * 2**20
 
 
@@ -32,11 +34,20 @@ def damages(survey: Survey, record: Record, path: Path = ()) -> Iterator[tuple[D
             continue
         if item.required:
             yield "missing", here
-        if not kinds(spec, shape).issuperset(_OTHER_TYPES):
+        if _mistyped(spec, shape) is not None:
             yield "mistyped", here
         limits = _limits(spec, item.shape)
         if _out_of_range(limits) is not None:
             yield "out_of_range", here
+        if _above(limits) not in (None, _out_of_range(limits)):
+            yield "too_high", here
+        if isinstance(shape, Array):
+            if limits.get("minItems"):
+                yield "too_few", here
+            if 0 <= limits.get("maxItems", -1) <= _MOST_ITEMS:
+                yield "too_many", here
+            if _mistyped(spec, shape.items) is not None:
+                yield "bad_item", here
         if 0 <= limits.get("maxBytes", limits.get("maxLength", -1)) <= _LARGEST:
             yield "too_long", here
         if item.required and isinstance(shape, Record) and len(here) < 3:
@@ -65,8 +76,15 @@ def damaged(spec: Spec, record: Record, value: dict[str, Any], damage: Damage, p
     elif item is None:
         value[name] = 1
     elif damage == "mistyped":
-        allowed = kinds(spec, item.shape)
-        value[name] = next((sample for kind, sample in _OTHER_TYPES.items() if kind not in allowed), None)
+        value[name] = _mistyped(spec, item.shape)
+    elif damage == "too_high":
+        value[name] = _above(_limits(spec, item.shape))
+    elif damage == "bad_item" and isinstance(shape, Array):
+        value[name] = [*value.get(name, [])[1:], _mistyped(spec, shape.items)]
+    elif damage in ("too_few", "too_many") and isinstance(shape, Array):
+        limits = _limits(spec, item.shape)
+        count = limits["minItems"] - 1 if damage == "too_few" else limits["maxItems"] + 1
+        value[name] = (value.get(name) or [_example(spec, shape.items)])[:1] * count
     elif damage == "out_of_range":
         value[name] = _out_of_range(_limits(spec, item.shape))
     elif damage == "too_long":
@@ -78,6 +96,22 @@ def damaged(spec: Spec, record: Record, value: dict[str, Any], damage: Damage, p
 
 def _limits(spec: Spec, shape: Shape) -> dict[str, Any]:
     return {**spec.resolve(shape).keywords, **shape.keywords}
+
+
+def _mistyped(spec: Spec, shape: Shape) -> Any:
+    allowed = kinds(spec, shape)
+    return next((sample for kind, sample in _OTHER_TYPES.items() if kind not in allowed), None)
+
+
+def _example(spec: Spec, shape: Shape) -> Any:
+    try:
+        return Examples(spec).of(shape)
+    except NoExampleError:
+        return None
+
+
+def _above(limits: dict[str, Any]) -> Any:
+    return limits["maximum"] + 1 if "maximum" in limits else limits.get("exclusiveMaximum")
 
 
 def _out_of_range(limits: dict[str, Any]) -> Any:

@@ -10,7 +10,19 @@ from typing import Any, Literal
 LINK = "$link"
 """`{"$link": n}` stands for the n-th value that the field's link offers at the time."""
 
-Damage = Literal["missing", "mistyped", "out_of_range", "too_long", "extra", "unknown_tag", "binary"]
+Damage = Literal[
+    "missing",
+    "mistyped",
+    "out_of_range",
+    "too_high",
+    "too_long",
+    "too_few",
+    "too_many",
+    "bad_item",
+    "extra",
+    "unknown_tag",
+    "binary",
+]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -72,6 +72,7 @@ class Values:
         if kind == "string" and "format" not in limits:
             least, most = _lengths(limits)
             candidates += ["a" * least, self.all_awkward, "a" * most]
+            candidates += ["😀" * most] if most < _LONG // 4 else []  # Lengths are not in bytes.
         elif kind in ("integer", "number"):
             low, high = _bounds(limits)
             candidates += [low, min(max(low, 0), high) + 1, high]

@@ -158,6 +158,7 @@ def _log(page: Page, log: Log) -> str:
         ("Resumed by", f"{resume}; {log.start} asks for everything"),
         ("Reading begins with", frames(page, log.opened) if log.opened else ""),
         ("Caught up at", frames(page, log.caught_up) if log.caught_up else ""),
+        ("Reading ends with", frames(page, log.leave) if log.leave else ""),
     ]
     return blocks(page.prose(log.description), table(("Part", "Definition"), (row for row in rows if row[1])))
 
@@ -187,7 +188,7 @@ def _subjects(rule: Rule) -> Iterator[Key]:
         case Timeout(gets=gets):
             patterns = [*gets]
         case Log() as log:
-            patterns = [log.entries, log.opened, log.caught_up]
+            patterns = [log.entries, log.opened, log.caught_up, log.leave]
             yield "command", log.resume
         case Scenario(steps=steps):
             patterns = [step.pattern for step in steps if isinstance(step, Expect)]

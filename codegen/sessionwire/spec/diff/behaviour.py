@@ -11,6 +11,7 @@ from dataclasses import fields, is_dataclass, replace
 from sessionwire.spec.behaviour import (
     Flow,
     Invariant,
+    Log,
     Refusal,
     Reply,
     Rule,
@@ -29,7 +30,7 @@ from sessionwire.spec.steps import Call, Send
 from sessionwire.spec.terms import SIDES, Side, other
 from sessionwire.spec.uses import in_full, within
 
-_NOT_MEANING = {"description", "at", "capability", "suite_answers", "after_every_plan", "given"}
+_NOT_MEANING = {"description", "at", "capability", "suite_answers", "after_every_plan", "given", "rules"}
 
 
 class Behaviour:
@@ -106,7 +107,7 @@ class Behaviour:
         ):
             return True
         match definition := in_full(spec, rule.definition):
-            case Invariant(on=pattern) | Reply(to=pattern) | Refusal(when=pattern):
+            case Invariant(on=pattern) | Reply(to=pattern) | Refusal(when=pattern) | Log(entries=pattern):
                 return self._is_foreign(pattern)
             case Flow():
                 return all(map(self._is_foreign, within(definition.states, Pattern)))

@@ -205,6 +205,7 @@ _LOG = keys(
         "start": of("integer", "The `after` that asks for everything. The default is 0."),
         "opened": _pattern("The event that marks where a new stream begins."),
         "caught_up": _pattern("The event that follows the last stored entry."),
+        "leave": _pattern("The frame after which a reader is owed nothing more."),
         "durable": flag("Whether entries survive a restart."),
         **_STANDING,
     },
