@@ -19,7 +19,7 @@ VALID = {"type": "put", "n": 5, "tags": ["a"], "key": "k"}
 def test_each_limit_is_broken(tmp_path):
     survey = Survey(spec_of(tmp_path, SPEC))
     (record,) = survey.variants("put")
-    frames = [damaged(survey.spec, record, VALID, *each) for each in damages(survey, record)]
+    frames = [damaged(survey.spec, record, VALID, *each) for each in damages(survey, "put", record)]
     assert all(survey.judge.frame("client", frame) for frame in frames)
     for wrong in ({"n": 0}, {"n": 10}, {"tags": []}, {"tags": ["a"] * 3}, {"tags": [7]}, {"key": "aaaa"}):
         assert VALID | wrong in frames

@@ -164,7 +164,7 @@ def _damaged(scope: Scope) -> Iterator[Plan]:
     survey = scope.survey
     for command in scope.commands:
         for variant, record in enumerate(survey.variants(command)):
-            for how, path in damage.damages(survey, record):
+            for how, path in damage.damages(survey, command, record):
                 if path != (survey.spec.transport.discriminator,):
                     state = survey.home(command)
                     yield (Send(command=command, variant=variant, state=state, damage=how, damaged=path),)
@@ -203,7 +203,7 @@ def _contracts(scope: Scope) -> Iterator[Plan]:
     for contract in scope.contracts:
         yield (Request(contract=contract.name),)
     for contract in scope.contracts:
-        for how, path in damage.damages(scope.survey, scope.survey.inputs(contract)):
+        for how, path in damage.damages(scope.survey, contract.name, scope.survey.inputs(contract)):
             if _can_be_sent(contract, how, path):
                 yield (Request(contract=contract.name, damage=how, damaged=path),)
 

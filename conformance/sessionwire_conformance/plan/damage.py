@@ -21,7 +21,7 @@ _MOST_ITEMS = 10_000
 _LARGEST = 64 * 2**20
 
 
-def damages(survey: Survey, record: Record, path: Path = ()) -> Iterator[tuple[Damage, Path]]:
+def damages(survey: Survey, owner: str, record: Record, path: Path = ()) -> Iterator[tuple[Damage, Path]]:
     """Every way to damage one field of a record, or of a record that it must contain."""
     spec = survey.spec
     if record.strict:
@@ -30,7 +30,7 @@ def damages(survey: Survey, record: Record, path: Path = ()) -> Iterator[tuple[D
         here, shape = (*path, item.name), spec.resolve(item.shape)
         if not path and _repeats_the_envelope(survey, record):
             if isinstance(shape, Record):
-                yield from damages(survey, shape, here)
+                yield from damages(survey, owner, shape, here)
             continue
         if item.required:
             yield "missing", here
@@ -41,7 +41,7 @@ def damages(survey: Survey, record: Record, path: Path = ()) -> Iterator[tuple[D
             yield "out_of_range", here
         if _above(limits) not in (None, _out_of_range(limits)):
             yield "too_high", here
-        if isinstance(shape, Array):
+        if isinstance(shape, Array) and not survey.link(owner, here):  # A link says what a list may hold.
             if limits.get("minItems"):
                 yield "too_few", here
             if 0 <= limits.get("maxItems", -1) <= _MOST_ITEMS:
@@ -51,7 +51,7 @@ def damages(survey: Survey, record: Record, path: Path = ()) -> Iterator[tuple[D
         if 0 <= limits.get("maxBytes", limits.get("maxLength", -1)) <= _LARGEST:
             yield "too_long", here
         if item.required and isinstance(shape, Record) and len(here) < 3:
-            yield from damages(survey, shape, here)
+            yield from damages(survey, owner, shape, here)
 
 
 def _repeats_the_envelope(survey: Survey, record: Record) -> bool:
