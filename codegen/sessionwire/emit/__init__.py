@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Literal, get_args
 if TYPE_CHECKING:
     from sessionwire.spec import Spec
 
-__all__ = ["TARGETS", "Target", "render"]
-
 Target = Literal["python", "typescript", "docs", "schema", "asyncapi", "openapi"]
 TARGETS: tuple[Target, ...] = get_args(Target)
 

@@ -5,20 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-__all__ = [
-    "Call",
-    "CelSyntaxError",
-    "Constant",
-    "Expr",
-    "ListOf",
-    "MapOf",
-    "Name",
-    "Operation",
-    "Select",
-    "children",
-    "parse",
-]
-
 MAX_DEPTH = 64
 T = TypeVar("T")
 

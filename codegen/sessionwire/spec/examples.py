@@ -11,8 +11,6 @@ from sessionwire.spec.matching_text import matching_text
 from sessionwire.spec.model import Spec
 from sessionwire.spec.shapes import Array, Map, Record, Ref, Scalar, Shape, Tuple, Union
 
-__all__ = ["Examples", "NoExampleError"]
-
 MAX_TRIES = 300
 """Candidates judged for one shape."""
 MAX_SIZE = 5000

@@ -10,8 +10,6 @@ from sessionwire.spec.shapes import Array, Map, Record, Ref, Scalar, Shape, Tupl
 from sessionwire.spec.terms import Side
 from sessionwire.spec.traverse import reachable, tag_key
 
-__all__ = ["definitions", "frames_schema", "inline_schema", "is_told_apart", "shape_schema"]
-
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 Schema = dict[str, Any]

@@ -5,8 +5,6 @@ from importlib.resources import files
 
 from sessionwire.starter.editor import editor_schema
 
-__all__ = ["SCHEMA_FILE", "schema_text", "starter_spec"]
-
 SCHEMA_FILE = "sessionwire.schema.json"
 """JSON, because a folder spec takes every YAML file in the folder for a part of itself."""
 

@@ -10,8 +10,6 @@ from sessionwire.spec.model import JSONRPC_RESPONSE, Message, Spec, Transport
 from sessionwire.spec.shapes import Ref
 from sessionwire.spec.terms import other
 
-__all__ = ["emit"]
-
 _CHANNEL = {"$ref": "#/channels/connection"}
 _PROTOCOLS = {"websocket": "ws"}
 

@@ -12,8 +12,6 @@ from sessionwire.emit.docs.site import RULES, Owned, Page, Site, mark
 from sessionwire.spec.examples import Examples
 from sessionwire.spec.model import Spec
 
-__all__ = ["emit"]
-
 T = TypeVar("T", bound=Owned)
 
 

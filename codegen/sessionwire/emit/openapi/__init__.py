@@ -9,8 +9,6 @@ from sessionwire.spec.model import Body, Contract, Spec
 from sessionwire.spec.shapes import Field, Record, Scalar, Shape
 from sessionwire.spec.traverse import reachable
 
-__all__ = ["emit"]
-
 _PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
 _MEDIA_TYPES = {
     "json": "application/json",

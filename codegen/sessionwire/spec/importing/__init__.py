@@ -13,8 +13,6 @@ from sessionwire.spec.model import Spec
 from sessionwire.spec.problems import Location, Problem, mistake
 from sessionwire.spec.read.schema_documents import keys_of
 
-__all__ = ["Imported", "import_file"]
-
 
 @dataclass(frozen=True)
 class Imported:

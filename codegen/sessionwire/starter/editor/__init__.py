@@ -8,8 +8,6 @@ from sessionwire.spec.read.spec import LANGUAGE_VERSION
 from sessionwire.starter.editor import behaviour, shapes
 from sessionwire.starter.editor.parts import Schema, about, keys, text, wording
 
-__all__ = ["editor_schema"]
-
 _HEADER = {
     "sessionwire": about(
         "The version of the spec language.", {"enum": [LANGUAGE_VERSION, f"{LANGUAGE_VERSION}"]}
