@@ -74,6 +74,27 @@ def peers(session: nox.Session) -> None:
 
 
 @nox.session
+def agents(session: nox.Session) -> None:
+    """Check the server with real ACP agents behind it, on a mock model. Arguments after `--` name some."""
+    install(session, ".[dev]")
+    session.run("python", "-m", "tests.agents", *session.posargs)
+
+
+@nox.session
+def kills(session: nox.Session) -> None:
+    """Kill the server at 200 random points under load, and look for anything acknowledged and lost."""
+    install(session, ".[dev]")
+    session.run("python", "-m", "benchmarks.kills", *session.posargs)
+
+
+@nox.session
+def console(session: nox.Session) -> None:
+    """Build the browser console from console/ into the server's package."""
+    install(session)
+    session.run("python", "-m", "console.build", *session.posargs)
+
+
+@nox.session
 def docs(session: nox.Session) -> None:
     """Build the site into site/: the manual, the protocol and the other bundled specs."""
     install(session)
