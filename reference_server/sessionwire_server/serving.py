@@ -8,7 +8,6 @@ import socket
 from collections.abc import Callable
 
 import uvicorn
-from pydantic import ValidationError
 
 from sessionwire_server.access import is_loopback
 from sessionwire_server.agents import Agent
@@ -19,17 +18,6 @@ from sessionwire_server.settings import Settings
 MAX_FRAME_BYTES = 16 * 1024 * 1024
 RESTART_STATUS = 75
 """The exit status after a `reload`. It is not 0, so a supervisor that restarts only on failure acts too."""
-
-
-def read_settings(**flags: str | None) -> Settings:
-    """Settings from the flags that were given, and otherwise from the environment."""
-    try:
-        return Settings(**{name: value for name, value in flags.items() if value is not None})  # type: ignore[arg-type]
-    except ValidationError as error:
-        problem = error.errors()[0]
-        name = str(problem["loc"][0])
-        source = f"SESSIONWIRE_{name.upper()}" if flags.get(name) is None else f"--{name}"
-        raise StartupError(f"{source}: {problem['msg'].removeprefix('Value error, ')}") from None
 
 
 def serve(settings: Settings, agent: Agent | None = None) -> int:

@@ -1,11 +1,30 @@
-"""What can be configured. Each setting is also read from `SESSIONWIRE_<NAME>`."""
+"""What can be configured.
+
+A field of `Settings` is all that a setting needs. Its flag, its help (the docstring), its variable
+`SESSIONWIRE_<NAME>` and its place in `--print-config` and `install` follow from it.
+"""
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import Field, SecretStr, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, PositiveInt, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+ENV_PREFIX = "SESSIONWIRE_"
+
+
+def _split(given: object) -> object:
+    parts = [given] if isinstance(given, str) else given
+    if not isinstance(parts, list | tuple):
+        return given
+    names = (name.strip() for part in parts for name in str(part).split(","))
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
+"""Given by repeating a flag, or with commas."""
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 def _default_store() -> Path:
@@ -14,18 +33,53 @@ def _default_store() -> Path:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="SESSIONWIRE_", frozen=True, hide_input_in_errors=True)
+    model_config = SettingsConfigDict(
+        env_prefix=ENV_PREFIX, frozen=True, hide_input_in_errors=True, use_attribute_docstrings=True
+    )
 
     host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
+    """The address to listen on. Any but loopback needs a token."""
     port: Annotated[int, Field(ge=0, le=65535)] = 4319
+    """The port; 0 picks a free one."""
     store: Path = Field(default_factory=_default_store)
-    """The SQLite journal. Uploads and images go in a folder beside it."""
-    root: Path = Path()
-    """The directory that sessions start in, and that no path may leave."""
+    """The SQLite journal. Default: sessionwire/journal.db in $XDG_STATE_HOME or ~/.local/state."""
+    root: Path = Field(default_factory=Path)
+    """The directory that sessions start in, and that no path may leave. Default: the current one."""
     token: SecretStr | None = None
     """What clients must send as `Authorization: Bearer`."""
+    surfaces: Annotated[Names, Field(min_length=1)] = ("core", "console", "metrics")
+    """What to serve."""
+
+    agent: Annotated[str, Field(pattern=r"\S")] | None = None
+    """The command that starts an Agent Client Protocol agent. Default: the scripted agent."""
+    max_agents: PositiveInt = 8
+    """How many agent processes may run at once."""
+    agent_idle: Annotated[Seconds, Field(gt=0)] = 600.0
+    """How long an agent's process may be idle before it is shut down."""
+    agent_timeout: Annotated[Seconds, Field(gt=0)] = 600.0
+    """How long an agent may be silent before its turn fails."""
+    permission_policy: Literal["wait", "deny", "allow"] = "wait"
+    """What becomes of a request for permission that no client can answer."""
+    permission_timeout: Annotated[Seconds, Field(gt=0)] = 3600.0
+    """How long a request for permission waits for an answer."""
+
+    allow_origin: Names = ()
+    """Another origin whose pages may connect."""
+    allow_host: Names = ()
+    """Another name that the Host header may have."""
+    max_connections: PositiveInt = 10_000
+    """How many WebSockets may be open at once."""
+    max_rate: PositiveInt = 1000
+    """How many commands one connection may send in a second."""
+
+    drain: Seconds = 10.0
+    """How long SIGTERM lets running turns finish."""
     supervised: bool = False
-    """Whether something starts the server again when it exits, so that `reload` may stop it."""
+    """Something starts the server again when it exits, so `reload` may stop it."""
+    log_format: Literal["text", "json"] = "text"
+    """The form of the log, which goes to standard error."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """The least that is logged."""
 
     @field_validator("store", mode="before")
     @classmethod

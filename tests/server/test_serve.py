@@ -31,7 +31,7 @@ def refusal(folder, *flags, **variables):
         (["--token", ""], "--token: use one or more printable"),
         (["--root", "no-such-folder"], "no-such-folder is not a readable directory"),
         (["--store", "postgresql://user:hunter2@localhost/db"], "--store: give the path of a SQLite file"),
-        (["--agent", "my-agent"], "only the scripted agent"),
+        (["--max-agents", "0"], "--max-agents: "),
     ],
 )
 def test_bad_flags_get_one_message(tmp_path, flags, message):

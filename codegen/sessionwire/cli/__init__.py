@@ -28,7 +28,7 @@ app.command("import")(import_.import_)
 app.command()(check.check)
 app.command()(observe.verify)
 app.command()(observe.watch)
-app.command()(serve.serve)
+app.command(cls=serve.TakesSettings)(serve.serve)
 
 
 def _show_version(asked: bool) -> None:

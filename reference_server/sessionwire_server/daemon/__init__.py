@@ -1,0 +1,1 @@
+"""What makes the application a service: its flags, logs, metrics and installation."""
