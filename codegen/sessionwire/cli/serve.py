@@ -1,50 +1,57 @@
 """`sessionwire serve`."""
 
 from functools import cached_property
-from typing import Any
+from inspect import Parameter, Signature
+from typing import TYPE_CHECKING, Any
 
 import typer
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperCommand
+from typer.main import get_command
 
 from sessionwire.cli.common import fail
+
+if TYPE_CHECKING:
+    from sessionwire_server.daemon.config import Option
 
 _FLAGS = "sessionwire.flags"
 
 
 class TakesSettings(TyperCommand):
-    """A command with a flag for each of the server's settings. They are looked up when it is used."""
+    """A command with a flag for each of the server's settings. They are looked up only when it is used."""
 
     def get_params(self, ctx: Any) -> list[Any]:
         return [*self._settings, *super().get_params(ctx)]
 
+    def invoke(self, ctx: Any) -> Any:
+        values = {each.name: ctx.params.pop(each.name) for each in self._settings}
+        ctx.meta[_FLAGS] = {name: value for name, value in values.items() if value not in (None, (), [])}
+        return super().invoke(ctx)
+
     @cached_property
-    def _settings(self) -> list[TyperOption]:
+    def _settings(self) -> list[Any]:
         from sessionwire_server.daemon.config import OPTIONS
 
-        return [
-            TyperOption(
-                param_decls=[f"{each.flag}/--no-{each.flag[2:]}" if each.is_switch else each.flag],
-                is_flag=each.is_switch or None,
-                multiple=each.is_list,
-                metavar=None if each.is_switch else each.metavar,
-                help=each.help,
-                default=None,
-                expose_value=False,
-                callback=_keep,
-            )
-            for each in OPTIONS.values()
-        ]
+        def template() -> None:
+            """Typer makes options only from a function's signature."""
+
+        parameters = [_parameter(option) for option in OPTIONS.values()]
+        template.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        template.__annotations__ = {each.name: each.annotation for each in parameters}
+        app = typer.Typer(add_completion=False, rich_markup_mode=None)
+        app.command()(template)
+        return list(get_command(app).params)
 
 
-def _keep(context: Any, option: Any, value: object) -> None:
-    if value not in (None, (), []):
-        given_flags(context)[option.name] = value
+def _parameter(option: "Option") -> Parameter:
+    kind = bool if option.is_switch else list[str] if option.is_list else str
+    metavar = None if option.is_switch else option.metavar
+    declared = typer.Option(None, metavar=metavar, help=option.help, show_default=False)
+    return Parameter(option.name, Parameter.KEYWORD_ONLY, default=declared, annotation=kind | None)
 
 
 def given_flags(context: typer.Context) -> dict[str, Any]:
     """The settings that were on the command line of a `TakesSettings` command, by name."""
-    flags: dict[str, Any] = context.meta.setdefault(_FLAGS, {})
-    return flags
+    return dict(context.meta[_FLAGS])
 
 
 def serve(context: typer.Context) -> None:
