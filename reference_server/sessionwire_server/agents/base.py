@@ -73,6 +73,22 @@ class ToolResult:
     """The files that it changed, by path."""
 
 
+@dataclass(frozen=True)
+class Choice:
+    """One answer that a person may give to a request for permission."""
+
+    id: str
+    name: str
+    kind: Literal["allow_once", "allow_always", "reject_once", "reject_always"]
+
+    @property
+    def allows(self) -> bool:
+        return self.kind in ("allow_once", "allow_always")
+
+
+ALLOW_OR_REJECT = (Choice("allow", "Allow", "allow_once"), Choice("reject", "Reject", "reject_once"))
+
+
 class ToolContext(Protocol):
     """What a running tool can ask of the server."""
 
@@ -86,6 +102,9 @@ class ToolContext(Protocol):
 
     async def attachment(self, name: str, content: bytes, mime_type: str) -> ViewBlock:
         """Serve a file, and return the block that links to it."""
+
+    async def ask(self, title: str, options: Sequence[Choice] = ALLOW_OR_REJECT) -> Choice | None:
+        """Wait for a person's permission. None means withdrawn or unanswered, and so not granted."""
 
     async def subagent(self, prompt: str) -> str:
         """Run the agent in a transcript of its own, which clients can watch, and return its last words."""

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Coroutine
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -15,7 +15,9 @@ from sessionwire_server.journal import Journal, SessionRow, new_id, now_ms
 from sessionwire_server.sessions import projection, records
 from sessionwire_server.sessions.feed import Feed
 from sessionwire_server.sessions.models import default_thinking
+from sessionwire_server.sessions.run import Run
 from sessionwire_server.sessions.session import Session
+from sessionwire_server.settings import Settings
 from sessionwire_server.text import shorten
 from sessionwire_server.workspace import Workspace
 
@@ -26,33 +28,57 @@ T = TypeVar("T")
 
 
 class Sessions:
-    def __init__(self, journal: Journal, files: FileStore, workspace: Workspace, agent: Agent) -> None:
+    def __init__(
+        self,
+        journal: Journal,
+        files: FileStore,
+        workspace: Workspace,
+        agent: Agent,
+        settings: Settings | None = None,
+    ) -> None:
         self.journal = journal
         self.files = files
         self.workspace = workspace
         self.agent = agent
+        self.settings = settings or Settings()
+        self.draining = False
+        """The server is about to stop, so no new run may begin."""
         self.broadcasts = Feed()
         """What every connection hears, attached or not."""
         # A session is in memory for as long as a connection or a run refers to it, and there only once.
         self._open: WeakValueDictionary[str, Session] = WeakValueDictionary()
         self._loading = asyncio.Lock()
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._entered = AsyncExitStack()
         self._catalogue_timer: asyncio.TimerHandle | None = None
 
     async def recover(self) -> None:
-        """Close the runs that the last process left open."""
+        """Close the runs that the last process left open, and enter an agent that is a context manager."""
         for row in await self.journal.unfinished():
             await self._find(row.id)
+        if isinstance(self.agent, AbstractAsyncContextManager):
+            await self._entered.enter_async_context(self.agent)
+
+    async def drain(self, seconds: float) -> None:
+        """Begin no more runs, and give those in flight this long to end."""
+        self.draining = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while runs := self._runs():
+                    await runs[0].ended()
 
     async def close(self) -> None:
         """Stop every run, keeping what it has written, and let go of the store."""
-        while runs := [session.run for session in self._open.values() if session.run]:
+        while runs := self._runs():
             for run in runs:
                 run.stop("shutdown")
             await asyncio.gather(*(run.ended() for run in runs))
         for task in self._tasks:
             task.cancel()
-        await self.journal.close()
+        try:
+            await self._entered.aclose()
+        finally:
+            await self.journal.close()
 
     async def create(self, cwd: str | None = None, like: str | None = None) -> Session:
         template = await self.journal.session(like) if like else None
@@ -105,6 +131,9 @@ class Sessions:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+    def _runs(self) -> list[Run]:
+        return [session.run for session in self._open.values() if session.run]
 
     async def _find(self, session_id: str) -> Session | None:
         if session := self._open.get(session_id):
