@@ -55,7 +55,8 @@ def serve_command(folder, *flags):
     """Later flags win, so `flags` may override these."""
     (folder / "root").mkdir(parents=True, exist_ok=True)
     places = ["--root", str(folder / "root"), "--store", str(folder / "journal.db")]
-    return [sys.executable, "-m", "sessionwire", "serve", "--port", "0", *places, *map(str, flags)]
+    usual = ["--port", "0", "--drain", "0", *places]
+    return [sys.executable, "-m", "sessionwire", "serve", *usual, *map(str, flags)]
 
 
 def environment(**variables):
