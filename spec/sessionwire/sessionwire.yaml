@@ -16,3 +16,8 @@ capabilities:
     description: >-
       Live sessions over WebSocket, with uploads and images over HTTP. It is wire-compatible with version 1
       of the pim-agent protocol, and is all that an implementation must have.
+  permissions:
+    description: >-
+      A tool waits for a person's answer. It shares the WebSocket of `core`, and a connection gets its events
+      only after `watch_permissions`. A permission, its options and the two refusals have the names that
+      cueloop gives them; the frames that carry them, the limits and the outcomes are our decision.

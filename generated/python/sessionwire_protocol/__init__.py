@@ -9,6 +9,7 @@ from pydantic import MISSING
 from ._base import WireModel
 from ._frames import FrameParser, encode
 from .models import (
+    AnswerPermissionCommand,
     AttachCommand,
     AttachedEvent,
     AttachmentParams,
@@ -41,6 +42,12 @@ from .models import (
     ModelView,
     NoticeEvent,
     NoticeSeverity,
+    Permission,
+    PermissionOption,
+    PermissionOptionKind,
+    PermissionOutcome,
+    PermissionRequestEvent,
+    PermissionResolvedEvent,
     PickCommandsCommand,
     PickerInvalidateEvent,
     PickerItem,
@@ -77,6 +84,7 @@ from .models import (
     ToolView,
     TurnEndEvent,
     TurnStats,
+    UnwatchPermissionsCommand,
     UnwatchSubagentCommand,
     UpdateSkip,
     UpdateStateEvent,
@@ -102,11 +110,13 @@ from .models import (
     ViewBlockSection,
     ViewBlockSpans,
     ViewBlockText,
+    WatchPermissionsCommand,
     WatchSubagentCommand,
 )
 
 __all__ = [
     "MISSING",
+    "AnswerPermissionCommand",
     "AttachCommand",
     "AttachedEvent",
     "AttachmentParams",
@@ -139,6 +149,12 @@ __all__ = [
     "ModelView",
     "NoticeEvent",
     "NoticeSeverity",
+    "Permission",
+    "PermissionOption",
+    "PermissionOptionKind",
+    "PermissionOutcome",
+    "PermissionRequestEvent",
+    "PermissionResolvedEvent",
     "PickCommandsCommand",
     "PickFilesCommand",
     "PickerInvalidateEvent",
@@ -175,6 +191,7 @@ __all__ = [
     "ToolView",
     "TurnEndEvent",
     "TurnStats",
+    "UnwatchPermissionsCommand",
     "UnwatchSubagentCommand",
     "UpdateSkip",
     "UpdateStateEvent",
@@ -200,6 +217,7 @@ __all__ = [
     "ViewBlockSection",
     "ViewBlockSpans",
     "ViewBlockText",
+    "WatchPermissionsCommand",
     "WatchSubagentCommand",
     "WireModel",
     "encode",
@@ -226,6 +244,9 @@ _commands: FrameParser[Command] = FrameParser(
         "watch_subagent": WatchSubagentCommand,
         "unwatch_subagent": UnwatchSubagentCommand,
         "reload": ReloadCommand,
+        "watch_permissions": WatchPermissionsCommand,
+        "unwatch_permissions": UnwatchPermissionsCommand,
+        "answer_permission": AnswerPermissionCommand,
     },
 )
 _events: FrameParser[ServerEvent] = FrameParser(
@@ -254,6 +275,8 @@ _events: FrameParser[ServerEvent] = FrameParser(
         "session_read": SessionReadEvent,
         "sessions_changed": SessionsChangedEvent,
         "update_state": UpdateStateEvent,
+        "permission_request": PermissionRequestEvent,
+        "permission_resolved": PermissionResolvedEvent,
     },
 )
 

@@ -54,6 +54,8 @@ Event: TypeAlias = (
     | wire.SessionReadEvent
     | wire.SessionsChangedEvent
     | wire.UpdateStateEvent
+    | wire.PermissionRequestEvent
+    | wire.PermissionResolvedEvent
 )
 """What iterating over a client yields."""
 
@@ -294,6 +296,48 @@ class Client(BaseClient[Event]):
         fields = {"id": id, "force": force}
         return await self._call("reload", fields, timeout)
 
+    async def watch_permissions(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        session_id: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent:
+        """Offer to answer requests for permission. Each one that is pending comes as a
+        `permission_request` before the response, oldest first, and new ones follow. It needs no
+        attach, and an attach does not end it. A connection has one watch: a new one replaces it, so a
+        client then forgets the requests that it knew. It fails for an unknown session, and leaves the
+        earlier watch in place.
+        """
+        fields = {"id": id, "sessionId": session_id}
+        return await self._call("watch_permissions", fields, timeout)
+
+    async def unwatch_permissions(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent:
+        """End the connection's watch, if it has one. It always succeeds, and requests stay pending."""
+        fields = {"id": id}
+        return await self._call("unwatch_permissions", fields, timeout)
+
+    async def answer_permission(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        request_id: str,
+        option_id: str,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent:
+        """Choose an option. The first answer wins, and is stored before the tool or any client hears of
+        it. It needs no attach and no watch. A failure changes nothing. Its `error` starts with
+        `not_pending` if the request is unknown or has ended, and with `option_not_offered` if the
+        request has no such option.
+        """
+        fields = {"id": id, "requestId": request_id, "optionId": option_id}
+        return await self._call("answer_permission", fields, timeout)
+
 
 class HttpClient(BaseHttpClient):
     """A method for each HTTP contract."""
@@ -409,6 +453,8 @@ _CODEC = Codec(
             "session_read",
             "sessions_changed",
             "update_state",
+            "permission_request",
+            "permission_resolved",
         ],
         max_frame_bytes=16777216,
         retried=[1001, 1005, 1006, 1011, 1012, 1013, 1014, 4002],
@@ -428,6 +474,9 @@ _CODEC = Codec(
             "watch_subagent": Command(id_field="id", id_kind="string"),
             "unwatch_subagent": Command(id_field="id", id_kind="string"),
             "reload": Command(id_field="id", id_kind="string"),
+            "watch_permissions": Command(id_field="id", id_kind="string"),
+            "unwatch_permissions": Command(id_field="id", id_kind="string"),
+            "answer_permission": Command(id_field="id", id_kind="string"),
         },
         batches={"replay": "events"},
         replies=[
@@ -451,6 +500,11 @@ _CODEC = Codec(
                         "watch_subagent",
                     ],
                 ),
+                by=Pattern(names=["response"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["answer_permission", "unwatch_permissions", "watch_permissions"]),
                 by=Pattern(names=["response"]),
                 match="id",
             ),

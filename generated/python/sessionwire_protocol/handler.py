@@ -108,6 +108,27 @@ class Handler(Protocol):
         flight.
         """
 
+    @abstractmethod
+    async def watch_permissions(self, command: wire.WatchPermissionsCommand, /) -> wire.ResponseEvent:
+        """Offer to answer requests for permission. Each one that is pending comes as a
+        `permission_request` before the response, oldest first, and new ones follow. It needs no
+        attach, and an attach does not end it. A connection has one watch: a new one replaces it, so a
+        client then forgets the requests that it knew. It fails for an unknown session, and leaves the
+        earlier watch in place.
+        """
+
+    @abstractmethod
+    async def unwatch_permissions(self, command: wire.UnwatchPermissionsCommand, /) -> wire.ResponseEvent:
+        """End the connection's watch, if it has one. It always succeeds, and requests stay pending."""
+
+    @abstractmethod
+    async def answer_permission(self, command: wire.AnswerPermissionCommand, /) -> wire.ResponseEvent:
+        """Choose an option. The first answer wins, and is stored before the tool or any client hears of
+        it. It needs no attach and no watch. A failure changes nothing. Its `error` starts with
+        `not_pending` if the request is unknown or has ended, and with `option_not_offered` if the
+        request has no such option.
+        """
+
 
 _METHODS: dict[type, str] = {
     wire.AttachCommand: "attach",
@@ -125,6 +146,9 @@ _METHODS: dict[type, str] = {
     wire.WatchSubagentCommand: "watch_subagent",
     wire.UnwatchSubagentCommand: "unwatch_subagent",
     wire.ReloadCommand: "reload",
+    wire.WatchPermissionsCommand: "watch_permissions",
+    wire.UnwatchPermissionsCommand: "unwatch_permissions",
+    wire.AnswerPermissionCommand: "answer_permission",
 }
 
 

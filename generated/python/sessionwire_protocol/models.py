@@ -450,6 +450,41 @@ ViewBlock: TypeAlias = Annotated[
 """One piece of a tool's view. Blocks are told apart by `kind`, and nest in sections and lists."""
 
 
+PermissionOptionKind: TypeAlias = Literal["allow_once", "allow_always", "reject_once", "reject_always"]
+"""
+What choosing an option means. It is the agent that remembers an `always`, and that decides how far it
+reaches.
+"""
+
+
+class PermissionOption(WireModel):
+    """One answer that a person may give."""
+
+    option_id: Annotated[Annotated[StrictStr, Where(min_length=1, max_length=256)], Field(alias="optionId")]
+    """What to send in `answer_permission`."""
+    name: Annotated[StrictStr, Where(max_length=256)]
+    """The label of its button, as plain text."""
+    kind: PermissionOptionKind
+
+
+class Permission(WireModel):
+    """A question that a tool waits on."""
+
+    id: Annotated[StrictStr, Where(min_length=1, max_length=256)]
+    """Never used for another request on this server. Other frames call it `requestId`."""
+    title: Annotated[StrictStr, Where(max_length=4096)]
+    """What the tool wants to do, as plain text."""
+    options: Annotated[list[PermissionOption], Where(min_items=1, max_items=32)]
+    """The answers on offer, in the order to show them. No two have the same `optionId`."""
+
+
+PermissionOutcome: TypeAlias = Literal["answered", "withdrawn", "expired"]
+"""
+How a request ended: a client chose an option, its tool call ended or was cancelled first, or nobody
+answered in time. Only `answered` can grant anything.
+"""
+
+
 class AttachCommand(WireModel):
     """
     Join a session, or start one. The server sends `attached`, then one `replay` with the history, the
@@ -698,6 +733,49 @@ class ReloadCommand(WireModel):
     """Chosen by the client, and repeated in the `response` that answers the command."""
     force: StrictBool | MISSING = MISSING
     """Go ahead even if that interrupts a run."""
+
+
+class WatchPermissionsCommand(WireModel):
+    """
+    Offer to answer requests for permission. Each one that is pending comes as a `permission_request`
+    before the response, oldest first, and new ones follow. It needs no attach, and an attach does not
+    end it. A connection has one watch: a new one replaces it, so a client then forgets the requests
+    that it knew. It fails for an unknown session, and leaves the earlier watch in place.
+    """
+
+    type: Literal["watch_permissions"] = "watch_permissions"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    session_id: Annotated[StrictStr | MISSING, Field(alias="sessionId")] = MISSING
+    """
+    The session to watch, with its subagents. Leave it out to watch every session, which also shows a
+    session list which ones are waiting.
+    """
+
+
+class UnwatchPermissionsCommand(WireModel):
+    """End the connection's watch, if it has one. It always succeeds, and requests stay pending."""
+
+    type: Literal["unwatch_permissions"] = "unwatch_permissions"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+
+
+class AnswerPermissionCommand(WireModel):
+    """
+    Choose an option. The first answer wins, and is stored before the tool or any client hears of it. It
+    needs no attach and no watch. A failure changes nothing. Its `error` starts with `not_pending` if
+    the request is unknown or has ended, and with `option_not_offered` if the request has no such
+    option.
+    """
+
+    type: Literal["answer_permission"] = "answer_permission"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    request_id: Annotated[Annotated[StrictStr, Where(min_length=1)], Field(alias="requestId")]
+    """The `id` of the permission."""
+    option_id: Annotated[Annotated[StrictStr, Where(min_length=1)], Field(alias="optionId")]
+    """One of its options."""
 
 
 class ResponseEvent(WireModel):
@@ -1103,6 +1181,42 @@ StreamEvent: TypeAlias = Annotated[
 """Any event but a `response`."""
 
 
+class PermissionRequestEvent(WireModel):
+    """
+    A tool is waiting for an answer. The request is stored before it is shown, and does not depend on
+    any connection. Several may be pending in one session, whose status stays `tool` meanwhile.
+    """
+
+    type: Literal["permission_request"] = "permission_request"
+    session_id: Annotated[StrictStr, Field(alias="sessionId")]
+    """The session that waits. For a subagent's request, it is the session that clients attach to."""
+    call_id: Annotated[StrictStr, Field(alias="callId")]
+    """
+    The tool call of that session that waits. For a subagent's request, it is the call that started the
+    subagent.
+    """
+    subagent: StrictBool | MISSING = MISSING
+    """True when it is a subagent that asks."""
+    permission: Permission
+    view: ToolView | MISSING = MISSING
+    """The call that asks, as it looked then, such as the diff that it wants to apply."""
+    expires_at: Annotated[Integer | MISSING, Field(alias="expiresAt")] = MISSING
+    """When the server will stop waiting and deny it, in milliseconds since the Unix epoch."""
+
+
+class PermissionResolvedEvent(WireModel):
+    """A request has ended. Every watcher is told, the one that answered too."""
+
+    type: Literal["permission_resolved"] = "permission_resolved"
+    session_id: Annotated[StrictStr, Field(alias="sessionId")]
+    """As in the request."""
+    request_id: Annotated[StrictStr, Field(alias="requestId")]
+    """The `id` of the permission."""
+    outcome: PermissionOutcome
+    option_id: Annotated[StrictStr | MISSING, Field(alias="optionId")] = MISSING
+    """The option that was chosen. It is there when the outcome is `answered`, and only then."""
+
+
 class UploadBody(WireModel):
     file: Annotated[StrictBytes, Where(max_bytes=26214400)]
     """The file, of at most 25 MiB. The server makes its name safe to store."""
@@ -1140,7 +1254,10 @@ Command: TypeAlias = Annotated[
     | ListDirsCommand
     | WatchSubagentCommand
     | UnwatchSubagentCommand
-    | ReloadCommand,
+    | ReloadCommand
+    | WatchPermissionsCommand
+    | UnwatchPermissionsCommand
+    | AnswerPermissionCommand,
     Field(discriminator="type"),
 ]
 """Any frame that the client sends."""
@@ -1168,7 +1285,9 @@ ServerEvent: TypeAlias = Annotated[
     | SessionActivityEvent
     | SessionReadEvent
     | SessionsChangedEvent
-    | UpdateStateEvent,
+    | UpdateStateEvent
+    | PermissionRequestEvent
+    | PermissionResolvedEvent,
     Tagged("type", "type"),
 ]
 """Any frame that the server sends."""

@@ -35,7 +35,9 @@ export type Event =
   | types.SessionActivityEvent
   | types.SessionReadEvent
   | types.SessionsChangedEvent
-  | types.UpdateStateEvent;
+  | types.UpdateStateEvent
+  | types.PermissionRequestEvent
+  | types.PermissionResolvedEvent;
 
 export interface ClientOptions extends BaseOptions<Client>, WebSocketOptions {}
 
@@ -212,6 +214,41 @@ export class Client extends BaseClient<Event> {
   ): Promise<types.ResponseEvent> {
     return this._call("reload", fields, options);
   }
+
+  /**
+   * Offer to answer requests for permission. Each one that is pending comes as a
+   * `permission_request` before the response, oldest first, and new ones follow. It needs no
+   * attach, and an attach does not end it. A connection has one watch: a new one replaces it, so
+   * a client then forgets the requests that it knew. It fails for an unknown session, and leaves
+   * the earlier watch in place.
+   */
+  watchPermissions(
+    fields?: Fields<types.WatchPermissionsCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent> {
+    return this._call("watch_permissions", fields, options);
+  }
+
+  /** End the connection's watch, if it has one. It always succeeds, and requests stay pending. */
+  unwatchPermissions(
+    fields?: Fields<types.UnwatchPermissionsCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent> {
+    return this._call("unwatch_permissions", fields, options);
+  }
+
+  /**
+   * Choose an option. The first answer wins, and is stored before the tool or any client hears
+   * of it. It needs no attach and no watch. A failure changes nothing. Its `error` starts with
+   * `not_pending` if the request is unknown or has ended, and with `option_not_offered` if the
+   * request has no such option.
+   */
+  answerPermission(
+    fields: Fields<types.AnswerPermissionCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent> {
+    return this._call("answer_permission", fields, options);
+  }
 }
 
 /** A method for each HTTP contract. */
@@ -308,6 +345,8 @@ const codec: Codec = {
       "session_read",
       "sessions_changed",
       "update_state",
+      "permission_request",
+      "permission_resolved",
     ],
     maxFrameBytes: 16777216,
     retried: [1001, 1005, 1006, 1011, 1012, 1013, 1014, 4002],
@@ -327,6 +366,9 @@ const codec: Codec = {
       watch_subagent: { idField: "id", idKind: "string" },
       unwatch_subagent: { idField: "id", idKind: "string" },
       reload: { idField: "id", idKind: "string" },
+      watch_permissions: { idField: "id", idKind: "string" },
+      unwatch_permissions: { idField: "id", idKind: "string" },
+      answer_permission: { idField: "id", idKind: "string" },
     },
     batches: { replay: "events" },
     replies: [
@@ -349,6 +391,13 @@ const codec: Codec = {
             "user_message",
             "watch_subagent",
           ],
+        },
+        by: { names: ["response"] },
+        match: "id",
+      },
+      {
+        to: {
+          names: ["answer_permission", "unwatch_permissions", "watch_permissions"],
         },
         by: { names: ["response"] },
         match: "id",

@@ -160,6 +160,22 @@ export function isViewBlock(value: unknown): value is types.ViewBlock {
   return !run(checks.checkViewBlock, value);
 }
 
+export function isPermissionOptionKind(value: unknown): value is types.PermissionOptionKind {
+  return !run(checks.checkPermissionOptionKind, value);
+}
+
+export function isPermissionOption(value: unknown): value is types.PermissionOption {
+  return !run(checks.checkPermissionOption, value);
+}
+
+export function isPermission(value: unknown): value is types.Permission {
+  return !run(checks.checkPermission, value);
+}
+
+export function isPermissionOutcome(value: unknown): value is types.PermissionOutcome {
+  return !run(checks.checkPermissionOutcome, value);
+}
+
 export function isAttachCommand(value: unknown): value is types.AttachCommand {
   return !run(checks.checkAttachCommand, value);
 }
@@ -218,6 +234,18 @@ export function isUnwatchSubagentCommand(value: unknown): value is types.Unwatch
 
 export function isReloadCommand(value: unknown): value is types.ReloadCommand {
   return !run(checks.checkReloadCommand, value);
+}
+
+export function isWatchPermissionsCommand(value: unknown): value is types.WatchPermissionsCommand {
+  return !run(checks.checkWatchPermissionsCommand, value);
+}
+
+export function isUnwatchPermissionsCommand(value: unknown): value is types.UnwatchPermissionsCommand {
+  return !run(checks.checkUnwatchPermissionsCommand, value);
+}
+
+export function isAnswerPermissionCommand(value: unknown): value is types.AnswerPermissionCommand {
+  return !run(checks.checkAnswerPermissionCommand, value);
 }
 
 export function isResponseEvent(value: unknown): value is types.ResponseEvent {
@@ -306,6 +334,14 @@ export function isSessionsChangedEvent(value: unknown): value is types.SessionsC
 
 export function isUpdateStateEvent(value: unknown): value is types.UpdateStateEvent {
   return !run(checks.checkUpdateStateEvent, value);
+}
+
+export function isPermissionRequestEvent(value: unknown): value is types.PermissionRequestEvent {
+  return !run(checks.checkPermissionRequestEvent, value);
+}
+
+export function isPermissionResolvedEvent(value: unknown): value is types.PermissionResolvedEvent {
+  return !run(checks.checkPermissionResolvedEvent, value);
 }
 
 export function isUploadResponse200(value: unknown): value is types.UploadResponse200 {

@@ -82,6 +82,23 @@ export interface Handler {
    * flight.
    */
   reload(command: types.ReloadCommand): Awaitable<types.ResponseEvent>;
+  /**
+   * Offer to answer requests for permission. Each one that is pending comes as a
+   * `permission_request` before the response, oldest first, and new ones follow. It needs no
+   * attach, and an attach does not end it. A connection has one watch: a new one replaces it, so
+   * a client then forgets the requests that it knew. It fails for an unknown session, and leaves
+   * the earlier watch in place.
+   */
+  watchPermissions(command: types.WatchPermissionsCommand): Awaitable<types.ResponseEvent>;
+  /** End the connection's watch, if it has one. It always succeeds, and requests stay pending. */
+  unwatchPermissions(command: types.UnwatchPermissionsCommand): Awaitable<types.ResponseEvent>;
+  /**
+   * Choose an option. The first answer wins, and is stored before the tool or any client hears
+   * of it. It needs no attach and no watch. A failure changes nothing. Its `error` starts with
+   * `not_pending` if the request is unknown or has ended, and with `option_not_offered` if the
+   * request has no such option.
+   */
+  answerPermission(command: types.AnswerPermissionCommand): Awaitable<types.ResponseEvent>;
 }
 
 const methods = new Map<string, keyof Handler>([
@@ -100,6 +117,9 @@ const methods = new Map<string, keyof Handler>([
   ["watch_subagent", "watchSubagent"],
   ["unwatch_subagent", "unwatchSubagent"],
   ["reload", "reload"],
+  ["watch_permissions", "watchPermissions"],
+  ["unwatch_permissions", "unwatchPermissions"],
+  ["answer_permission", "answerPermission"],
 ]);
 
 /** Calls the handler's method for a command that `parseCommand` gave. */

@@ -16,7 +16,10 @@ export type Command =
   | ListDirsCommand
   | WatchSubagentCommand
   | UnwatchSubagentCommand
-  | ReloadCommand;
+  | ReloadCommand
+  | WatchPermissionsCommand
+  | UnwatchPermissionsCommand
+  | AnswerPermissionCommand;
 
 /** A frame that a server sends. */
 export type ServerEvent =
@@ -41,7 +44,9 @@ export type ServerEvent =
   | SessionActivityEvent
   | SessionReadEvent
   | SessionsChangedEvent
-  | UpdateStateEvent;
+  | UpdateStateEvent
+  | PermissionRequestEvent
+  | PermissionResolvedEvent;
 
 /** A stored file, ready to be sent with a message. */
 export interface Upload {
@@ -506,6 +511,52 @@ export type ViewBlock =
     };
 
 /**
+ * What choosing an option means. It is the agent that remembers an `always`, and that decides
+ * how far it reaches.
+ */
+export type PermissionOptionKind = "allow_once" | "allow_always" | "reject_once" | "reject_always";
+
+/** One answer that a person may give. */
+export interface PermissionOption {
+  /**
+   * What to send in `answer_permission`.
+   * Must not be empty and have at most 256 characters.
+   */
+  optionId: string;
+  /**
+   * The label of its button, as plain text.
+   * Must have at most 256 characters.
+   */
+  name: string;
+  kind: PermissionOptionKind;
+}
+
+/** A question that a tool waits on. */
+export interface Permission {
+  /**
+   * Never used for another request on this server. Other frames call it `requestId`.
+   * Must not be empty and have at most 256 characters.
+   */
+  id: string;
+  /**
+   * What the tool wants to do, as plain text.
+   * Must have at most 4096 characters.
+   */
+  title: string;
+  /**
+   * The answers on offer, in the order to show them. No two have the same `optionId`.
+   * Must have at least 1 item and have at most 32 items.
+   */
+  options: PermissionOption[];
+}
+
+/**
+ * How a request ended: a client chose an option, its tool call ended or was cancelled first,
+ * or nobody answered in time. Only `answered` can grant anything.
+ */
+export type PermissionOutcome = "answered" | "withdrawn" | "expired";
+
+/**
  * Join a session, or start one. The server sends `attached`, then one `replay` with the
  * history, the run in flight and the state, and then the response. Attaching again on the same
  * connection leaves the earlier session; a refused attach leaves it in place.
@@ -755,6 +806,53 @@ export interface ReloadCommand {
   id: string;
   /** Go ahead even if that interrupts a run. */
   force?: boolean;
+}
+
+/**
+ * Offer to answer requests for permission. Each one that is pending comes as a
+ * `permission_request` before the response, oldest first, and new ones follow. It needs no
+ * attach, and an attach does not end it. A connection has one watch: a new one replaces it, so
+ * a client then forgets the requests that it knew. It fails for an unknown session, and leaves
+ * the earlier watch in place.
+ */
+export interface WatchPermissionsCommand {
+  type: "watch_permissions";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  /**
+   * The session to watch, with its subagents. Leave it out to watch every session, which also
+   * shows a session list which ones are waiting.
+   */
+  sessionId?: string;
+}
+
+/** End the connection's watch, if it has one. It always succeeds, and requests stay pending. */
+export interface UnwatchPermissionsCommand {
+  type: "unwatch_permissions";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+}
+
+/**
+ * Choose an option. The first answer wins, and is stored before the tool or any client hears
+ * of it. It needs no attach and no watch. A failure changes nothing. Its `error` starts with
+ * `not_pending` if the request is unknown or has ended, and with `option_not_offered` if the
+ * request has no such option.
+ */
+export interface AnswerPermissionCommand {
+  type: "answer_permission";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  /**
+   * The `id` of the permission.
+   * Must not be empty.
+   */
+  requestId: string;
+  /**
+   * One of its options.
+   * Must not be empty.
+   */
+  optionId: string;
 }
 
 /**
@@ -1090,6 +1188,44 @@ export type UpdateStateEvent =
       /** What went wrong. */
       error: string;
     };
+
+/**
+ * A tool is waiting for an answer. The request is stored before it is shown, and does not
+ * depend on any connection. Several may be pending in one session, whose status stays `tool`
+ * meanwhile.
+ */
+export interface PermissionRequestEvent {
+  type: "permission_request";
+  /** The session that waits. For a subagent's request, it is the session that clients attach to. */
+  sessionId: string;
+  /**
+   * The tool call of that session that waits. For a subagent's request, it is the call that
+   * started the subagent.
+   */
+  callId: string;
+  /** True when it is a subagent that asks. */
+  subagent?: boolean;
+  permission: Permission;
+  /** The call that asks, as it looked then, such as the diff that it wants to apply. */
+  view?: ToolView;
+  /**
+   * When the server will stop waiting and deny it, in milliseconds since the Unix epoch.
+   * Must be an integer.
+   */
+  expiresAt?: number;
+}
+
+/** A request has ended. Every watcher is told, the one that answered too. */
+export interface PermissionResolvedEvent {
+  type: "permission_resolved";
+  /** As in the request. */
+  sessionId: string;
+  /** The `id` of the permission. */
+  requestId: string;
+  outcome: PermissionOutcome;
+  /** The option that was chosen. It is there when the outcome is `answered`, and only then. */
+  optionId?: string;
+}
 
 /** The parameters of `POST /upload`. */
 export interface UploadParams {

@@ -15,12 +15,16 @@ _COMMANDS = {
     "/tools": "Call three tools, one of which fails",
     "/image": "Call a tool that shows a picture",
     "/subagent": "Hand a task to a subagent",
+    "/permission": "Call a tool that asks for permission first",
+    "/delegate-permission": "Hand a subagent a task that needs permission",
     "/fail": "Fail, as a model call can",
 }
 _TOOLS: dict[str, Callable[[], list[ToolCall]]] = {
     "/tools": scripted_tools.showcase,
     "/image": scripted_tools.picture,
     "/subagent": scripted_tools.delegate,
+    "/permission": scripted_tools.guarded,
+    "/delegate-permission": lambda: scripted_tools.delegate("/permission Fix the typo."),
 }
 
 
@@ -53,6 +57,8 @@ class ScriptedAgent:
             "image_prompt": "/image Draw something.",
             "subagent_prompt": "/subagent Ask for help.",
             "failing_prompt": "/fail This will not work.",
+            "permission_prompt": "/permission Ask me first.",
+            "subagent_permission_prompt": "/delegate-permission Have a subagent ask me first.",
             "subagent_tool": scripted_tools.SUBAGENT_TOOL,
             "reply_timeout": 5,
             "turn_timeout": 8,

@@ -3,14 +3,20 @@
 import asyncio
 import struct
 import zlib
+from functools import partial
 from typing import Any
 
 from sessionwire_protocol import ToolView, ViewBlock
-from sessionwire_server.agents.base import ToolCall, ToolContext, ToolResult
+from sessionwire_server.agents.base import Choice, ToolCall, ToolContext, ToolResult
 
 SUBAGENT_TOOL = "subagent"
 _PAUSE_SECONDS = 0.01
 _PICTURE_SIDE = 64
+_CHOICES = (
+    Choice("allow", "Allow", "allow_once"),
+    Choice("always", "Always allow", "allow_always"),
+    Choice("reject", "Reject", "reject_once"),
+)
 _HUNK = {
     "oldStart": 1,
     "oldLines": 2,
@@ -36,8 +42,14 @@ def picture() -> list[ToolCall]:
     return [ToolCall(name="draw", view=_view("Draw", "file"), run=_draw, read_only=True)]
 
 
-def delegate() -> list[ToolCall]:
-    return [ToolCall(name=SUBAGENT_TOOL, view=_view("Delegate", "robot"), run=_delegate, read_only=True)]
+def delegate(task: str = "Look into this, and report back.") -> list[ToolCall]:
+    run = partial(_delegate, task)
+    return [ToolCall(name=SUBAGENT_TOOL, view=_view("Delegate", "robot"), run=run, read_only=True)]
+
+
+def guarded() -> list[ToolCall]:
+    view = _view("Edit", "edit", {"kind": "diff", "path": "greet.py", "hunks": [_HUNK]})
+    return [ToolCall(name="edit", view=view, run=_ask_first, read_only=True)]
 
 
 async def _read(tool: ToolContext) -> ToolResult:
@@ -73,6 +85,14 @@ async def _edit(tool: ToolContext) -> ToolResult:
     return ToolResult(view, output="Replaced one line.")
 
 
+async def _ask_first(tool: ToolContext) -> ToolResult:
+    choice = await tool.ask("Fix the typo in greet.py", _CHOICES)
+    if choice is None or not choice.allows:
+        raise PermissionError("permission was not given")
+    said = f"Permission was given: {choice.name}."
+    return ToolResult(_view("Edit", "edit", _text(said)), output=said)
+
+
 async def _fail(tool: ToolContext) -> ToolResult:
     raise RuntimeError("the command exited with status 1")
 
@@ -81,8 +101,8 @@ async def _draw(tool: ToolContext) -> ToolResult:
     return ToolResult(_view("Draw", "file", await _gradient(tool)), output="Drew a gradient.")
 
 
-async def _delegate(tool: ToolContext) -> ToolResult:
-    answer = await tool.subagent("Look into this, and report back.")
+async def _delegate(task: str, tool: ToolContext) -> ToolResult:
+    answer = await tool.subagent(task)
     tool.update(_view("Delegate", "robot", _text("Reading the report")))
     await asyncio.sleep(_PAUSE_SECONDS)
     return ToolResult(_view("Delegate", "robot", {"kind": "markdown", "text": answer}), output=answer)

@@ -140,6 +140,9 @@ class Session:
 
     async def mark_read(self) -> None:
         async with self.lock:
+            if self.run is None:
+                with suppress(StoreError):  # a run that a full disk broke off
+                    await self.close_interrupted()
             if self.row.unread:
                 with suppress(StoreError):  # a session can still be read when the disk is full
                     await self.write([], unread=False)
@@ -207,10 +210,12 @@ class Session:
         journal = self.host.journal
         first = await journal.get(self.row.open_run) if self.row.open_run else None
         if first:
-            run = [event async for _, event in projection.entries(journal, self.id, first.sequence - 1)]
-            self.publish(await self.write(recovery.closing_events(run), **self.settled()))
+            run = projection.entries(journal, self.id, first.sequence - 1)
+            self.publish(await self.write(await recovery.closing_events(first.event, run), **self.settled()))
 
     async def _accept(self, text: str, upload_ids: Sequence[str]) -> None:
+        if self.host.draining and not self.run:
+            raise Refusal("the server is shutting down: send this again once it is back")
         files = self.host.files
         self.host.workspace.directory(self.row.cwd)
         attachments: list[Attachment] = []

@@ -4,6 +4,7 @@ import asyncio
 import json
 import secrets
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
@@ -21,9 +22,11 @@ from sessionwire_protocol import (
     ViewBlockImage,
     ViewBlockNotice,
 )
-from sessionwire_server.agents import ToolCall, ToolResult
+from sessionwire_server.agents import Choice, ToolCall, ToolResult
+from sessionwire_server.agents.base import ALLOW_OR_REJECT
 from sessionwire_server.journal import Event
 from sessionwire_server.sessions import records
+from sessionwire_server.sessions.permissions import Request
 from sessionwire_server.sessions.projection import view_of
 from sessionwire_server.text import clean, clean_json, describe
 
@@ -52,6 +55,7 @@ class ToolRun:
         self._view = _checked(call.view)
         self._duration_ms = 0
         self._start: Event
+        self._asking: set[Request] = set()
         self.request: dict[str, Any] = {
             "id": self.id,
             "name": clean(call.name),
@@ -85,11 +89,15 @@ class ToolRun:
             )
         except Exception as error:
             result = failure(self._view, describe(error))
+        finally:
+            if self._asking:  # from a task that the tool left behind
+                await asyncio.wait(self._withdraw())
         self._duration_ms = round((time.monotonic() - began) * 1000)
         self._finish(result)
 
     def settle(self) -> ToolResult:
         """The result. A tool that has none yet has lost its chance."""
+        self._withdraw()
         return self._finish(self.result or failure(self._view, "cancelled"))
 
     def _finish(self, result: ToolResult) -> ToolResult:
@@ -101,6 +109,9 @@ class ToolRun:
                 self._session.host.workspace.files_changed(cwd)
                 self._session.feed.publish(PickerInvalidateEvent(scope="files", cwd=cwd))
         return self.result
+
+    def _withdraw(self) -> list[asyncio.Task[None]]:
+        return [self._session.host.permissions.withdraw(request) for request in self._asking]
 
     def _end_event(self, result: ToolResult) -> ToolEndEvent:
         return ToolEndEvent(call_id=self.id, view=result.view, is_error=result.is_error)
@@ -124,6 +135,17 @@ class ToolRun:
         save = self._session.host.files.save
         file = await asyncio.to_thread(save, self._session.id, name, mime_type, BytesIO(content))
         return ViewBlockAttachment(name=file.name, url=file.url, is_image=file.is_image)
+
+    async def ask(self, title: str, options: Sequence[Choice] = ALLOW_OR_REJECT) -> Choice | None:
+        if self.result is not None:
+            return None
+        permissions = self._session.host.permissions
+        request = permissions.prepare(self._session, self._start, self._view, title, options)
+        self._asking.add(request)
+        try:
+            return await permissions.ask(request)
+        finally:
+            self._asking.remove(request)
 
     async def subagent(self, prompt: str) -> str:
         child = await self._session.host.subagent(self._session, self.id)

@@ -9,17 +9,17 @@ from sessionwire_server.surfaces.core.decoding import DEFAULT_LIMIT, NOT_ATTACHE
 from sessionwire_server.surfaces.core.reload import Reloader
 from sessionwire_server.surfaces.core.subscriptions import Subscription, Watch
 from sessionwire_server.surfaces.outbox import Outbox
+from sessionwire_server.surfaces.permissions import PermissionCommands
 from sessionwire_server.text import shorten
 from sessionwire_server.workspace import rank
 
 
-class Commands(Handler):
+class Commands(PermissionCommands, Handler):
     """Each method does its command and returns the successful response, or raises `Refusal`."""
 
     def __init__(self, sessions: Sessions, reloader: Reloader, outbox: Outbox) -> None:
-        self._sessions = sessions
+        super().__init__(sessions, outbox)
         self._reloader = reloader
-        self._outbox = outbox
         self._subscription: Subscription | None = None
         self._watch: Watch | None = None
 
@@ -34,6 +34,10 @@ class Commands(Handler):
         return self._subscription.session
 
     def leave(self) -> None:
+        self.stop_answering()
+        self._detach()
+
+    def _detach(self) -> None:
         self._end_watch()
         if self._subscription:
             self._subscription.end()
@@ -47,7 +51,7 @@ class Commands(Handler):
                 cwd=None if command.cwd is MISSING else command.cwd,
                 like=None if command.like is MISSING else command.like,
             )
-        self.leave()
+        self._detach()
         self._subscription = Subscription(session, command.from_seq, self._outbox)
         session.refresh_git()
         await session.mark_read()

@@ -80,7 +80,11 @@ def _allowed(context: Context, node: Node | None, sender: Side) -> frozenset[str
     patterns = [read_pattern(context, item, sender) for item in node.one_or_more()]
     if any(pattern.where or pattern.answers or pattern.kind != "message" for pattern in patterns):
         raise node.error("bad-pattern", "only message names can stand here")
-    return frozenset().union(*(pattern.names for pattern in patterns))
+    listed = frozenset().union(*(pattern.names for pattern in patterns))
+    # A list speaks for its own capability, and for any other of which it names a message.
+    messages = context.spec.messages(sender)
+    limited = {None, context.capability, *(messages[name].capability for name in listed)}
+    return listed.union(name for name, item in messages.items() if item.capability not in limited)
 
 
 def _read_timeout(context: Context, state: str, node: Node) -> Timeout:

@@ -1,0 +1,220 @@
+"""Tools that wait for a person's answer. A surface needs only `watch`, `pending` and `answer`."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from sessionwire_protocol import (
+    MISSING,
+    Permission,
+    PermissionOutcome,
+    PermissionRequestEvent,
+    PermissionResolvedEvent,
+    ToolView,
+    encode,
+)
+from sessionwire_server.agents import Choice
+from sessionwire_server.errors import Refusal, StoreError
+from sessionwire_server.journal import Event, now_ms
+from sessionwire_server.sessions import approvals
+from sessionwire_server.sessions.records import RUNTIME, USER
+from sessionwire_server.text import shorten
+
+if TYPE_CHECKING:
+    from sessionwire_server.sessions.registry import Sessions
+    from sessionwire_server.sessions.run import Run
+    from sessionwire_server.sessions.session import Session
+
+MAX_PENDING = 100
+"""In one session, with its subagents."""
+
+
+class NotPending(Refusal):
+    def __init__(self) -> None:
+        super().__init__("not_pending: the request is unknown, or has already ended")
+
+
+class OptionNotOffered(Refusal):
+    def __init__(self, option_id: str) -> None:
+        super().__init__(f"option_not_offered: the request has no option {shorten(option_id)}")
+
+
+@dataclass(frozen=True)
+class Notice:
+    event: PermissionRequestEvent | PermissionResolvedEvent
+    text: str
+    """The event as JSON, encoded once for all watchers."""
+
+
+Watcher = Callable[[Notice], None]
+"""It is called at once, and must neither wait nor raise."""
+
+
+@dataclass(eq=False)
+class Request:
+    """One question. Every change to it holds its session's lock, so it ends once."""
+
+    session: "Session"
+    run: "Run | None"
+    intent: Event
+    choices: dict[str, Choice]
+    shown: PermissionRequestEvent
+    decision: asyncio.Future[Choice | None] = field(default_factory=asyncio.Future)
+    timer: asyncio.TimerHandle | None = None
+
+    @property
+    def id(self) -> str:
+        return self.intent.event_id
+
+    @property
+    def is_wanted(self) -> bool:
+        return not self.decision.done() and self.run is not None and self.run.stopped_by is None
+
+
+class Permissions:
+    """A server's pending requests. Nothing is shown or acted on before it is in the journal."""
+
+    def __init__(self, host: "Sessions") -> None:
+        self._host = host
+        self._pending: dict[str, Request] = {}
+        self._watchers: dict[str | None, dict[Watcher, None]] = {}
+
+    # For surfaces.
+
+    def pending(self, session_id: str | None = None) -> list[PermissionRequestEvent]:
+        """The requests of one session and its subagents, or of all sessions, oldest first."""
+        shown = (request.shown for request in self._pending.values())
+        return [event for event in shown if session_id in (None, event.session_id)]
+
+    def watch(self, watcher: Watcher, session_id: str | None = None) -> Callable[[], None]:
+        """Hear of what is pending now, and of every change until the returned function is called.
+
+        A watcher counts as somebody who can answer, so the policy does not apply while there is one.
+        """
+        for event in self.pending(session_id):
+            watcher(Notice(event, encode(event)))
+        self._watchers.setdefault(session_id, {})[watcher] = None
+
+        def end() -> None:
+            others = self._watchers.get(session_id, {})
+            others.pop(watcher, None)
+            if not others:
+                self._watchers.pop(session_id, None)
+
+        return end
+
+    async def answer(self, request_id: str, option_id: str, *, actor: str = USER) -> None:
+        """Raises `NotPending`, `OptionNotOffered` or `StoreError`, and then has changed nothing."""
+        request = self._pending.get(request_id)
+        if request is None:
+            raise NotPending
+        if option_id not in request.choices:
+            raise OptionNotOffered(option_id)
+        if not await asyncio.shield(self._host.spawn(self._answer(request, option_id, actor))):
+            raise NotPending
+
+    # For tools.
+
+    def prepare(
+        self, session: "Session", start: Event, view: ToolView, title: str, options: Sequence[Choice]
+    ) -> Request:
+        """A request by the call that `start` began. Raises `ValueError` for options that cannot be shown."""
+        offered = approvals.offered(options)
+        intent = approvals.asked(start, title, offered)
+        # A subagent's id is its parent's, a dot, and the call that started it.
+        root, *calls = [*session.id.split("."), start.payload["tool_call_id"]]
+        shown = PermissionRequestEvent(
+            session_id=root,
+            call_id=calls[0],
+            subagent=True if session.row.parent_id else MISSING,
+            permission=Permission(id=intent.event_id, title=intent.payload["title"], options=offered),
+            view=view,
+            expires_at=now_ms() + round(self._host.settings.permission_timeout * 1000),
+        )
+        choices = {option.option_id: choice for option, choice in zip(offered, options, strict=True)}
+        return Request(session, session.run, intent, choices, shown)
+
+    async def ask(self, request: Request) -> Choice | None:
+        try:
+            await asyncio.shield(self._host.spawn(self._open(request)))
+            return await asyncio.shield(request.decision)
+        finally:
+            if not request.decision.done():
+                await asyncio.shield(self.withdraw(request))
+
+    def withdraw(self, request: Request) -> asyncio.Task[None]:
+        return self._host.spawn(self._close(request, "withdrawn"))
+
+    # Changes. Each runs in a task of its own, so that no cancel comes between storing and telling.
+
+    async def _open(self, request: Request) -> None:
+        session, settings = request.session, self._host.settings
+        async with session.lock:
+            if not request.is_wanted:
+                self._decide(request, None)
+                return
+            if len(self.pending(request.shown.session_id)) >= MAX_PENDING:
+                raise Refusal(f"a session has at most {MAX_PENDING} requests for permission at a time")
+            if settings.permission_policy != "wait" and not self._watching(request):
+                choice = _by_policy(request) if settings.permission_policy == "allow" else None
+                await session.write(
+                    [request.intent, approvals.ended(request.intent, RUNTIME, "policy", choice)]
+                )
+                self._decide(request, choice)
+                return
+            await session.write([request.intent])
+            self._pending[request.id] = request
+            request.timer = asyncio.get_running_loop().call_later(
+                settings.permission_timeout, lambda: self._host.spawn(self._close(request, "expired"))
+            )
+            self._tell(request, request.shown)
+
+    async def _answer(self, request: Request, option_id: str, actor: str) -> bool:
+        async with request.session.lock:
+            if not request.is_wanted:
+                return False
+            choice = request.choices[option_id]
+            await request.session.write([approvals.ended(request.intent, actor, "answered", choice)])
+            self._decide(request, choice)
+            self._resolve(request, "answered", option_id=option_id)
+            return True
+
+    async def _close(self, request: Request, outcome: PermissionOutcome) -> None:
+        session = request.session
+        async with session.lock:
+            if request.id in self._pending:
+                # A run that broke off is closed by recovery, requests and all.
+                if session.run is request.run:
+                    with suppress(StoreError):  # a full disk is no reason to keep a tool waiting
+                        await session.write([approvals.ended(request.intent, RUNTIME, outcome)])
+                self._resolve(request, outcome)
+            self._decide(request, None)
+
+    def _decide(self, request: Request, choice: Choice | None) -> None:
+        if not request.decision.done():
+            request.decision.set_result(choice)
+
+    def _resolve(self, request: Request, outcome: PermissionOutcome, **chosen: Any) -> None:
+        del self._pending[request.id]
+        if request.timer:
+            request.timer.cancel()
+        session_id = request.shown.session_id
+        self._tell(
+            request,
+            PermissionResolvedEvent(session_id=session_id, request_id=request.id, outcome=outcome, **chosen),
+        )
+
+    def _watching(self, request: Request) -> list[Watcher]:
+        return [*self._watchers.get(None, ()), *self._watchers.get(request.shown.session_id, ())]
+
+    def _tell(self, request: Request, event: PermissionRequestEvent | PermissionResolvedEvent) -> None:
+        notice = Notice(event, encode(event))
+        for watcher in self._watching(request):
+            watcher(notice)
+
+
+def _by_policy(request: Request) -> Choice | None:
+    """Never `allow_always`, which would go on granting once somebody is there to ask."""
+    return next((choice for choice in request.choices.values() if choice.kind == "allow_once"), None)
