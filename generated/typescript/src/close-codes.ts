@@ -30,6 +30,12 @@ export const closeCodes = {
    * frames, and catches the client up with a `replay`, which is allowed too.
    */
   4002: { name: "slow_reader", retry: true },
+  /**
+   * The client sent commands faster than the server allows. Those that got no response were not
+   * carried out. Reconnect, attach with the last `seq` seen, and send them more slowly. This
+   * code is our decision.
+   */
+  4029: { name: "too_fast", retry: true },
 } as const;
 
 export type CloseCode = keyof typeof closeCodes;

@@ -39,3 +39,10 @@ close_codes:
       the client up with a `replay`, which is allowed too.
     retry: true
     anytime: true
+  4029:
+    name: too_fast
+    description: >-
+      The client sent commands faster than the server allows. Those that got no response were not carried
+      out. Reconnect, attach with the last `seq` seen, and send them more slowly. This code is our decision.
+    retry: true
+    anytime: true

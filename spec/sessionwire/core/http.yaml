@@ -52,7 +52,7 @@ types:
         description: The version of this document's layout.
       capabilities:
         type: string[]
-        description: The capabilities that the server offers. `core` is always one.
+        description: The capabilities that are being served now.
       endpoints:
         type: map<string>
         description: The path at which each capability is served.
@@ -74,7 +74,9 @@ contracts:
     params:
       session:
         type: string
-        description: The session that the file is for. It need not exist yet.
+        description: >-
+          The session that the file is for. It need not exist yet. A server may bound the uploads that no
+          message has used, and answer 413 when it has no room; that is our decision.
     body:
       media: multipart
       fields:
@@ -142,6 +144,9 @@ contracts:
     http: GET /health
     responses:
       200: Health
+      503:
+        type: HttpError
+        description: The server is shutting down. This answer is our decision.
 
   discovery:
     description: >-
