@@ -59,7 +59,7 @@ def create_app(
             Route("/.well-known/sessionwire", discovery),
             *core.routes(sessions, restart),
         ],
-        middleware=[Middleware(AccessControl, settings.token.get_secret_value() if settings.token else None)],
+        middleware=[Middleware(AccessControl, settings)],
         lifespan=lifespan,
     )
 

@@ -398,7 +398,11 @@ class HttpClient(BaseHttpClient):
         fields = {"name": name}
         return await self._request(_ROUTES["image"], fields, None, timeout)
 
-    async def health(self, *, timeout: float | None = None) -> Response[Literal[200], wire.Health]:
+    async def health(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> Response[Literal[200], wire.Health] | Response[Literal[503], wire.HttpError]:
         """`GET /health`. Ask whether the server is up, and which protocol version it speaks. It needs no
         credentials.
         """
@@ -421,6 +425,48 @@ class HttpClient(BaseHttpClient):
         that there is none.
         """
         return await self._request(_ROUTES["discovery"], {}, None, timeout)
+
+    async def sign_in(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], bytes]
+        | Response[Literal[204], None]
+        | Response[Literal[401], wire.HttpError]
+        | Response[Literal[403], wire.HttpError]
+        | Response[Literal[404], bytes]
+        | Response[Literal[405], bytes]
+        | Response[Literal[503], bytes]
+    ):
+        """`POST /sign-in`. Trade the token, sent as `Authorization: Bearer`, for a cookie that stands in
+        for it in a browser. The cookie is `HttpOnly` and `SameSite=Strict`, is `Secure` under TLS,
+        expires, and is not the token. On a WebSocket or a request that changes anything, it counts
+        only with the server's own `Origin`. A page of another origin that the server allows offers two
+        WebSocket subprotocols instead: `sessionwire`, which the server picks, and
+        `sessionwire.bearer.` followed by the token in base64url without padding. All this is our
+        decision, and is optional. pim serves its web client on paths that it does not know, so take
+        only 204 to mean that the route exists.
+        """
+        return await self._request(_ROUTES["sign_in"], {}, None, timeout)
+
+    async def sign_out(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], bytes]
+        | Response[Literal[204], None]
+        | Response[Literal[401], wire.HttpError]
+        | Response[Literal[403], wire.HttpError]
+        | Response[Literal[404], bytes]
+        | Response[Literal[405], bytes]
+        | Response[Literal[503], bytes]
+    ):
+        """`POST /sign-out`. Have the browser drop the cookie that `sign_in` gave. This is optional in the
+        same way.
+        """
+        return await self._request(_ROUTES["sign_out"], {}, None, timeout)
 
 
 async def _open(url: str, headers: Mapping[str, str] | None) -> Channel:
@@ -457,7 +503,7 @@ _CODEC = Codec(
             "permission_resolved",
         ],
         max_frame_bytes=16777216,
-        retried=[1001, 1005, 1006, 1011, 1012, 1013, 1014, 4002],
+        retried=[1001, 1005, 1006, 1011, 1012, 1013, 1014, 4002, 4029],
         commands={
             "attach": Command(constants={"protocolVersion": 1}, id_field="id", id_kind="string"),
             "user_message": Command(id_field="id", id_kind="string"),
@@ -562,7 +608,14 @@ _ROUTES = {
             404: Content(media="text", kind=StrictStr),
         },
     ),
-    "health": Route(method="GET", path="/health", responses={200: Content(media="json", kind=wire.Health)}),
+    "health": Route(
+        method="GET",
+        path="/health",
+        responses={
+            200: Content(media="json", kind=wire.Health),
+            503: Content(media="json", kind=wire.HttpError),
+        },
+    ),
     "discovery": Route(
         method="GET",
         path="/.well-known/sessionwire",
@@ -572,6 +625,32 @@ _ROUTES = {
             403: Content(media="json", kind=wire.HttpError),
             404: Content(media="text", kind=StrictStr),
             503: Content(media="text", kind=StrictStr),
+        },
+    ),
+    "sign_in": Route(
+        method="POST",
+        path="/sign-in",
+        responses={
+            200: Content(media="bytes", kind=bytes),
+            204: None,
+            401: Content(media="json", kind=wire.HttpError),
+            403: Content(media="json", kind=wire.HttpError),
+            404: Content(media="bytes", kind=bytes),
+            405: Content(media="bytes", kind=bytes),
+            503: Content(media="bytes", kind=bytes),
+        },
+    ),
+    "sign_out": Route(
+        method="POST",
+        path="/sign-out",
+        responses={
+            200: Content(media="bytes", kind=bytes),
+            204: None,
+            401: Content(media="json", kind=wire.HttpError),
+            403: Content(media="json", kind=wire.HttpError),
+            404: Content(media="bytes", kind=bytes),
+            405: Content(media="bytes", kind=bytes),
+            503: Content(media="bytes", kind=bytes),
         },
     ),
 }

@@ -47,7 +47,7 @@ class Discovery(WireModel):
     format: Annotated[Literal[1], Exact()] = 1
     """The version of this document's layout."""
     capabilities: list[StrictStr]
-    """The capabilities that the server offers. `core` is always one."""
+    """The capabilities that are being served now."""
     endpoints: dict[StrictStr, StrictStr]
     """The path at which each capability is served."""
     free_turns: Annotated[StrictBool | MISSING, Field(alias="freeTurns")] = MISSING
@@ -1224,7 +1224,10 @@ class UploadBody(WireModel):
 
 class UploadParams(WireModel):
     session: StrictStr
-    """The session that the file is for. It need not exist yet."""
+    """
+    The session that the file is for. It need not exist yet. A server may bound the uploads that no
+    message has used, and answer 413 when it has no room; that is our decision.
+    """
 
 
 class AttachmentParams(WireModel):
@@ -1314,8 +1317,12 @@ class CloseCode(IntEnum):
     """The client fell too far behind in reading. Reconnect and attach with the last `seq` seen; no durable
     event is lost. This code is our decision: pim keeps the connection, skips live frames, and catches
     the client up with a `replay`, which is allowed too."""
+    TOO_FAST = 4029
+    """The client sent commands faster than the server allows. Those that got no response were not carried
+    out. Reconnect, attach with the last `seq` seen, and send them more slowly. This code is our
+    decision."""
 
     @property
     def retry(self) -> bool:
         """Whether a client should reconnect."""
-        return self.value in [1001, 1011, 1012, 4002]
+        return self.value in [1001, 1011, 1012, 4002, 4029]

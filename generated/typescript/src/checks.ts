@@ -1400,6 +1400,10 @@ export function checkHealthResponse200(value: unknown): Fault | undefined {
   return checkHealth(value);
 }
 
+export function checkHealthResponse503(value: unknown): Fault | undefined {
+  return checkHttpError(value);
+}
+
 export function checkDiscoveryResponse200(value: unknown): Fault | undefined {
   return checkDiscovery(value);
 }
@@ -1409,6 +1413,22 @@ export function checkDiscoveryResponse401(value: unknown): Fault | undefined {
 }
 
 export function checkDiscoveryResponse403(value: unknown): Fault | undefined {
+  return checkHttpError(value);
+}
+
+export function checkSignInResponse401(value: unknown): Fault | undefined {
+  return checkHttpError(value);
+}
+
+export function checkSignInResponse403(value: unknown): Fault | undefined {
+  return checkHttpError(value);
+}
+
+export function checkSignOutResponse401(value: unknown): Fault | undefined {
+  return checkHttpError(value);
+}
+
+export function checkSignOutResponse403(value: unknown): Fault | undefined {
   return checkHttpError(value);
 }
 

@@ -298,7 +298,10 @@ export class HttpClient extends BaseHttpClient {
    * `GET /health`. Ask whether the server is up, and which protocol version it speaks. It needs
    * no credentials.
    */
-  health(options?: CallOptions): Promise<HttpResponse<200, types.HealthResponse200>> {
+  health(options?: CallOptions): Promise<
+    | HttpResponse<200, types.HealthResponse200>
+    | HttpResponse<503, types.HealthResponse503>
+  > {
     return this._request(routes.health, undefined, undefined, options);
   }
 
@@ -316,6 +319,44 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<503, types.DiscoveryResponse503>
   > {
     return this._request(routes.discovery, undefined, undefined, options);
+  }
+
+  /**
+   * `POST /sign-in`. Trade the token, sent as `Authorization: Bearer`, for a cookie that stands
+   * in for it in a browser. The cookie is `HttpOnly` and `SameSite=Strict`, is `Secure` under
+   * TLS, expires, and is not the token. On a WebSocket or a request that changes anything, it
+   * counts only with the server's own `Origin`. A page of another origin that the server allows
+   * offers two WebSocket subprotocols instead: `sessionwire`, which the server picks, and
+   * `sessionwire.bearer.` followed by the token in base64url without padding. All this is our
+   * decision, and is optional. pim serves its web client on paths that it does not know, so take
+   * only 204 to mean that the route exists.
+   */
+  signIn(options?: CallOptions): Promise<
+    | HttpResponse<200, types.SignInResponse200>
+    | HttpResponse<204, undefined>
+    | HttpResponse<401, types.SignInResponse401>
+    | HttpResponse<403, types.SignInResponse403>
+    | HttpResponse<404, types.SignInResponse404>
+    | HttpResponse<405, types.SignInResponse405>
+    | HttpResponse<503, types.SignInResponse503>
+  > {
+    return this._request(routes.signIn, undefined, undefined, options);
+  }
+
+  /**
+   * `POST /sign-out`. Have the browser drop the cookie that `sign_in` gave. This is optional in
+   * the same way.
+   */
+  signOut(options?: CallOptions): Promise<
+    | HttpResponse<200, types.SignOutResponse200>
+    | HttpResponse<204, undefined>
+    | HttpResponse<401, types.SignOutResponse401>
+    | HttpResponse<403, types.SignOutResponse403>
+    | HttpResponse<404, types.SignOutResponse404>
+    | HttpResponse<405, types.SignOutResponse405>
+    | HttpResponse<503, types.SignOutResponse503>
+  > {
+    return this._request(routes.signOut, undefined, undefined, options);
   }
 }
 
@@ -349,7 +390,7 @@ const codec: Codec = {
       "permission_resolved",
     ],
     maxFrameBytes: 16777216,
-    retried: [1001, 1005, 1006, 1011, 1012, 1013, 1014, 4002],
+    retried: [1001, 1005, 1006, 1011, 1012, 1013, 1014, 4002, 4029],
     commands: {
       attach: { constants: { protocolVersion: 1 }, idField: "id", idKind: "string" },
       user_message: { idField: "id", idKind: "string" },
@@ -454,7 +495,10 @@ const routes = {
   health: {
     method: "GET",
     path: "/health",
-    responses: { "200": { media: "json", check: checks.checkHealthResponse200 } },
+    responses: {
+      "200": { media: "json", check: checks.checkHealthResponse200 },
+      "503": { media: "json", check: checks.checkHealthResponse503 },
+    },
   },
   discovery: {
     method: "GET",
@@ -465,6 +509,32 @@ const routes = {
       "403": { media: "json", check: checks.checkDiscoveryResponse403 },
       "404": { media: "text" },
       "503": { media: "text" },
+    },
+  },
+  signIn: {
+    method: "POST",
+    path: "/sign-in",
+    responses: {
+      "200": { media: "bytes" },
+      "204": null,
+      "401": { media: "json", check: checks.checkSignInResponse401 },
+      "403": { media: "json", check: checks.checkSignInResponse403 },
+      "404": { media: "bytes" },
+      "405": { media: "bytes" },
+      "503": { media: "bytes" },
+    },
+  },
+  signOut: {
+    method: "POST",
+    path: "/sign-out",
+    responses: {
+      "200": { media: "bytes" },
+      "204": null,
+      "401": { media: "json", check: checks.checkSignOutResponse401 },
+      "403": { media: "json", check: checks.checkSignOutResponse403 },
+      "404": { media: "bytes" },
+      "405": { media: "bytes" },
+      "503": { media: "bytes" },
     },
   },
 } satisfies { [name: string]: Route };

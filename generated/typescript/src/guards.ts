@@ -384,6 +384,10 @@ export function isHealthResponse200(value: unknown): value is types.HealthRespon
   return !run(checks.checkHealthResponse200, value);
 }
 
+export function isHealthResponse503(value: unknown): value is types.HealthResponse503 {
+  return !run(checks.checkHealthResponse503, value);
+}
+
 export function isDiscoveryResponse200(value: unknown): value is types.DiscoveryResponse200 {
   return !run(checks.checkDiscoveryResponse200, value);
 }
@@ -394,4 +398,20 @@ export function isDiscoveryResponse401(value: unknown): value is types.Discovery
 
 export function isDiscoveryResponse403(value: unknown): value is types.DiscoveryResponse403 {
   return !run(checks.checkDiscoveryResponse403, value);
+}
+
+export function isSignInResponse401(value: unknown): value is types.SignInResponse401 {
+  return !run(checks.checkSignInResponse401, value);
+}
+
+export function isSignInResponse403(value: unknown): value is types.SignInResponse403 {
+  return !run(checks.checkSignInResponse403, value);
+}
+
+export function isSignOutResponse401(value: unknown): value is types.SignOutResponse401 {
+  return !run(checks.checkSignOutResponse401, value);
+}
+
+export function isSignOutResponse403(value: unknown): value is types.SignOutResponse403 {
+  return !run(checks.checkSignOutResponse403, value);
 }

@@ -78,7 +78,7 @@ export interface Health {
 export interface Discovery {
   /** The version of this document's layout. */
   format: 1;
-  /** The capabilities that the server offers. `core` is always one. */
+  /** The capabilities that are being served now. */
   capabilities: string[];
   /** The path at which each capability is served. */
   endpoints: { [key: string]: string };
@@ -1229,7 +1229,10 @@ export interface PermissionResolvedEvent {
 
 /** The parameters of `POST /upload`. */
 export interface UploadParams {
-  /** The session that the file is for. It need not exist yet. */
+  /**
+   * The session that the file is for. It need not exist yet. A server may bound the uploads that
+   * no message has used, and answer 413 when it has no room; that is our decision.
+   */
   session: string;
 }
 
@@ -1304,6 +1307,9 @@ export type ImageResponse404 = string;
 /** Status 200 from `GET /health`. */
 export type HealthResponse200 = Health;
 
+/** Status 503 from `GET /health`. The server is shutting down. This answer is our decision. */
+export type HealthResponse503 = HttpError;
+
 /** Status 200 from `GET /.well-known/sessionwire`. */
 export type DiscoveryResponse200 = Discovery;
 
@@ -1321,3 +1327,39 @@ export type DiscoveryResponse404 = string;
  * client to show in its place.
  */
 export type DiscoveryResponse503 = string;
+
+/** Status 200 from `POST /sign-in`. The server has no such route. */
+export type SignInResponse200 = globalThis.Uint8Array;
+
+/** Status 401 from `POST /sign-in`. */
+export type SignInResponse401 = HttpError;
+
+/** Status 403 from `POST /sign-in`. */
+export type SignInResponse403 = HttpError;
+
+/** Status 404 from `POST /sign-in`. The server has no such route. */
+export type SignInResponse404 = globalThis.Uint8Array;
+
+/** Status 405 from `POST /sign-in`. The server has no such route. */
+export type SignInResponse405 = globalThis.Uint8Array;
+
+/** Status 503 from `POST /sign-in`. The server has no such route. */
+export type SignInResponse503 = globalThis.Uint8Array;
+
+/** Status 200 from `POST /sign-out`. The server has no such route. */
+export type SignOutResponse200 = globalThis.Uint8Array;
+
+/** Status 401 from `POST /sign-out`. */
+export type SignOutResponse401 = HttpError;
+
+/** Status 403 from `POST /sign-out`. */
+export type SignOutResponse403 = HttpError;
+
+/** Status 404 from `POST /sign-out`. The server has no such route. */
+export type SignOutResponse404 = globalThis.Uint8Array;
+
+/** Status 405 from `POST /sign-out`. The server has no such route. */
+export type SignOutResponse405 = globalThis.Uint8Array;
+
+/** Status 503 from `POST /sign-out`. The server has no such route. */
+export type SignOutResponse503 = globalThis.Uint8Array;
