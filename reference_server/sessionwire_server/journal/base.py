@@ -1,5 +1,6 @@
 """What a journal holds, and what any store must do to be one."""
 
+import math
 import secrets
 import time
 import uuid
@@ -75,8 +76,12 @@ class Journal(Protocol):
         types: Collection[str] | None = None,
         reverse: bool = False,
         limit: int,
+        max_bytes: float = math.inf,
     ) -> list[Entry]:
-        """One session's entries past `after`, in order of sequence."""
+        """One session's entries past `after`, in order of sequence.
+
+        Their payloads come to at most `max_bytes`, except that a larger one is returned alone.
+        """
 
     async def get(self, event_id: str) -> Entry | None: ...
 

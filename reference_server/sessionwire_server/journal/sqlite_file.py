@@ -1,60 +1,26 @@
-"""The SQLite store on disk: its layout, its format version, and taking sole possession of it."""
+"""The SQLite store on disk: telling its format, bringing it up to date, and taking sole possession of it."""
 
 import os
 import sqlite3
-from contextlib import ExitStack
+import struct
+from contextlib import ExitStack, suppress
+from itertools import count
 from pathlib import Path
 
 from sessionwire_server.errors import StartupError
+from sessionwire_server.journal.formats import APPLICATION_ID, STEPS, migrate
 
-APPLICATION_ID = int.from_bytes(b"SWIR")
-FORMAT = 1
-
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE events (
-    sequence INTEGER PRIMARY KEY,
-    event_id TEXT NOT NULL UNIQUE,
-    workspace_id TEXT NOT NULL DEFAULT 'ws_default',
-    runtime_id TEXT NOT NULL DEFAULT 'local_runtime',
-    actor_id TEXT NOT NULL,
-    timestamp INTEGER NOT NULL,
-    type TEXT NOT NULL,
-    payload_json TEXT NOT NULL,
-    caused_by TEXT,
-    correlation_id TEXT,
-    thread_id TEXT,
-    schema_version INTEGER NOT NULL DEFAULT 1,
-    idempotency_key TEXT
-);
-CREATE INDEX events_by_thread ON events (thread_id, sequence);
-CREATE TABLE sessions (
-    id TEXT PRIMARY KEY,
-    parent_id TEXT,
-    cwd TEXT NOT NULL,
-    model TEXT NOT NULL,
-    thinking TEXT NOT NULL,
-    created_at INTEGER NOT NULL,
-    settled_at INTEGER NOT NULL,
-    title TEXT,
-    unread INTEGER NOT NULL,
-    cost REAL NOT NULL,
-    context_tokens INTEGER,
-    open_run TEXT
-);
-CREATE INDEX sessions_listed ON sessions (settled_at, id) WHERE title IS NOT NULL AND parent_id IS NULL;
-CREATE INDEX sessions_unfinished ON sessions (id) WHERE open_run IS NOT NULL;
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+_HEADER_BYTES = 100
+_LOG_HEADER = struct.Struct(">8xI4x8s8x")  # page size, salt
+_FRAME_HEADER = struct.Struct(">II8s8x")  # page number, pages after a commit (else 0), salt
+_LOG_BYTES_KEPT = 16 * 1024 * 1024
 
 
 def open_store(path: Path) -> tuple[sqlite3.Connection, sqlite3.Connection, ExitStack]:
     """A connection to write with, one to read with, and what closes them and releases the store."""
     try:
         with ExitStack() as opened:
-            _check_header(path)
+            check_marks(path)
             _create_privately(path)
             _lock(path, opened)
             writer = _connect(path, opened)
@@ -71,17 +37,39 @@ def _connect(path: Path, opened: ExitStack, timeout: float = 5) -> sqlite3.Conne
     return connection
 
 
-def _check_header(path: Path) -> None:
+def check_marks(path: Path) -> None:
     """Judge an existing file by its bytes, since SQLite may write to whatever it opens."""
     if not path.exists():
         return
     if not path.is_file():
         raise StartupError(f"the store {path} is not a file; choose another with --store")
     with path.open("rb") as file:
-        header = file.read(100)
+        header = file.read(_HEADER_BYTES)
     if header:
         is_sqlite = header.startswith(b"SQLite format 3\0")
         _check_format(path, is_sqlite and int.from_bytes(header[68:72]), int.from_bytes(header[60:64]))
+        if logged := _logged_header(Path(f"{path.resolve()}-wal")):
+            _check_format(path, APPLICATION_ID, int.from_bytes(logged[60:64]))
+
+
+def _logged_header(log: Path) -> bytes | None:
+    """The header as last committed to the write-ahead log, where a killed process may have left it.
+
+    The layout is in https://www.sqlite.org/fileformat2.html#the_write_ahead_log.
+    """
+    written = committed = None
+    with suppress(FileNotFoundError, struct.error), log.open("rb") as file:  # struct.error: the log's end
+        page_size, salt = _LOG_HEADER.unpack(file.read(_LOG_HEADER.size))
+        for offset in count(_LOG_HEADER.size, _FRAME_HEADER.size + page_size):
+            file.seek(offset)
+            page, commits, frame_salt = _FRAME_HEADER.unpack(file.read(_FRAME_HEADER.size))
+            if frame_salt != salt:  # left from before the log was last begun again
+                break
+            if page == 1 and len(header := file.read(_HEADER_BYTES)) == _HEADER_BYTES:
+                written = header
+            if commits:
+                committed = written
+    return committed
 
 
 def _check_format(path: Path, application_id: int, version: int) -> None:
@@ -89,9 +77,10 @@ def _check_format(path: Path, application_id: int, version: int) -> None:
         raise StartupError(
             f"{path} is not a sessionwire store, and was left alone; choose another with --store"
         )
-    if version > FORMAT:
+    if version > len(STEPS):
         raise StartupError(
-            f"the store {path} has format {version}, newer than this server's {FORMAT}; upgrade sessionwire"
+            f"the store {path} has format {version}, newer than this server's {len(STEPS)}, "
+            "and was left alone; upgrade sessionwire"
         )
 
 
@@ -118,9 +107,22 @@ def _prepare(path: Path, writer: sqlite3.Connection) -> None:
         return int(writer.execute(f"PRAGMA {name}").fetchone()[0])
 
     if pragma("page_count") == 0:
-        writer.executescript(_SCHEMA)  # before WAL is on, so that the marks reach the file's own header
+        migrate(writer, 0)  # before WAL is on, so that the marks reach the file's own header
     _check_format(path, pragma("application_id"), pragma("user_version"))
     writer.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+    writer.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES_KEPT}")
+    if (current := pragma("user_version")) < len(STEPS):
+        _upgrade(path, writer, current)
     # Not a whole integrity check, which takes as long as the store is big.
     writer.execute("SELECT max(sequence) FROM events").fetchall()
     writer.execute("SELECT * FROM sessions WHERE open_run IS NOT NULL").fetchall()
+
+
+def _upgrade(path: Path, writer: sqlite3.Connection, current: int) -> None:
+    try:
+        migrate(writer, current)
+    except sqlite3.Error as error:
+        raise StartupError(
+            f"cannot bring the store {path} from format {current} to {len(STEPS)}: {error}; nothing was lost"
+        ) from None
+    writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # so that the file's own header has the new mark

@@ -17,6 +17,7 @@ from sessionwire_server.journal import Entry, Event, Journal
 from sessionwire_server.sessions.records import prompt_of
 
 _PAGE = 500
+_PAGE_BYTES = 256 * 1024
 
 
 def _user_message(seq: int, event: Event) -> DurableEvent:
@@ -91,23 +92,32 @@ async def head(journal: Journal, session_id: str) -> int:
 
 
 async def history(journal: Journal, session_id: str, after: int, through: int) -> list[DurableEvent]:
-    if after >= through:
-        return []
-    return [
-        _PROJECTIONS[event.type](seq, event)
-        async for seq, event in entries(journal, session_id, after, _PROJECTIONS)
-        if seq <= through
-    ]
+    return [event async for event in events(journal, session_id, after, through)]
+
+
+async def events(journal: Journal, session_id: str, after: int, through: int) -> AsyncIterator[DurableEvent]:
+    """The history, with only a page of it in memory at a time."""
+    while found := await page(journal, session_id, after, through):
+        for event in found:
+            yield event
+        after = found[-1].seq
+
+
+async def page(journal: Journal, session_id: str, after: int, through: int) -> list[DurableEvent]:
+    """The next part of the history, which is empty only at its end."""
+    found = await _read(journal, session_id, after, _PROJECTIONS) if after < through else []
+    return [_PROJECTIONS[event.type](seq, event) for seq, event in found if seq <= through]
 
 
 async def entries(
     journal: Journal, session_id: str, after: int, types: Collection[str] | None = None
 ) -> AsyncIterator[Entry]:
-    """A page at a time, so that other sessions are served in between."""
-    while True:
-        page = await journal.read(session_id, after=after, types=types, limit=_PAGE)
-        for entry in page:
+    while found := await _read(journal, session_id, after, types):
+        for entry in found:
             yield entry
-        if len(page) < _PAGE:
-            return
-        after = page[-1].sequence
+        after = found[-1].sequence
+
+
+async def _read(journal: Journal, session_id: str, after: int, types: Collection[str] | None) -> list[Entry]:
+    """A page, so that memory is bounded and other sessions are served in between."""
+    return await journal.read(session_id, after=after, types=types, limit=_PAGE, max_bytes=_PAGE_BYTES)

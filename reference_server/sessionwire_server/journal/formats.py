@@ -1,0 +1,60 @@
+"""The layout of the SQLite store, as the steps that build it.
+
+A store of format N has had the first N steps. To change the layout, add a step at the end, and never edit
+one that has been released. A new store takes the same steps as an old one, so the two cannot differ.
+"""
+
+import sqlite3
+
+APPLICATION_ID = int.from_bytes(b"SWIR")
+
+_JOURNAL = f"""
+CREATE TABLE events (
+    sequence INTEGER PRIMARY KEY,
+    event_id TEXT NOT NULL UNIQUE,
+    workspace_id TEXT NOT NULL DEFAULT 'ws_default',
+    runtime_id TEXT NOT NULL DEFAULT 'local_runtime',
+    actor_id TEXT NOT NULL,
+    timestamp INTEGER NOT NULL,
+    type TEXT NOT NULL,
+    payload_json TEXT NOT NULL,
+    caused_by TEXT,
+    correlation_id TEXT,
+    thread_id TEXT,
+    schema_version INTEGER NOT NULL DEFAULT 1,
+    idempotency_key TEXT
+);
+CREATE INDEX events_by_thread ON events (thread_id, sequence);
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    parent_id TEXT,
+    cwd TEXT NOT NULL,
+    model TEXT NOT NULL,
+    thinking TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    settled_at INTEGER NOT NULL,
+    title TEXT,
+    unread INTEGER NOT NULL,
+    cost REAL NOT NULL,
+    context_tokens INTEGER,
+    open_run TEXT
+);
+CREATE INDEX sessions_listed ON sessions (settled_at, id) WHERE title IS NOT NULL AND parent_id IS NULL;
+CREATE INDEX sessions_unfinished ON sessions (id) WHERE open_run IS NOT NULL;
+PRAGMA application_id = {APPLICATION_ID};
+"""
+
+_EVENT_INDEXES = """
+CREATE INDEX events_by_cause ON events (caused_by) WHERE caused_by IS NOT NULL;
+CREATE INDEX events_by_type ON events (type, sequence);
+CREATE UNIQUE INDEX events_by_idempotency_key ON events (idempotency_key) WHERE idempotency_key IS NOT NULL;
+"""
+
+STEPS = [_JOURNAL, _EVENT_INDEXES]
+
+
+def migrate(database: sqlite3.Connection, current: int) -> None:
+    """A step and its format number are one transaction, so a kill leaves the format before it or after it."""
+    for number, step in enumerate(STEPS[current:], current + 1):
+        with database:
+            database.executescript(f"BEGIN IMMEDIATE; {step}; PRAGMA user_version = {number};")
