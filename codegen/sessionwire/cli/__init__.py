@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from sessionwire.cli import check, docs, evolve, generate, import_, init, observe, serve
+from sessionwire.cli import check, docs, evolve, generate, import_, init, observe, serve, store
 
 __all__ = ["main"]
 
@@ -29,6 +29,7 @@ app.command()(check.check)
 app.command()(observe.verify)
 app.command()(observe.watch)
 app.command(cls=serve.TakesSettings)(serve.serve)
+app.add_typer(store.app, name="store")
 
 
 def _show_version(asked: bool) -> None:
