@@ -1,6 +1,5 @@
 """The SQLite store on disk: telling its format, bringing it up to date, and taking sole possession of it."""
 
-import os
 import sqlite3
 import struct
 from contextlib import ExitStack, suppress
@@ -21,7 +20,7 @@ def open_store(path: Path) -> tuple[sqlite3.Connection, sqlite3.Connection, Exit
     try:
         with ExitStack() as opened:
             check_marks(path)
-            _create_privately(path)
+            _make_private(path)
             _lock(path, opened)
             writer = _connect(path, opened)
             _prepare(path, writer)
@@ -84,9 +83,16 @@ def _check_format(path: Path, application_id: int, version: int) -> None:
         )
 
 
-def _create_privately(path: Path) -> None:
+def _make_private(path: Path) -> None:
+    """Create the store and its lock if need be. The files that SQLite adds take the store's mode."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
+    for suffix in ("", ".lock", "-wal", "-shm"):
+        file = Path(f"{path.resolve()}{suffix}")
+        if suffix in ("", ".lock"):
+            with suppress(FileExistsError):
+                file.touch(mode=0o600, exist_ok=False)
+        with suppress(FileNotFoundError, PermissionError):  # a file that another user owns is theirs to set
+            file.chmod(0o600)
 
 
 def _lock(path: Path, opened: ExitStack) -> None:
