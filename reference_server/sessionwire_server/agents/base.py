@@ -15,6 +15,8 @@ class Model:
     label: str
     thinking_levels: Sequence[str] = ("off",)
     context_window: int | None = None
+    default_thinking: str | None = None
+    """What new sessions use. Without it, `medium` if there is such a level, or else the first."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +55,13 @@ class Thinking:
     delta: str
 
 
+@dataclass(frozen=True)
+class Notice:
+    """A warning for the user, which is stored ahead of the step's message."""
+
+    text: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Usage:
     """What the whole step used."""
@@ -60,6 +69,8 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float = 0.0
+    context_tokens: int | None = None
+    """How much of the context window is filled, if that is not the input and the output together."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +135,20 @@ class ToolCall:
     """Unless it is, clients are told that their file suggestions are stale."""
 
 
-Output = Text | Thinking | ToolCall | Usage
+Output = Text | Thinking | ToolCall | Usage | Notice
+
+
+class History(Protocol):
+    def __call__(self, after: int = 0, /) -> Awaitable[list[DurableEvent]]: ...
+
+
+class Memory(Protocol):
+    """A small JSON object of the agent's own for one session. It outlives the process; no client sees it."""
+
+    async def read(self) -> Mapping[str, Any]: ...
+
+    async def update(self, **values: Any) -> None:
+        """Set these keys, and return once they are on disk."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,8 +163,11 @@ class Step:
     """What the user has said since the last step: the message that began the run, or steering."""
     results: Sequence[tuple[ToolCall, ToolResult]]
     """The last step's tools, in the order that they were asked for."""
-    history: Callable[[], Awaitable[list[DurableEvent]]]
-    """Reads the whole session so far, `prompt` included."""
+    history: History
+    """Reads the session so far, `prompt` included: all of it, or what follows a `seq`."""
+    memory: Memory
+    on_end: Callable[[Callable[[], None]], None]
+    """Has a function called once, as soon as this run is cancelled or over, even between steps."""
 
 
 class Agent(Protocol):

@@ -7,7 +7,7 @@ from types import AsyncGeneratorType
 from typing import TYPE_CHECKING
 
 from sessionwire_protocol import MessageStartEvent, StreamEvent, TextDeltaEvent, ThinkingDeltaEvent
-from sessionwire_server.agents import Output, Step, Text, Thinking, ToolCall, Usage
+from sessionwire_server.agents import Notice, Output, Step, Text, Thinking, ToolCall, Usage
 from sessionwire_server.journal import Event
 from sessionwire_server.sessions import records
 from sessionwire_server.sessions.tools import ToolRun
@@ -24,6 +24,7 @@ class LiveMessage:
         self.id = f"{session.id}:live:{session.head}"  # every step follows a durable event of its own
         self.usage = Usage()
         self.error: str | None = None
+        self.notices: list[str] = []
         self.open_calls: list[ToolRun] = []
         """Announced, and with no durable result yet."""
         self.is_stored = False
@@ -101,6 +102,11 @@ class LiveMessage:
                     input_tokens=int(output.input_tokens),
                     output_tokens=int(output.output_tokens),
                     cost_usd=float(output.cost_usd) if math.isfinite(output.cost_usd) else 0.0,
+                    context_tokens=int(output.context_tokens or 0) or None,
                 )
+            case Notice(str(text)):
+                self.notices.append(clean(text))
             case _:
-                raise TypeError(f"an agent yields Text, Thinking, ToolCall or Usage, not {output!r:.80}")
+                raise TypeError(
+                    f"an agent yields Text, Thinking, ToolCall, Usage or Notice, not {output!r:.80}"
+                )

@@ -23,7 +23,8 @@ def choose_model(info: AgentInfo, query: str) -> Model:
 
 
 def default_thinking(model: Model) -> str:
-    return "medium" if "medium" in model.thinking_levels else model.thinking_levels[0]
+    levels = model.thinking_levels
+    return model.default_thinking or ("medium" if "medium" in levels else levels[0])
 
 
 def _ids(models: Sequence[Model]) -> str:

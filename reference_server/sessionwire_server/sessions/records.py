@@ -81,6 +81,10 @@ def queue_dropped(queue: Sequence[Event], reason: str) -> Event:
     return caused(queue[-1], USER, "USER_FOLLOWUP_DROPPED", dropped_event_ids=ids, reason=reason)
 
 
+def notice(cause: Event, text: str) -> Event:
+    return caused(cause, RUNTIME, "RUNTIME_ERROR", error=text)
+
+
 def message_end(
     start: Event,
     *,

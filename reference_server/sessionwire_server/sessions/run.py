@@ -3,8 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from sessionwire_protocol import ErrorEvent, MessageRetireEvent, MessageStartEvent, TurnEndEvent, TurnStats
@@ -13,6 +12,7 @@ from sessionwire_server.errors import StoreError
 from sessionwire_server.journal import Entry, Event
 from sessionwire_server.sessions import records
 from sessionwire_server.sessions.live import LiveMessage
+from sessionwire_server.sessions.memory import JournalMemory
 from sessionwire_server.sessions.records import AGENT, RUNTIME, caused
 from sessionwire_server.text import describe
 
@@ -42,6 +42,8 @@ class Run:
         self._stop = asyncio.get_running_loop().create_future()
         self._results: list[tuple[ToolCall, ToolResult]] = []
         self._unwritten: list[Event] = []  # bookkeeping that no client sees: it rides on the next commit
+        self._memory = JournalMemory(session, self.message)
+        self._on_end: list[Callable[[], None]] = []
         self._task = session.host.spawn(self._run(opening))
 
     @property
@@ -54,6 +56,7 @@ class Run:
             self._stop.set_result(None)
             for task in self._working:
                 task.cancel()
+            self._tell_agent()
 
     async def ended(self) -> None:
         await asyncio.wait([self._task])
@@ -76,6 +79,15 @@ class Run:
                 call.settle()
             session.feed.publish(ErrorEvent(message=describe(error)))
             session.go_idle()
+        finally:
+            self._tell_agent()
+
+    def _tell_agent(self) -> None:
+        while self._on_end:
+            try:
+                self._on_end.pop()()
+            except Exception:
+                logger.exception("an agent's on_end function failed")
 
     async def _step(self, cause: Event) -> Event:
         """One model call and its tools. Returns the event that ends it."""
@@ -85,6 +97,7 @@ class Run:
         request = caused(cause, AGENT, "AGENT_TURN_REQUESTED", reason=reason if from_user else "tool_results")
         start = caused(request, AGENT, "AGENT_MESSAGE_START", model=records.model_ref(session.row.model))
         self._unwritten += [request, start]
+        head = session.head
         step = Step(
             session_id=session.id,
             cwd=session.row.cwd,
@@ -92,7 +105,9 @@ class Run:
             thinking=session.row.thinking,
             prompt=records.prompt_of(cause) if from_user else None,
             results=self._results,
-            history=partial(session.history, 0, session.head),
+            history=lambda after=0: session.history(after, head),
+            memory=self._memory,
+            on_end=self._on_end.append,
         )
 
         live = self.live = LiveMessage(session)
@@ -123,7 +138,9 @@ class Run:
             session.set_status("tool")
         started = [event for call in live.open_calls for event in call.opening_events(message)]
         async with session.lock:
-            tokens = live.usage.input_tokens + live.usage.output_tokens
+            if live.notices:
+                session.publish(await self._write([records.notice(start, text) for text in live.notices]))
+            tokens = live.usage.context_tokens or live.usage.input_tokens + live.usage.output_tokens
             entries = await self._write(
                 [message, *started],
                 cost=session.row.cost + live.usage.cost_usd,
@@ -181,6 +198,7 @@ class Run:
                 reason = "aborted" if self.stopped_by else "error" if error else "stop"
                 completed = caused(last, AGENT, "AGENT_TURN_COMPLETED", reason=reason, error_message=error)
                 await self._write([completed], **session.settled())
+            self._tell_agent()
             session.go_idle()
             return None
 
