@@ -1,70 +1,120 @@
 """Running the application as a process of its own, on uvicorn."""
 
+import asyncio
 import errno
 import logging
 import os
-import signal
 import socket
-from collections.abc import Callable
+import sys
+from contextlib import AsyncExitStack, suppress
 
 import uvicorn
 
-from sessionwire_server.access import is_loopback
+from sessionwire_server.access import MAX_FRAME_BYTES, is_loopback
+from sessionwire_server.access.slow_http import ImpatientHttp
 from sessionwire_server.agents import Agent
 from sessionwire_server.app import create_app
+from sessionwire_server.daemon import logs
+from sessionwire_server.daemon.surfaces import Surfaces
 from sessionwire_server.errors import StartupError
+from sessionwire_server.sessions import Sessions
 from sessionwire_server.settings import Settings
+from sessionwire_server.surfaces.core.reload import FLUSH_SECONDS, RUNNING_VERSION
+from sessionwire_server.surfaces.stalls import DroppingProtocol
 
-MAX_FRAME_BYTES = 16 * 1024 * 1024
 RESTART_STATUS = 75
 """The exit status after a `reload`. It is not 0, so a supervisor that restarts only on failure acts too."""
+
+logger = logging.getLogger("sessionwire")
 
 
 def serve(settings: Settings, agent: Agent | None = None) -> int:
     """Serve until a signal or a `reload`, and return the exit status. Raises `StartupError`."""
-    status = 0
-
-    def restart() -> None:
-        nonlocal status
-        status, server.should_exit = RESTART_STATUS, True
-
+    logs.configure(settings)
+    _allow_open_files(settings.max_connections)
     with _listen(settings) as listener:
-        config = uvicorn.Config(
-            create_app(settings, agent=agent, restart=restart if settings.supervised else None),
-            ws="websockets-sansio",
-            ws_max_size=MAX_FRAME_BYTES,
-            ws_per_message_deflate=False,
-            ws_ping_timeout=60,
-            lifespan="on",
-            log_level="warning",
-            server_header=False,
-            timeout_graceful_shutdown=3,
-        )
-        logging.basicConfig(format="%(levelname)s: %(message)s")
-        logging.getLogger("uvicorn.error").addFilter(_is_news)
-        server = _Server(config, lambda: print(f"sessionwire is listening on {_url(listener)}", flush=True))
+        server = _Server(settings, agent)
         server.run([listener])
-    return status
+    return server.status
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, on_ready: Callable[[], None]) -> None:
+    """It runs the application's lifespan itself, so that a `StartupError` there reaches the caller."""
+
+    def __init__(self, settings: Settings, agent: Agent | None) -> None:
+        self.status = 0
+        self._app = create_app(settings, agent=agent, restart=self._restart if settings.supervised else None)
+        self._sessions: Sessions = self._app.state.sessions
+        self._surfaces: Surfaces = self._app.state.surfaces
+        self._drain_seconds = settings.drain
+        self._lifespan = AsyncExitStack()
+        self._draining: asyncio.Task[None] | None = None
+        config = uvicorn.Config(
+            self._app,
+            http=ImpatientHttp,
+            ws=DroppingProtocol,
+            ws_max_size=MAX_FRAME_BYTES,
+            ws_per_message_deflate=False,
+            ws_ping_timeout=60,
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=3,
+        )
         super().__init__(config)
-        self._on_ready = on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        assert sockets
+        await self._lifespan.enter_async_context(self._app.router.lifespan_context(self._app))
         await super().startup(sockets)
-        self._on_ready()
+        running, address = self._surfaces.running, _address(sockets[0])
+        local = _address(sockets[0], reachable=True)
+        pages = "".join(
+            f" ({name}: http://{local}{each.page})" for name, each in running.items() if each.page
+        )
+        where = f"ws://{address}/" if "core" in running else f"http://{address}/"
+        fields = {"version": RUNNING_VERSION, "address": address, "surfaces": ",".join(sorted(running))}
+        logger.info("started", extra=fields)
+        print(f"sessionwire is listening on {where}{pages}", flush=True)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """The port stays open while turns finish, so that clients can watch them and health can say 503."""
+        async with self._lifespan:
+            turns = len(self._sessions.busy())
+            logger.info("draining", extra={"turns": turns, "seconds": self._drain_seconds})
+            self._draining = asyncio.create_task(self._sessions.drain(self._drain_seconds))
+            await asyncio.wait([self._draining])
+            await self._sessions.drain(0)
+            if turns:
+                await asyncio.sleep(FLUSH_SECONDS)
+            await super().shutdown(sockets)
+        logger.info("stopped", extra={"status": self.status})
 
     def handle_exit(self, sig: int, frame: object) -> None:
-        """As uvicorn does, but without raising the signal again: an orderly stop exits with 0."""
-        self.force_exit = self.should_exit and sig == signal.SIGINT
-        self.should_exit = True
+        """One signal drains, and another hurries. Neither is raised again: an orderly stop exits with 0."""
+        if self.should_exit:
+            self._drain_seconds, self.force_exit = 0, True
+            if self._draining and not self._draining.done():
+                self._draining.get_loop().call_soon_threadsafe(self._draining.cancel)
+        self.status, self.should_exit = 0, True
+
+    def _restart(self) -> None:
+        """Any turn that is running now was given up by a forced `reload`."""
+        if not self.should_exit:
+            self.status, self._drain_seconds, self.should_exit = RESTART_STATUS, 0, True
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """uvicorn logs a traceback for a text frame that is not UTF-8, though it has dealt with it."""
-    return not str(record.msg).startswith("Invalid UTF-8 sequence")
+def _allow_open_files(connections: int) -> None:
+    """A service usually starts with a limit of 1,024, which it may raise."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = min(connections + 1024, sys.maxsize if hard == resource.RLIM_INFINITY else hard)
+        if 0 <= soft < wanted:
+            with suppress(OSError, ValueError, OverflowError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _listen(settings: Settings) -> socket.socket:
@@ -86,6 +136,8 @@ def _listen(settings: Settings) -> socket.socket:
     return listener
 
 
-def _url(listener: socket.socket) -> str:
+def _address(listener: socket.socket, *, reachable: bool = False) -> str:
     host, port = listener.getsockname()[:2]
-    return f"ws://[{host}]:{port}/" if ":" in host else f"ws://{host}:{port}/"
+    if reachable:
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

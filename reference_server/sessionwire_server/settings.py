@@ -8,8 +8,11 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, PositiveInt, SecretStr, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from sessionwire_server.addresses import allowed_hosts, allowed_origins
+from sessionwire_server.surfaces import SURFACES
 
 ENV_PREFIX = "SESSIONWIRE_"
 
@@ -47,10 +50,10 @@ class Settings(BaseSettings):
     """The directory that sessions start in, and that no path may leave. Default: the current one."""
     token: SecretStr | None = None
     """What clients must send as `Authorization: Bearer`."""
-    surfaces: Annotated[Names, Field(min_length=1)] = ("core", "console", "metrics")
-    """What to serve."""
+    surfaces: Names = ("core", "console", "metrics")
+    """The surfaces to start."""
 
-    agent: Annotated[str, Field(pattern=r"\S")] | None = None
+    agent: str | None = None
     """The command that starts an Agent Client Protocol agent. Default: the scripted agent."""
     max_agents: PositiveInt = 8
     """How many agent processes may run at once."""
@@ -63,9 +66,9 @@ class Settings(BaseSettings):
     permission_timeout: Annotated[Seconds, Field(gt=0)] = 3600.0
     """How long a request for permission waits for an answer."""
 
-    allow_origin: Names = ()
+    allow_origin: Annotated[Names, AfterValidator(allowed_origins)] = ()
     """Another origin whose pages may connect."""
-    allow_host: Names = ()
+    allow_host: Annotated[Names, AfterValidator(allowed_hosts)] = ()
     """Another name that the Host header may have."""
     max_connections: PositiveInt = 10_000
     """How many WebSockets may be open at once."""
@@ -88,10 +91,24 @@ class Settings(BaseSettings):
             raise ValueError("give the path of a SQLite file; this version has no other kind of store")
         return store
 
+    @field_validator("agent")
+    @classmethod
+    def _blank_is_none(cls, command: str | None) -> str | None:
+        return command if command and command.strip() else None
+
     @field_validator("store", "root")
     @classmethod
     def _absolute(cls, path: Path) -> Path:
         return Path(os.path.abspath(os.path.expanduser(path)))
+
+    @field_validator("surfaces")
+    @classmethod
+    def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if unknown := [name for name in names if name not in SURFACES]:
+            raise ValueError(f"there is no surface {unknown[0]!r}; choose from {', '.join(sorted(SURFACES))}")
+        if not names:
+            raise ValueError(f"name at least one of {', '.join(sorted(SURFACES))}")
+        return names
 
     @field_validator("token")
     @classmethod

@@ -20,6 +20,7 @@ class Server:
     store: Path
     process: subprocess.Popen | None = None
     log: Path | None = None
+    greeting: str = ""
     clients: list = field(default_factory=list)
 
     @property
@@ -76,7 +77,8 @@ def start_server(folder, *flags, env=None):
     ):
         server = Server(0, folder / "root", folder / "journal.db", process, log)
         try:
-            listening = re.search(r"ws://\S+:(\d+)/", process.stdout.readline())
+            server.greeting = process.stdout.readline()
+            listening = re.search(r"://\S+:(\d+)/", server.greeting)
             assert listening, f"the server did not start: {log.read_text()}"
             server.port = int(listening[1])
             yield server

@@ -64,7 +64,7 @@ def test_one_process_to_a_store_and_it_is_private(server, tmp_path):
     [
         (None, "not a sessionwire store"),
         ("PRAGMA journal_mode = WAL; CREATE TABLE events (x)", "not a sessionwire store"),
-        (f"PRAGMA application_id = {int.from_bytes(b'SWIR')}; PRAGMA user_version = 2", "has format 2"),
+        (f"PRAGMA application_id = {int.from_bytes(b'SWIR')}; PRAGMA user_version = 999", "has format 999"),
     ],
 )
 def test_a_foreign_or_newer_store_is_refused_untouched(settings, script, message):

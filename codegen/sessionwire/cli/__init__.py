@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from sessionwire.cli import check, docs, evolve, generate, import_, init, observe, serve, store
+from sessionwire.cli import check, docs, evolve, generate, import_, init, observe, serve, service, store
 
 __all__ = ["main"]
 
@@ -29,6 +29,8 @@ app.command()(check.check)
 app.command()(observe.verify)
 app.command()(observe.watch)
 app.command(cls=serve.TakesSettings)(serve.serve)
+app.command(cls=serve.TakesSettings)(service.install)
+app.command()(service.uninstall)
 app.add_typer(store.app, name="store")
 
 

@@ -2,7 +2,8 @@
 
 from functools import cached_property
 from inspect import Parameter, Signature
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
@@ -54,7 +55,17 @@ def given_flags(context: typer.Context) -> dict[str, Any]:
     return dict(context.meta[_FLAGS])
 
 
-def serve(context: typer.Context) -> None:
+def serve(
+    context: typer.Context,
+    env_file: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also read variables from this file of NAME=value lines."),
+    ] = None,
+    print_config: Annotated[
+        bool,
+        typer.Option("--print-config", help="Show each setting and its source, without secrets, and stop."),
+    ] = False,
+) -> None:
     """Run the reference server.
 
     Each setting is also read from the environment, as SESSIONWIRE_HOST, SESSIONWIRE_MAX_AGENTS and so on.
@@ -63,7 +74,11 @@ def serve(context: typer.Context) -> None:
     from sessionwire_server.daemon import config
 
     try:
-        status = serving.serve(config.read_settings(given_flags(context)))
+        loaded = config.load(given_flags(context), env_file)
+        if print_config:
+            typer.echo(str(loaded))
+            return
+        status = serving.serve(loaded.settings)
     except StartupError as error:
         fail(str(error))
     raise typer.Exit(status)

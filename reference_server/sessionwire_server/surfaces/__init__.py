@@ -1,1 +1,11 @@
-"""Surfaces translate between a capability's frames and the sessions. They hold no session logic."""
+"""Surfaces translate between the outside and the sessions. They hold no session logic."""
+
+SURFACES = {
+    "console": "sessionwire_server.surfaces.console.surface:build",
+    "metrics": "sessionwire_server.surfaces.metrics:build",
+    "core": "sessionwire_server.surfaces.core.surface:build",
+}
+"""What `--surfaces` can name, and the function that takes a `Host` and returns its `Surface`.
+
+Only those that are chosen are imported. Routes match in this order, and core takes every WebSocket path.
+"""

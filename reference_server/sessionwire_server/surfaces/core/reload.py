@@ -2,6 +2,9 @@
 
 import asyncio
 import importlib
+import logging
+import subprocess
+import sys
 from collections.abc import Callable
 from importlib.metadata import version
 
@@ -11,7 +14,11 @@ from sessionwire_server.sessions import Sessions
 from sessionwire_server.text import describe
 
 RUNNING_VERSION = version("sessionwire")
-_FLUSH_SECONDS = 0.1
+FLUSH_SECONDS = 0.1
+"""Time for the last frames to leave the outboxes."""
+_TRIAL_SECONDS = 60
+
+logger = logging.getLogger("sessionwire")
 
 
 class Reloader:
@@ -19,30 +26,66 @@ class Reloader:
         self._sessions = sessions
         self._restart = restart
         self._reloading: asyncio.Task[None] | None = None
+        self._forced = False
 
     def request(self, *, force: bool) -> None:
         """Begin a reload, or join the one in progress. Nothing is broadcast until the caller next waits."""
-        busy = self._sessions.busy()
-        if busy and not force:
-            raise Refusal(f"sessions are mid-turn: {', '.join(busy)}; wait for them, or send `force`")
+        if not force:
+            self._require_idle()
         if self._reloading is None or self._reloading.done():
-            self._reloading = self._sessions.spawn(self._reload())
+            if self._sessions.draining:
+                raise Refusal("the server is already shutting down")
+            self._reloading, self._forced = self._sessions.spawn(self._reload()), False
+        self._forced |= force
+
+    def _require_idle(self) -> None:
+        if busy := self._sessions.busy():
+            raise Refusal(f"sessions are mid-turn: {', '.join(busy)}; wait for them, or send `force`")
 
     async def _reload(self) -> None:
-        announce = self._sessions.broadcasts.publish
-        announce(wire.UpdateStateStepEvent(label="Checking the installed version"))
         try:
+            self._announce(wire.UpdateStateStepEvent(label="Checking the installed version"))
             installed = await asyncio.to_thread(_installed_version)
             reason = "this server installs nothing: upgrade it with your package manager, and then reload"
             skipped = [wire.UpdateSkip(label="Upgrade", reason=reason, blocking=False)]
             if self._restart is None:
-                announce(wire.UpdateStateStrandedEvent(from_=RUNNING_VERSION, to=installed, skipped=skipped))
+                self._announce(
+                    wire.UpdateStateStrandedEvent(from_=RUNNING_VERSION, to=installed, skipped=skipped)
+                )
                 return
-            announce(wire.UpdateStateRestartingEvent(from_=RUNNING_VERSION, to=installed, skipped=skipped))
-            await asyncio.sleep(_FLUSH_SECONDS)  # for that to leave the outboxes
-            self._restart()
+            if installed != RUNNING_VERSION:
+                self._announce(wire.UpdateStateStepEvent(label=f"Checking that version {installed} loads"))
+                await asyncio.to_thread(_try_loading, installed)
+            if not self._forced:
+                self._require_idle()  # a turn may have begun since the request
+            self._announce(
+                wire.UpdateStateRestartingEvent(from_=RUNNING_VERSION, to=installed, skipped=skipped)
+            )
+            await self._stop(self._restart)
         except Exception as error:
-            announce(wire.UpdateStateFailedEvent(error=describe(error)))
+            self._announce(wire.UpdateStateFailedEvent(error=describe(error)))
+
+    async def _stop(self, restart: Callable[[], None]) -> None:
+        was_draining, self._sessions.draining = self._sessions.draining, True
+        await asyncio.sleep(FLUSH_SECONDS)
+        try:
+            restart()
+        except Exception:
+            self._sessions.draining = was_draining
+            raise
+
+    def _announce(self, event: wire.UpdateStateEvent) -> None:
+        logger.info("reload", extra={"phase": event.phase, "error": getattr(event, "error", None)})
+        self._sessions.broadcasts.publish(event)
+
+
+def _try_loading(installed: str) -> None:
+    """A broken upgrade should not take the place of a server that works."""
+    command = [sys.executable, "-P", "-c", "import sessionwire_server.serving"]
+    trial = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_TRIAL_SECONDS)
+    if trial.returncode:
+        last_line = trial.stderr.strip().rpartition("\n")[2]
+        raise Refusal(f"version {installed} does not load: {last_line}")
 
 
 def _installed_version() -> str:

@@ -1,0 +1,34 @@
+"""What a surface is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+from starlette.routing import BaseRoute
+
+from sessionwire_server.sessions import Sessions
+from sessionwire_server.settings import Settings
+
+
+@dataclass(frozen=True)
+class Host:
+    settings: Settings
+    sessions: Sessions
+    restart: Callable[[], None] | None
+    """Stops the process, if a supervisor will start it again."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Surface:
+    """To decline to start, raise `StartupError` with the reason, when building it or in `lifespan`."""
+
+    routes: Sequence[BaseRoute] = ()
+    endpoints: Mapping[str, str] = field(default_factory=dict)
+    """For discovery: each capability that it serves, and its path or URL."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """For discovery: values for the parameters of those capabilities' rules."""
+    page: str | None = None
+    """A path for a person to open, which the start-up line shows."""
+    lifespan: Callable[[], AbstractAsyncContextManager[object]] = nullcontext
+    """Entered in a task of its own. Do background work in a `TaskGroup`: its failure fails this surface."""
