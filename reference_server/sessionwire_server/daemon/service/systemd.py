@@ -33,7 +33,10 @@ _PLAIN = re.compile(r"[\w./=:,@+-]+", re.ASCII)
 
 class Systemd:
     program = "systemctl"
-    advice = "Its log: journalctl --user -u sessionwire\nTo keep it running after you log out: loginctl enable-linger"
+    advice = (
+        "Its log: journalctl --user -u sessionwire\n"
+        "To keep it running after you log out: loginctl enable-linger"
+    )
 
     def __init__(self) -> None:
         self.file = config_home() / "systemd" / "user" / UNIT
