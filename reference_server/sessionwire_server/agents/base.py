@@ -138,8 +138,8 @@ class ToolCall:
 Output = Text | Thinking | ToolCall | Usage | Notice
 
 
-class History(Protocol):
-    def __call__(self, after: int = 0, /) -> Awaitable[list[DurableEvent]]: ...
+class Events(Protocol):
+    def __call__(self, after: int = 0, /) -> AsyncIterator[DurableEvent]: ...
 
 
 class Memory(Protocol):
@@ -163,8 +163,10 @@ class Step:
     """What the user has said since the last step: the message that began the run, or steering."""
     results: Sequence[tuple[ToolCall, ToolResult]]
     """The last step's tools, in the order that they were asked for."""
-    history: History
-    """Reads the session so far, `prompt` included: all of it, or what follows a `seq`."""
+    history: Callable[[], Awaitable[list[DurableEvent]]]
+    """Reads the whole session so far, `prompt` included."""
+    events: Events
+    """The same with one page in memory at a time: all of it, or what follows a `seq`."""
     memory: Memory
     on_end: Callable[[Callable[[], None]], None]
     """Has a function called once, as soon as this run is cancelled or over, even between steps."""

@@ -12,9 +12,11 @@ from sessionwire_server.agents import Agent
 from sessionwire_server.errors import Refusal, StoreError
 from sessionwire_server.files import FileStore
 from sessionwire_server.journal import Journal, SessionRow, new_id, now_ms
+from sessionwire_server.metrics import Metrics
 from sessionwire_server.sessions import projection, records
 from sessionwire_server.sessions.feed import Feed
 from sessionwire_server.sessions.models import default_thinking
+from sessionwire_server.sessions.permissions import Permissions
 from sessionwire_server.sessions.run import Run
 from sessionwire_server.sessions.session import Session
 from sessionwire_server.settings import Settings
@@ -43,6 +45,8 @@ class Sessions:
         self.settings = settings or Settings()
         self.draining = False
         """The server is about to stop, so no new run may begin."""
+        self.permissions = Permissions(self)
+        self.metrics = Metrics()
         self.broadcasts = Feed()
         """What every connection hears, attached or not."""
         # A session is in memory for as long as a connection or a run refers to it, and there only once.
@@ -60,19 +64,17 @@ class Sessions:
             await self._entered.enter_async_context(self.agent)
 
     async def drain(self, seconds: float) -> None:
-        """Begin no more runs, and give those in flight this long to end."""
+        """Begin no more runs, give those in flight this long to end, and then stop them."""
         self.draining = True
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while runs := self._runs():
                     await runs[0].ended()
+        await self._stop_runs()
 
     async def close(self) -> None:
         """Stop every run, keeping what it has written, and let go of the store."""
-        while runs := self._runs():
-            for run in runs:
-                run.stop("shutdown")
-            await asyncio.gather(*(run.ended() for run in runs))
+        await self._stop_runs()
         for task in self._tasks:
             task.cancel()
         try:
@@ -131,6 +133,12 @@ class Sessions:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+    async def _stop_runs(self) -> None:
+        while runs := self._runs():
+            for run in runs:
+                run.stop("shutdown")
+            await asyncio.gather(*(run.ended() for run in runs))
 
     def _runs(self) -> list[Run]:
         return [session.run for session in self._open.values() if session.run]

@@ -10,7 +10,7 @@ from sessionwire_protocol import ErrorEvent, MessageRetireEvent, MessageStartEve
 from sessionwire_server.agents import Step, ToolCall, ToolResult
 from sessionwire_server.errors import StoreError
 from sessionwire_server.journal import Entry, Event
-from sessionwire_server.sessions import records
+from sessionwire_server.sessions import projection, records
 from sessionwire_server.sessions.live import LiveMessage
 from sessionwire_server.sessions.memory import JournalMemory
 from sessionwire_server.sessions.records import AGENT, RUNTIME, caused
@@ -62,7 +62,7 @@ class Run:
         await asyncio.wait([self._task])
 
     async def _run(self, opening: Sequence[Entry]) -> None:
-        session = self._session
+        session, broke_off = self._session, False
         try:
             session.set_status("thinking")
             session.publish(opening)
@@ -74,6 +74,7 @@ class Run:
             logger.error(
                 "a run in %s broke off: %s", session.id, error, exc_info=not isinstance(error, StoreError)
             )
+            broke_off = True
             self.stop("shutdown")
             for call in self.live.open_calls if self.live else ():
                 call.settle()
@@ -81,6 +82,14 @@ class Run:
             session.go_idle()
         finally:
             self._tell_agent()
+        if session.row.parent_id is None:
+            outcome = "failed" if broke_off else self._outcome()
+            session.host.metrics.turn_ended(session.id, outcome, self.elapsed_ms / 1000)
+
+    def _outcome(self) -> Literal["completed", "failed", "cancelled", "interrupted"]:
+        if self.stopped_by:
+            return "cancelled" if self.stopped_by == "user" else "interrupted"
+        return "failed" if self.live and self.live.error else "completed"
 
     def _tell_agent(self) -> None:
         while self._on_end:
@@ -105,7 +114,8 @@ class Run:
             thinking=session.row.thinking,
             prompt=records.prompt_of(cause) if from_user else None,
             results=self._results,
-            history=lambda after=0: session.history(after, head),
+            history=lambda: session.history(0, head),
+            events=lambda after=0: projection.events(session.host.journal, session.id, after, head),
             memory=self._memory,
             on_end=self._on_end.append,
         )

@@ -20,7 +20,7 @@ logger = logging.getLogger("sessionwire")
 
 
 class AcpAgent:
-    """Runs `settings.agent`, a process for each session. Raises `StartupError` if there is no such program."""
+    """Runs `settings.agent` once for each session. Raises `StartupError` if there is no such program."""
 
     def __init__(self, settings: Settings) -> None:
         self._root = str(settings.root.resolve())
@@ -32,6 +32,10 @@ class AcpAgent:
     @property
     def info(self) -> AgentInfo:
         return self._offer.info
+
+    @property
+    def processes(self) -> int:
+        return len(self._pool)
 
     def step(self, step: Step, /) -> AsyncIterator[Output]:
         def end() -> None:

@@ -1,4 +1,4 @@
-"""One of the agent's tool calls. The agent runs it; our `ToolCall` only follows it, and relays its questions."""
+"""A tool call. The agent runs it; our `ToolCall` only follows it, and relays its questions."""
 
 import asyncio
 from collections.abc import Callable, Sequence

@@ -1,6 +1,7 @@
 """One of our runs: an ACP turn, and another for each time that the user steers."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator
 
 from sessionwire_protocol import MessageEvent
@@ -13,6 +14,7 @@ from sessionwire_server.agents.acp.turn import Turn
 from sessionwire_server.agents.base import Notice, Output, Prompt, Step, ToolCall, Usage
 
 _LOAD_ATTEMPTS = 2
+_RECAP_MESSAGES = 100
 
 
 class Exchange:
@@ -79,17 +81,14 @@ class Exchange:
 
     async def _begin(self, link: Link, step: Step) -> Turn:
         await link.configure(step.model, step.thinking)
-        memory = await step.memory.read()
         is_new = link.is_new
-        messages = [
-            event
-            for event in await step.history(0 if is_new else memory["told"])
-            if isinstance(event, MessageEvent)
-        ]
-        said = [message for message in messages if message.role == "user"]
         # A cancel or a crash can leave messages in the history that never got to the agent.
-        first_unsent = said[-len(self._unsent)].seq
-        missed = [each for each in (messages if is_new else said) if each.seq < first_unsent and each.text]
+        untold: deque[MessageEvent] = deque(maxlen=_RECAP_MESSAGES + len(self._unsent))
+        async for event in step.events(0 if is_new else (await step.memory.read())["told"]):
+            if isinstance(event, MessageEvent) and (event.role == "user" or (is_new and event.text)):
+                untold.append(event)
+        said = [message for message in untold if message.role == "user"][-len(self._unsent) :]
+        missed = [message for message in untold if message.seq < said[0].seq and message.text]
         content = await asyncio.to_thread(prompts.content, self._unsent, missed, link.accepts)
         if is_new:
             await step.memory.update(session=link.session_id, cwd=step.cwd, told=0, cost=0, failures=0)

@@ -34,8 +34,8 @@ class Created(Opened):
 
 
 class SetModelRequest(BaseModel):
-    sessionId: str  # noqa: N815
-    modelId: str  # noqa: N815
+    sessionId: str
+    modelId: str
 
 
 class _ListedModel(BaseModel):
@@ -90,14 +90,14 @@ class Offer:
         self.info = replace(self.info, commands={**self.info.commands, **learnt})
 
     def learn_settings(self, settings: Mapping[str, Selector], context_window: int | None = None) -> None:
-        """Thinking levels are those of the current model. Others are taken to share them until they are used."""
+        """The thinking levels are the current model's. Others are taken to share them until used."""
         models = settings.get("model") or Selector(None, "default", {"default": UNKNOWN.models[0].label})
         thinking = settings.get("thought_level") or Selector(None, "off", {})
         levels = tuple(thinking.labels) or (thinking.current,)
         for value in (models.current, *models.labels):
-            id, label = model_id(value), models.labels.get(value, value)
+            name, label = model_id(value), models.labels.get(value, value)
             self._models.setdefault(
-                id, Model(id=id, label=label, thinking_levels=levels, default_thinking=thinking.current)
+                name, Model(id=name, label=label, thinking_levels=levels, default_thinking=thinking.current)
             )
         known = self._models[model_id(models.current)]
         self._models[known.id] = replace(

@@ -22,8 +22,11 @@ class Pool:
         self._room = asyncio.Semaphore(settings.max_agents)
         self._waiting = 0
 
+    def __len__(self) -> int:
+        return len(self._links) + len(self._stopping)
+
     async def take(self, key: str, cwd: str) -> Link:
-        """This session's process if it is fit for a prompt, or else a new one that is yet to be initialized."""
+        """This session's process if it is fit for a prompt, or else a new one, not yet initialized."""
         if link := self._links.get(key):
             await link.turn_ended()
         if link := self._links.get(key):

@@ -125,14 +125,14 @@ class Turn:
             self._arrived.set()
 
     def _call(self, report: Report) -> Call:
-        id = report.tool_call_id
-        call = self._calls.get(id)
+        key = report.tool_call_id
+        call = self._calls.get(key)
         if call is None or (
             isinstance(report, schema.ToolCallStart)
             and call.is_over
             and report.status not in ("completed", "failed")
         ):  # an id may be used again
-            call = self._calls[id] = Call(id, lambda: bool(self._line), self._add)
+            call = self._calls[key] = Call(key, lambda: bool(self._line), self._add)
         call.update(report)
         return call
 

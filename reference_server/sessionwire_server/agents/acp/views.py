@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from io import BytesIO
 from typing import Any, cast
 
-import imagesize
+import imagesize  # type: ignore[import-untyped]
 from acp import schema
 
 import sessionwire_protocol as wire
