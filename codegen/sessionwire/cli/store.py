@@ -27,11 +27,12 @@ def backup(
 
     To restore, stop the server and start it with --store naming the journal in a copy of DEST.
     """
-    from sessionwire_server import StartupError, serving
+    from sessionwire_server import StartupError
+    from sessionwire_server.daemon.config import read_settings
     from sessionwire_server.journal.backup import BackupError, back_up
 
     try:
-        copy = back_up(serving.read_settings(store=store).store, destination)
+        copy = back_up(read_settings({} if store is None else {"store": store}).store, destination)
     except (StartupError, BackupError) as error:
         fail(str(error))
     typer.echo(f"copied {_count(copy.events, 'event')} and {_count(copy.files, 'file')} to {copy.store}")
