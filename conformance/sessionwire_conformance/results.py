@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import quote
 
-from sessionwire.spec import Spec
 from sessionwire.spec.behaviour import Flow
 from sessionwire.spec.terms import Level, Side
 from sessionwire_conformance.options import Options
@@ -120,7 +119,7 @@ def summarise(scope: Scope, tally: Tally, options: Options, redact: Redactor, ta
     judged = [result for result in results if result.status != "skipped"]
     coverage = {
         kind: _coverage(names, {name for each, name in tally.covered if each == kind})
-        for kind, names in _coverable(spec).items()
+        for kind, names in _coverable(scope).items()
     }
     coverage["rules"] = _coverage(
         [r.id for r in judged], {r.id for r in judged if r.status != "not_exercised"}
@@ -161,10 +160,11 @@ def _result(scope: Scope, tally: Tally, known: Collection[str], redact: Redactor
     return result
 
 
-def _coverable(spec: Spec) -> Mapping[str, list[str]]:
+def _coverable(scope: Scope) -> Mapping[str, list[str]]:
+    spec = scope.survey.spec
     machines = {"connection": spec.behaviour.connection.states}
     for rule in spec.behaviour.rules.values():
-        if isinstance(rule.definition, Flow):
+        if isinstance(rule.definition, Flow) and scope.uses(rule.capability):
             machines[rule.id] = rule.definition.states
     transitions = [
         state.label(name, pattern, target)
@@ -172,7 +172,11 @@ def _coverable(spec: Spec) -> Mapping[str, list[str]]:
         for state in states.values()
         for pattern, target in state.transitions
     ]
-    return {"commands": list(spec.commands), "events": list(spec.events), "transitions": transitions}
+    commands, events = (
+        [name for name, item in messages.items() if scope.uses(item.capability)]
+        for messages in (spec.commands, spec.events)
+    )
+    return {"commands": commands, "events": events, "transitions": transitions}
 
 
 def _coverage(names: list[str], seen: Collection[str]) -> Coverage:

@@ -15,6 +15,7 @@ BAD_CLIENTS = {
     "core.shapes.commands": [{"type": "list_dirs", "id": "1"}],
     "core.connection.commands": [{"type": "cancel", "id": "1", "sessionId": "s"}],
     "core.attach.alone": [ATTACH, ATTACH | {"id": "2"}],
+    "permissions.shapes.commands": [{"type": "answer_permission", "id": "1"}],
 }
 
 
@@ -39,5 +40,5 @@ def test_a_bad_client_breaks_its_rule(rule):
 
 
 def test_every_must_rule_is_broken_by_something():
-    musts = {r.id for r in spec().behaviour.rules.values() if r.level == "MUST" and r.capability == "core"}
+    musts = {r.id for r in spec().behaviour.rules.values() if r.level == "MUST"}
     assert musts - {fault.rule for fault in FAULTS.values()} - BAD_CLIENTS.keys() == set()

@@ -1,4 +1,4 @@
-"""With the whole spec in play, a fault gives one finding: the right rule, and a short conversation."""
+"""With all of `core` in play, a fault gives one finding: the right rule, and a short conversation."""
 
 import pytest
 
@@ -15,7 +15,7 @@ from tests.detection.checking import failures, run_check
     ],
 )
 def test_one_short_finding(fault, rule, most_frames, words, tmp_path):
-    report = run_check(fault, tmp_path, plans=0)
+    report = run_check(fault, tmp_path, plans=0, capabilities=["core"])
     found = failures(report)
     assert list(found) == [rule]
     assert words in found[rule].message

@@ -7,7 +7,10 @@ from tests.detection.checking import failures, run_check
 
 @pytest.mark.parametrize("name", ["all_of_pim", "instant_turns", "responses_out_of_order"])
 def test_a_lawful_server_passes(name, tmp_path):
-    report = run_check(name, tmp_path, plans=0, jobs=8, params={"reply_timeout": 30, "turn_timeout": 60})
+    # Requests for permission are least certain where responses and events race.
+    capabilities = () if name == "responses_out_of_order" else ["core"]
+    params = {"reply_timeout": 30, "turn_timeout": 60}
+    report = run_check(name, tmp_path, plans=0, jobs=8, params=params, capabilities=capabilities)
     assert failures(report) == {}
     assert report.exit_code == 0
 
@@ -16,7 +19,8 @@ def test_a_server_that_says_nothing_of_itself_is_still_checked(tmp_path):
     report = run_check("stranger", tmp_path, plans=0, jobs=8)
     assert failures(report) == {}
     assert [rule.id for rule in report.having("not_exercised")] == []
-    assert {rule.id for rule in report.having("skipped") if rule.binds == "server"} == {
+    skipped = {rule.id for rule in report.having("skipped") if rule.binds == "server"}
+    assert {rule for rule in skipped if rule.startswith("core.")} == {
         "core.cancel.spares_next_run",
         "core.contracts.discovery",
         "core.image.digest",

@@ -226,5 +226,9 @@ class Behaviour:
     connection: Connection = field(default_factory=Connection)
     logs: tuple[Log, ...] = ()
     routines: Mapping[str, tuple[Step, ...]] = field(default_factory=dict)
-    shape_rules: Mapping[Side, str] = field(default_factory=dict)
+    shape_rules: Mapping[tuple[Side, str | None], str] = field(default_factory=dict)
+    """By sender and message. None stands for every frame that has no entry of its own."""
     contract_rules: Mapping[str, str] = field(default_factory=dict)
+
+    def shape_rule(self, sender: Side, name: str | None) -> str:
+        return self.shape_rules.get((sender, name)) or self.shape_rules[sender, None]

@@ -143,7 +143,7 @@ class Monitor:
         frame = entry.data if entry.kind == "frame" else None
         name = self._spec.tag(frame)
         kind, reason = self._malformation(entry, name)
-        rule = self._spec.behaviour.shape_rules[sender]
+        rule = self._spec.behaviour.shape_rule(sender, name)
         seen = self._observed(conn, sender, name or "", frame)
         if kind == "unknown" and self._is_extension(seen.name):
             seen.kind = "malformed"
@@ -234,7 +234,7 @@ class Monitor:
         if not (asked and asked.result and seen.name == JSONRPC_RESPONSE and "result" in seen.frame):
             return
         if reason := self._judge.value(asked.result, seen.frame["result"]):
-            rule = self._spec.behaviour.shape_rules[seen.sender]
+            rule = self._spec.behaviour.shape_rule(seen.sender, seen.name)
             self.ledger.failed(rule, seen.conn.id, f"the result of {request} is wrong: {reason}")
 
     def _note_effect(self, seen: Observed) -> None:

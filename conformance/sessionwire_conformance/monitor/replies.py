@@ -30,7 +30,7 @@ class Replies:
             self._asking.add(reply, [reply.to])
             self._answering.add(reply, [reply.by])
         self._open: dict[Conn, dict[Hashable, list[_Request]]] = defaultdict(dict)
-        self._answered: OrderedDict[Hashable, None] = OrderedDict()
+        self._answered: OrderedDict[Hashable, Reply] = OrderedDict()
 
     def expected_by(self, seen: Observed) -> Reply | None:
         """The kind of reply that a frame asks for."""
@@ -78,14 +78,18 @@ class Replies:
         for reply in kinds:
             key = _key(reply, seen)
             if waiting := self._open[seen.conn].get(key):
-                self._close(waiting.pop(0), seen)
+                request = waiting.pop(0)
+                self._close(request, seen)
                 if not waiting:
                     del self._open[seen.conn][key]
-                self._answered[seen.conn.id, key] = None
+                self._answered[seen.conn.id, key] = request.reply
                 if len(self._answered) > _REMEMBERED_ANSWERS:
                     self._answered.popitem(last=False)
                 return None
-        return kinds[0] if kinds and all(reply.once_rule for reply in kinds) else None
+        if not kinds or not all(reply.once_rule for reply in kinds):
+            return None
+        # Several kinds of request may share an answer. A repeated one is blamed on the kind that it repeats.
+        return self._answered.get((seen.conn.id, _key(kinds[0], seen)), kinds[0])
 
     def _close(self, request: _Request, seen: Observed) -> None:
         asked = request.seen

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any
 
 from sessionwire.spec.behaviour import Log, PythonRule, Reply, Rule, Scenario
@@ -78,6 +79,17 @@ class Scope:
             or capability in self.circumstances.offered
         )
 
+    def uses(self, capability: str | None) -> bool:
+        """An optional capability is left alone unless one of its rules is to be judged."""
+        if capability is None or self.survey.spec.capabilities[capability].required:
+            return True
+        return capability in self._judged_capabilities
+
+    @cached_property
+    def _judged_capabilities(self) -> set[str | None]:
+        rules = self.survey.spec.behaviour.rules.values()
+        return {rule.capability for rule in rules if not self._unwanted(rule)}
+
     def _impossible(self, rule: Rule) -> str | None:
         spec, given = self.survey.spec, self.circumstances
         contract = next(
@@ -106,7 +118,7 @@ class Scope:
     def _may_use(self, item: Message | Contract) -> bool:
         """Disruptive commands are left to the scenarios that are about them."""
         harmless = item.effect is None or (item.effect == "spends" and "spends" in self.circumstances.allowed)
-        return harmless and self._is_offered(item.capability)
+        return harmless and self.uses(item.capability)
 
     @property
     def commands(self) -> list[str]:
@@ -117,9 +129,7 @@ class Scope:
         if "disrupts" not in self.circumstances.allowed:
             return []
         commands = (self.survey.spec.commands[name] for name in self.survey.initiatives)
-        return [
-            item.name for item in commands if item.effect == "disrupts" and self._is_offered(item.capability)
-        ]
+        return [item.name for item in commands if item.effect == "disrupts" and self.uses(item.capability)]
 
     @property
     def contracts(self) -> list[Contract]:
@@ -134,15 +144,19 @@ class Scope:
 
     @property
     def scenarios(self) -> dict[str, Scenario]:
-        """Those that can be played. Ones not selected still serve to exercise the rules that are."""
-        rules = self.survey.spec.behaviour.rules.values()
+        """Those that can be played. Ones not selected still serve to exercise the rules that are.
+
+        Another capability's serve only where the selected ones have none of their own.
+        """
+        rules = [r for r in self.survey.spec.behaviour.rules.values() if isinstance(r.definition, Scenario)]
+        rules = [rule for rule in rules if rule.capability in self._judged_capabilities] or rules
         only_scenarios = all(stands_alone(rule.definition) for rule in self.rules.values())
         return {
             rule.id: rule.definition
             for rule in rules
             if isinstance(rule.definition, Scenario)
             and (rule.id in self.rules or not only_scenarios)
-            and self._is_offered(rule.capability)
+            and self.uses(rule.capability)
             and not self._impossible(rule)
         }
 

@@ -58,6 +58,8 @@ class Request:
 
     session: "Session"
     run: "Run | None"
+    top: "Session"
+    """The session that clients attach to: `session` itself, unless that is a subagent."""
     intent: Event
     choices: dict[str, Choice]
     shown: PermissionRequestEvent
@@ -70,7 +72,8 @@ class Request:
 
     @property
     def is_wanted(self) -> bool:
-        return not self.decision.done() and self.run is not None and self.run.stopped_by is None
+        runs = (self.run, self.top.run)
+        return not self.decision.done() and all(run and run.stopped_by is None for run in runs)
 
 
 class Permissions:
@@ -123,18 +126,17 @@ class Permissions:
         """A request by the call that `start` began. Raises `ValueError` for options that cannot be shown."""
         offered = approvals.offered(options)
         intent = approvals.asked(start, title, offered)
-        # A subagent's id is its parent's, a dot, and the call that started it.
-        root, *calls = [*session.id.split("."), start.payload["tool_call_id"]]
+        top, call_id = session.called_by or (session, start.payload["tool_call_id"])
         shown = PermissionRequestEvent(
-            session_id=root,
-            call_id=calls[0],
+            session_id=top.id,
+            call_id=call_id,
             subagent=True if session.row.parent_id else MISSING,
             permission=Permission(id=intent.event_id, title=intent.payload["title"], options=offered),
             view=view,
             expires_at=now_ms() + round(self._host.settings.permission_timeout * 1000),
         )
         choices = {option.option_id: choice for option, choice in zip(offered, options, strict=True)}
-        return Request(session, session.run, intent, choices, shown)
+        return Request(session, session.run, top, intent, choices, shown)
 
     async def ask(self, request: Request) -> Choice | None:
         try:
@@ -172,6 +174,8 @@ class Permissions:
             self._tell(request, request.shown)
 
     async def _answer(self, request: Request, option_id: str, actor: str) -> bool:
+        async with request.top.lock:  # wait out a cancel that is being stored
+            pass
         async with request.session.lock:
             if not request.is_wanted:
                 return False

@@ -46,6 +46,8 @@ class Session:
         """The `seq` of the last durable event that was published."""
         self.status: SessionStatus = "idle"
         self.run: Run | None = None
+        self.called_by: tuple[Session, str] | None = None
+        """For a subagent, at any depth: the session that clients attach to, and its call that waits."""
         self.queue: list[Event] = []
         self.feed = Feed()
         self.lock = asyncio.Lock()

@@ -59,7 +59,7 @@ class ToolRun:
         self.request: dict[str, Any] = {
             "id": self.id,
             "name": clean(call.name),
-            "arguments": json.loads(json.dumps(dict(call.arguments), allow_nan=False)),
+            "arguments": clean_json(json.loads(json.dumps(dict(call.arguments), allow_nan=False))),
             "view": records.view_json(self._view),
         }
 
@@ -149,4 +149,5 @@ class ToolRun:
 
     async def subagent(self, prompt: str) -> str:
         child = await self._session.host.subagent(self._session, self.id)
+        child.called_by = self._session.called_by or (self._session, self.id)
         return await child.work_for(self._start, clean(prompt))

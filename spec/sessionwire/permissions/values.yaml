@@ -10,7 +10,8 @@ parameters:
   permission_prompt:
     description: >-
       A message that makes one tool ask for permission, once, with an option to allow once and one to reject
-      once. The suite gives both answers, so the tool must be harmless.
+      once. The suite gives both answers, so the tool must be harmless, and the request must not expire
+      within `turn_timeout`.
   subagent_permission_prompt:
     description: A message that makes a subagent's tool ask in the same way.
 
@@ -19,3 +20,56 @@ links:
   watch_permissions.sessionId: {always: "${session}"}
   answer_permission.requestId: ${tag}
   answer_permission.optionId: ${tag}
+
+routines:
+  watch_a:
+    - send: watch_permissions
+      with: {sessionId: "${a.session}"}
+    - assume: reply.success
+
+  ask_in_session:
+    - do: watch_a
+    - do: start_run
+    - await: permission_request where frame.sessionId == session
+      since: prompt
+      within: ${params.turn_timeout}
+      unless: error
+      as: asked
+
+  get_asked:
+    - do: start_session
+    - do: ask_in_session
+      with: {say: "${params.permission_prompt}"}
+
+  pick_options:
+    - let:
+        options:
+          allow_once: ${asked.permission.options.filter(o, o.kind == 'allow_once')[0].optionId}
+          reject_once: ${asked.permission.options.filter(o, o.kind == 'reject_once')[0].optionId}
+
+  choose:
+    - do: pick_options
+    - send: answer_permission
+      with: {requestId: "${asked.permission.id}", optionId: "${options[kind]}"}
+
+  reject_and_finish:
+    - do: choose
+      with: {kind: reject_once}
+    - assume: reply.success
+    - do: finish_run
+
+  refused_as_not_pending:
+    - assert: "!reply.success && reply.error.startsWith('not_pending')"
+
+  told_of_choice:
+    - expect: permission_resolved where frame.requestId == asked.permission.id
+      since: prompt
+      as: ended
+    - assert: ended.outcome == 'answered' && ended.optionId == options.reject_once
+
+  call_is_in_session:
+    - await: tool_result
+      since: prompt
+    - assert: asked.sessionId == session
+    - expect: tool_result where frame.callId == asked.callId
+      since: prompt

@@ -1,6 +1,8 @@
 """Freedoms that the spec leaves to any server."""
 
+import json
 import random
+import re
 
 from tests.detection.agents import Heedless, Instant, Slow
 from tests.detection.variants.table import add, variant
@@ -16,6 +18,19 @@ stranger = add("stranger", agent=Heedless, options={"allow": ["spends", "disrupt
 @stranger.on(http=".well-known")
 def _no_discovery(exchange):
     exchange.answer(404, "not found", "text/plain")
+
+
+core_alone = add("core_alone")
+
+
+@core_alone.on(http=".well-known")
+def _offers_core_alone(exchange):
+    exchange.answer(200, json.loads(exchange.body) | {"capabilities": ["core"], "endpoints": {"core": "/"}})
+
+
+@core_alone.on(command="watch_permissions unwatch_permissions answer_permission")
+def _knows_no_other_command(link, frame):
+    frame["type"] = "unknown"
 
 
 @variant(command="attach watch_subagent", event="*")
@@ -46,7 +61,7 @@ def extra_fields(link, frame):
 @variant(event="response error")
 def other_words_for_errors(link, frame):
     for name in frame.keys() & {"error", "message"}:
-        frame[name] = "no"
+        frame[name] = "".join(re.findall("^not_pending|^option_not_offered", frame[name])) or "no"
 
 
 @variant(event="text_delta thinking_delta")

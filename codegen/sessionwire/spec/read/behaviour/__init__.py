@@ -124,19 +124,29 @@ class _Sections:
         return nodes[0] if nodes else None
 
 
-def _shape_rules(context: Context) -> dict[Side, str]:
+def _shape_rules(context: Context) -> dict[tuple[Side, str | None], str]:
+    """An optional capability answers for its own messages, so that it can be checked by itself."""
+    base, rules = context.capability, dict[tuple[Side, str | None], str]()
     nouns: dict[Side, str] = {"server": "events", "client": "commands"}
-    return {
-        side: context.add_rule(
-            Rule(
-                id=context.rule_id(f"shapes.{noun}"),
-                text=f"Every frame from the {side} is one of the spec's {noun}, with the right fields.",
-                binds=side,
-                capability=context.capability,
-            )
-        )
-        for side, noun in nouns.items()
-    }
+
+    def add(side: Side, capability: str | None, text: str) -> str:
+        context.capability = capability
+        rule_id = context.rule_id(f"shapes.{nouns[side]}")
+        return context.add_rule(Rule(id=rule_id, text=text, binds=side, capability=capability))
+
+    optional = [
+        name for name, item in context.spec.capabilities.items() if not item.required and name != base
+    ]
+    for side, noun in nouns.items():
+        text = f"Every frame from the {side} is one of the spec's {noun}, with the right fields."
+        rules[side, None] = add(side, base, text)
+        for capability in optional:
+            if own := [
+                name for name, item in context.spec.messages(side).items() if item.capability == capability
+            ]:
+                rule_id = add(side, capability, f"The {noun} of `{capability}` have the right fields.")
+                rules |= {(side, name): rule_id for name in own}
+    return rules
 
 
 def _contract_rules(context: Context) -> dict[str, str]:

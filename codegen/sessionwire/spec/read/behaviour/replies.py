@@ -69,6 +69,9 @@ def _reply(
     )
     noun = "command" if to.sender == "client" else "request"
     request = f"`{min(to.names)}`" if len(to.names) == 1 else noun
+    capability = context.spec.capabilities.get(context.capability or "")
+    if len(to.names) > 1 and capability and not capability.required:
+        request += f" of `{capability.name}`"
     answer = " or ".join(f"`{name}`" for name in sorted(by.names))
     matched = f" with the same `{reply.match}`" if reply.match else ""
     texts = {

@@ -1,0 +1,151 @@
+"""Faults in asking for permission."""
+
+from tests.detection.faults.table import planter
+
+fault = planter("permissions", capability="permissions")
+
+
+def option(request, kind):
+    return next(each["optionId"] for each in request["permission"]["options"] if each["kind"] == kind)
+
+
+def answer(link, request, kind):
+    link.tell_server(
+        "answer_permission", requestId=request["permission"]["id"], optionId=option(request, kind)
+    )
+
+
+def is_catching_up(link):
+    return any(command["type"] == "watch_permissions" for command in link.pending.values())
+
+
+@fault("shapes.events", event="permission_request")
+def request_without_a_title(link, frame):
+    del frame["permission"]["title"]
+
+
+@fault("replies.permission_response.arrives", answer="unwatch_permissions")
+def unwatch_never_answered(link, frame):
+    return []
+
+
+@fault("replies.permission_response.once", answer="answer_permission")
+def answer_acknowledged_twice(link, frame):
+    return [frame, frame]
+
+
+@fault("watch.only_after_asking", event="attached")
+def requests_sent_to_every_client(link, frame):
+    link.tell_server("watch_permissions", sessionId=frame["sessionId"])
+
+
+@fault("watch.shown", event="permission_request")
+def requests_only_for_attached_clients(link, frame):
+    return None if link.session else []
+
+
+@fault("watch.shown_again", event="permission_request")
+def request_lost_on_reconnect(link, frame):
+    return [] if is_catching_up(link) else None
+
+
+@fault("watch.only_pending", event="permission_request", answer="watch_permissions")
+def answered_request_shown_again(link, frame):
+    if frame["type"] == "permission_request":
+        link.tap.notes[frame["sessionId"]]["asked"] = frame
+    elif asked := link.tap.notes[link.request.get("sessionId")].get("asked"):
+        return [asked, frame]
+    return None
+
+
+@fault("watch.scope", command="watch_permissions")
+def watch_hears_other_sessions(link, frame):
+    frame.pop("sessionId", None)
+
+
+@fault("watch.survives_attach", event="attached")
+def attach_ends_the_watch(link, frame):
+    if link.has_sent("watch_permissions"):
+        link.tell_server("unwatch_permissions")
+
+
+@fault("watch.ends", command="unwatch_permissions")
+def unwatch_ignored(link, frame):
+    return link.accept(frame)
+
+
+@fault("request.lifecycle", event="permission_resolved")
+def end_told_twice(link, frame):
+    return [frame, frame]
+
+
+@fault("request.distinct_options", event="permission_request")
+def option_offered_twice(link, frame):
+    frame["permission"]["options"] *= 2
+
+
+@fault("request.names_call", event="permission_request")
+def request_names_no_call(link, frame):
+    frame["callId"] = frame["permission"]["id"]
+
+
+@fault("request.subagent", event="permission_request")
+def subagent_asks_nobody(link, frame):
+    return [] if frame.get("subagent") else None
+
+
+@fault("request.waits", event="permission_request")
+def tool_runs_before_the_answer(link, frame):
+    result = {
+        "seq": 10**6,
+        "callId": frame["callId"],
+        "name": "edit",
+        "view": frame["view"],
+        "isError": False,
+    }
+    return [frame, {"type": "tool_result", **result}]
+
+
+@fault("answer.accepted", command="answer_permission")
+def only_an_attached_client_may_answer(link, frame):
+    return None if link.session else link.refuse(frame, "not_pending")
+
+
+@fault("answer.told", event="permission_resolved")
+def others_not_told_of_the_answer(link, frame):
+    return None if link.has_sent("answer_permission") else []
+
+
+@fault("answer.once", answer="answer_permission")
+def both_answers_succeed(link, frame):
+    return [{"type": "response", "id": frame["id"], "success": True}]
+
+
+@fault("answer.not_pending", answer="answer_permission")
+def refusal_without_its_name(link, frame):
+    if frame.get("error", "").startswith("not_pending"):
+        frame["error"] = "too late"
+
+
+@fault("answer.option_not_offered", event="permission_request", answer="answer_permission")
+def unknown_option_grants(link, frame):
+    if frame["type"] == "permission_request":
+        link.notes["asked"] = frame
+    elif frame.get("error", "").startswith("option_not_offered"):
+        answer(link, link.notes["asked"], "allow_once")
+
+
+@fault("answer.rejection_fails_call", command="answer_permission")
+def rejection_grants(link, frame):
+    if frame.get("optionId") == "reject":
+        frame["optionId"] = "allow"
+
+
+@fault("resolved.option", event="permission_resolved")
+def withdrawal_names_an_option(link, frame):
+    frame.setdefault("optionId", "allow")
+
+
+@fault("cancel.withdraws", event="permission_resolved")
+def cancel_leaves_the_prompt_up(link, frame):
+    return [] if frame["outcome"] == "withdrawn" else None
