@@ -12,6 +12,7 @@ from sessionwire_server.files import FileStore
 from sessionwire_server.journal import SqliteJournal
 from sessionwire_server.sessions import NotPending, OptionNotOffered, Sessions
 from sessionwire_server.workspace import Workspace
+from tests.manual import blocks
 from tests.server.agents import FunctionAgent, view
 from tests.server.running import TIMEOUT
 
@@ -224,3 +225,13 @@ def test_requests_pending_at_a_crash_are_closed(start_server):
                 assert ending.payload["reason"] == "interrupted"
 
     asyncio.run(endings())
+
+
+def test_the_client_in_the_manual(scripted):
+    example = {}
+    exec(blocks("permissions.md", "python")[0], example)
+    client = scripted.attach()
+    client.say("/permission")
+    answering = asyncio.wait_for(example["reject_the_next_request"](scripted.url), TIMEOUT)
+    assert asyncio.run(answering).success
+    assert client.until("tool_result")["isError"] is True

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -174,13 +174,13 @@ class Permissions:
             self._tell(request, request.shown)
 
     async def _answer(self, request: Request, option_id: str, actor: str) -> bool:
-        async with request.top.lock:  # wait out a cancel that is being stored
-            pass
-        async with request.session.lock:
+        # A cancel holds the top session's lock, and reaches a subagent only later.
+        top, session = request.top, request.session
+        async with top.lock, nullcontext() if session is top else session.lock:
             if not request.is_wanted:
                 return False
             choice = request.choices[option_id]
-            await request.session.write([approvals.ended(request.intent, actor, "answered", choice)])
+            await session.write([approvals.ended(request.intent, actor, "answered", choice)])
             self._decide(request, choice)
             self._resolve(request, "answered", option_id=option_id)
             return True

@@ -1,8 +1,8 @@
-"""The surface `core`."""
+"""The surface `core`, whose WebSocket also carries `permissions`."""
 
 from sessionwire_server.surfaces.base import Host, Surface
 from sessionwire_server.surfaces.core import routes
 
 
 def build(host: Host) -> Surface:
-    return Surface(routes=routes(host.sessions, host.restart), endpoints={"core": "/"})
+    return Surface(routes=routes(host.sessions, host.restart), endpoints={"core": "/", "permissions": "/"})
