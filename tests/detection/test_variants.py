@@ -7,10 +7,8 @@ from tests.detection.checking import failures, run_check
 
 @pytest.mark.parametrize("name", ["all_of_pim", "instant_turns", "responses_out_of_order"])
 def test_a_lawful_server_passes(name, tmp_path):
-    # Requests for permission are least certain where responses and events race.
-    capabilities = () if name == "responses_out_of_order" else ["core"]
     params = {"reply_timeout": 30, "turn_timeout": 60}
-    report = run_check(name, tmp_path, plans=0, jobs=8, params=params, capabilities=capabilities)
+    report = run_check(name, tmp_path, plans=0, jobs=8, params=params, capabilities=["core"])
     assert failures(report) == {}
     assert report.exit_code == 0
 

@@ -94,7 +94,7 @@ def _states(scope: Scope) -> Iterator[Plan]:
         timeout = survey.spec.behaviour.connection.states[state].timeout
         if timeout and timeout.rule in scope.rules:
             yield (Silence(state=state),)
-    pairs = [(state, command) for state in survey.states for command in scope.commands]
+    pairs = [(state, command) for state in survey.states for command in scope.subjects]
     pairs.sort(key=lambda pair: (survey.home(pair[1]) != pair[0], survey.welcomes(*pair)))
     refused = [pair for pair in pairs if not survey.welcomes(*pair)]
     for state, command in dict.fromkeys([*refused[:2], *pairs]):
@@ -105,14 +105,14 @@ def _states(scope: Scope) -> Iterator[Plan]:
 def _streams(scope: Scope) -> Iterator[Plan]:
     """Where the spec declares no replies at all, only listening brings out what commands lead to."""
     survey = scope.survey
-    for command in scope.commands if not survey.spec.behaviour.replies else ():
+    for command in scope.subjects if not survey.spec.behaviour.replies else ():
         yield (Send(command=command, state=survey.home(command)), Listen(frames=10, patiently=True))
 
 
 def _habits(scope: Scope) -> Iterator[Plan]:
     """What lawful clients do and few tests do: add a field, send without waiting, use an id again."""
     survey = scope.survey
-    for command in scope.commands:
+    for command in scope.subjects:
         if not survey.spec.commands[command].effect:
             send = Send(command=command, state=survey.home(command))
             strict = any(record.strict for record in survey.variants(command))
@@ -133,7 +133,7 @@ def _edges(scope: Scope) -> Iterator[Plan]:
         fixed = item.name in (survey.id_field(command), survey.spec.transport.discriminator)
         return [] if fixed or survey.spec.commands[command].effect else values.edges(item.shape)
 
-    for command in scope.commands:
+    for command in scope.subjects:
         for variant, record in enumerate(survey.variants(command)):
             send = Send(command=command, variant=variant, state=survey.home(command))
             fields = ({item.name: value} for item in record.fields for value in choices(command, item))
@@ -143,6 +143,8 @@ def _edges(scope: Scope) -> Iterator[Plan]:
 
 def _malformed(scope: Scope) -> Iterator[Plan]:
     survey, transport = scope.survey, scope.survey.spec.transport
+    if not scope.is_about(survey.spec.behaviour.connection.open_rule):
+        return
     samples = [s for s in chain.from_iterable(zip_longest(damage.UNDECODABLE, damage.NOT_COMMANDS)) if s]
     if transport.kind != "websocket" and transport.framing == "newline":
         samples.remove("empty")  # A blank line is no frame at all.
@@ -162,7 +164,7 @@ def _malformed(scope: Scope) -> Iterator[Plan]:
 
 def _damaged(scope: Scope) -> Iterator[Plan]:
     survey = scope.survey
-    for command in scope.commands:
+    for command in scope.subjects:
         for variant, record in enumerate(survey.variants(command)):
             for how, path in damage.damages(survey, command, record):
                 if path != (survey.spec.transport.discriminator,):
@@ -184,7 +186,7 @@ def _writers(scope: Scope) -> list[Plan]:
 
 def _logs(scope: Scope) -> Iterator[Plan]:
     awkward = Values(scope.survey).all_awkward
-    for log in scope.logs:
+    for log in (log for log in scope.logs if any(map(scope.is_about, log.rules.values()))):
         second = Resume(conn=1, log=log.name)
         for writer in _writers(scope):
             for cursor in range(3):

@@ -85,6 +85,10 @@ class Scope:
             return True
         return capability in self._judged_capabilities
 
+    def is_about(self, rule_id: str) -> bool:
+        """Whether any rule of this one's capability is to be judged."""
+        return self.survey.spec.behaviour.rules[rule_id].capability in self._judged_capabilities
+
     @cached_property
     def _judged_capabilities(self) -> set[str | None]:
         rules = self.survey.spec.behaviour.rules.values()
@@ -125,11 +129,18 @@ class Scope:
         return [name for name in self.survey.initiatives if self._may_use(self.survey.spec.commands[name])]
 
     @property
+    def subjects(self) -> list[str]:
+        """The commands to try one by one. Those of other capabilities still come up in drawn plans."""
+        commands, judged = self.survey.spec.commands, {None, *self._judged_capabilities}
+        return [name for name in self.commands if commands[name].capability in judged] or self.commands
+
+    @property
     def disruptive_commands(self) -> list[str]:
         if "disrupts" not in self.circumstances.allowed:
             return []
         commands = (self.survey.spec.commands[name] for name in self.survey.initiatives)
-        return [item.name for item in commands if item.effect == "disrupts" and self.uses(item.capability)]
+        judged = {None, *self._judged_capabilities}
+        return [item.name for item in commands if item.effect == "disrupts" and item.capability in judged]
 
     @property
     def contracts(self) -> list[Contract]:

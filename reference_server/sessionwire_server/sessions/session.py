@@ -176,7 +176,9 @@ class Session:
     async def write(self, events: Sequence[Event], **changes: Any) -> list[Entry]:
         """Store events, and the changes that they make to the row. The caller holds `lock`."""
         old, new = self.row, replace(self.row, **changes)
-        entries = await self.host.journal.append(events, new if changes else None)
+        metrics = self.host.metrics
+        with metrics.append_seconds.time(), metrics.append_failures.count_exceptions(StoreError):
+            entries = await self.host.journal.append(events, new if changes else None)
         self.row = new
         listing_changed = (old.title, old.cwd, old.settled_at) != (new.title, new.cwd, new.settled_at)
         if listing_changed and new.title is not None and new.parent_id is None:
