@@ -33,7 +33,7 @@ def create_app(
     `restart` is called at the end of a `reload`, to stop a process that a supervisor will start again.
     """
     settings = settings or Settings()
-    agent = agent or ScriptedAgent()
+    agent = agent or _chosen_agent(settings)
     workspace = Workspace(settings.root)
     journal = SqliteJournal(settings.store)
     sessions = Sessions(journal, _open_files(settings.store), workspace, agent, settings)
@@ -56,6 +56,14 @@ def create_app(
     )
     app.state.sessions, app.state.surfaces = sessions, surfaces
     return app
+
+
+def _chosen_agent(settings: Settings) -> Agent:
+    if settings.agent is None:
+        return ScriptedAgent()
+    from sessionwire_server.agents.acp import AcpAgent  # the SDK is slow to import
+
+    return AcpAgent(settings)
 
 
 def _open_files(store: Path) -> FileStore:
