@@ -15,7 +15,6 @@ from sessionwire_server.daemon.traffic import Traffic
 from sessionwire_server.errors import StartupError
 from sessionwire_server.files import FileStore
 from sessionwire_server.journal import SqliteJournal
-from sessionwire_server.metrics import Metrics
 from sessionwire_server.sessions import Sessions
 from sessionwire_server.settings import Settings
 from sessionwire_server.surfaces.base import Host
@@ -37,7 +36,6 @@ def create_app(
     workspace = Workspace(settings.root)
     journal = SqliteJournal(settings.store)
     sessions = Sessions(journal, _open_files(settings.store), workspace, agent, settings)
-    sessions.metrics = Metrics()
     surfaces = Surfaces(Host(settings, sessions, restart))
 
     @asynccontextmanager
@@ -51,7 +49,10 @@ def create_app(
 
     app = Starlette(
         routes=[*status.routes(sessions, surfaces), *surfaces.routes()],
-        middleware=[Middleware(Traffic, sessions.metrics), Middleware(AccessControl, settings)],
+        middleware=[
+            Middleware(Traffic, sessions.metrics),
+            Middleware(AccessControl, settings, surfaces.self_guarded()),
+        ],
         lifespan=lifespan,
     )
     app.state.sessions, app.state.surfaces = sessions, surfaces

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,6 +32,11 @@ class Server:
     def http(self):
         return f"http://127.0.0.1:{self.port}"
 
+    def get(self, path, **options):
+        import httpx
+
+        return httpx.get(self.http + path, timeout=TIMEOUT, trust_env=False, **options)
+
     def connect(self, path="", **options):
         from tests.server.client import Client
 
@@ -50,6 +56,13 @@ class Server:
     def kill(self):
         self.process.kill()
         self.process.wait(TIMEOUT)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + TIMEOUT
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def serve_command(folder, *flags):

@@ -1,28 +1,40 @@
+"""The tables of the manual say what the code does."""
+
 import re
 
-import httpx
+from sessionwire_server.daemon.config import OPTIONS
+from sessionwire_server.surfaces import SURFACES
+from tests.manual import ROOT
 
-from tests.server.running import run_app
+
+def table(page, heading):
+    """The first table under a heading, by the code in its first column."""
+    section = (ROOT / "docs" / page).read_text("utf-8").partition(f"## {heading}\n")[2]
+    rows = re.search(r"^\|---.*\n((?:\|.*\n)+)", section, re.MULTILINE)[1].splitlines()
+    cells = [[cell.strip() for cell in row.strip("|").split("|")] for row in rows]
+    return {name.strip("`"): rest for name, *rest in cells}
 
 
-def test_the_agent_in_the_manual_runs_mounted(pytestconfig, settings, monkeypatch):
-    [source] = re.findall(
-        r"```python\n(.*?)```", (pytestconfig.rootpath / "docs/server.md").read_text("utf-8"), re.S
-    )
-    monkeypatch.setenv("SESSIONWIRE_ROOT", str(settings.root))
-    monkeypatch.setenv("SESSIONWIRE_STORE", str(settings.store))
-    monkeypatch.setenv("SESSIONWIRE_TOKEN", "t")
-    for name in ("a", "b"):
-        (settings.root / name).touch()
-    example = {}
-    exec(source, example)
+def test_the_table_of_settings_has_each_flag_and_its_default():
+    rows = table("server.md", "Settings")
+    assert list(rows) == [option.flag for option in OPTIONS.values()]
+    for option in OPTIONS.values():
+        default, meaning = rows[option.flag]
+        assert meaning.startswith(option.field.description.partition(" Default: ")[0])
+        if option.default:
+            assert default.removesuffix(" s") == f"`{option.default}`"
+        elif not option.field.default_factory:
+            assert "`" not in default
 
-    headers = {"authorization": "Bearer t"}
-    with run_app(example["app"], settings) as server:
-        assert httpx.get(f"{server.http}/agent/healthz").status_code == 200
-        discovery = httpx.get(f"{server.http}/agent/.well-known/sessionwire", headers=headers).json()
-        assert (discovery["endpoints"], discovery["freeTurns"]) == ({"core": "/agent/"}, False)
-        client = server.connect("agent/", additional_headers=headers)
-        client.attach()
-        client.turn("How many?")
-        assert client.history[-1]["text"] == "There are 2 entries."
+
+def test_the_table_of_surfaces():
+    assert table("server.md", "Surfaces").keys() == SURFACES.keys()
+
+
+def test_the_table_of_metrics(scripted):
+    served = {
+        name: kind
+        for name, kind in re.findall(r"# TYPE (sessionwire_\w+) (\w+)", scripted.get("/metrics").text)
+        if not name.endswith("_created")
+    }
+    assert {name: kind for name, (kind, _) in table("deploy.md", "Metrics").items()} == served

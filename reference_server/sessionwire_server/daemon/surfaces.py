@@ -80,6 +80,9 @@ class Surfaces:
     def routes(self) -> list[BaseRoute]:
         return [_WhileRunning(slot, route) for slot in self.slots for route in slot.surface.routes]
 
+    def self_guarded(self) -> list[str]:
+        return [prefix for slot in self.slots for prefix in slot.surface.self_guarded]
+
     @asynccontextmanager
     async def started(self) -> AsyncIterator[None]:
         """Raises `StartupError` only if none of them starts."""
@@ -112,5 +115,5 @@ class _WhileRunning(BaseRoute):
         if self._slot.error is None:
             await self._route.handle(scope, receive, send)
         else:
-            message = f"the surface {self._slot.name} has failed: {self._slot.error}"
+            message = f"the surface {self._slot.name} has failed; /status says why"
             await json_response(HttpError(error=message), 503)(scope, receive, send)

@@ -28,6 +28,8 @@ class Surface:
     """For discovery: each capability that it serves, and its path or URL."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     """For discovery: values for the parameters of those capabilities' rules."""
+    self_guarded: Sequence[str] = ()
+    """Path prefixes under which it checks tokens of its own, in place of the server's."""
     page: str | None = None
     """A path for a person to open, which the start-up line shows."""
     lifespan: Callable[[], AbstractAsyncContextManager[object]] = nullcontext

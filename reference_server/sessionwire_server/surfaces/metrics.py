@@ -15,6 +15,8 @@ def build(host: Host) -> Surface:
     metrics.gauge("build_info", "The version that is running.", "version").labels(RUNNING_VERSION).set(1)
     metrics.gauge("turns_running", "Turns in progress.").set_function(lambda: len(sessions.busy()))
     metrics.gauge("draining", "1 while the server shuts down.").set_function(lambda: sessions.draining)
+    agents = metrics.gauge("agent_processes", "Processes of the --agent that are running.")
+    agents.set_function(lambda: getattr(sessions.agent, "processes", 0))
     ProcessCollector(registry=metrics.registry)
 
     async def scrape(request: Request) -> Response:
