@@ -30,6 +30,13 @@ PATIENCE = 120
 PROMPTS = ("Hello", "/long", "/tools", "/image", "/subagent", "/fail")
 MOMENTS = {"under load": 8, "on start": 1, "at the first write of recovery": 1}
 CUT_OFF = (ConnectionClosed, httpx.TransportError)
+OPEN_RUNS = "SELECT id FROM sessions WHERE open_run IS NOT NULL"
+TAKEN_BACK = """
+SELECT json_extract(queued.payload_json, '$.content')
+FROM events AS dropped, json_each(dropped.payload_json, '$.dropped_event_ids') AS each
+JOIN events AS queued ON queued.event_id = each.value
+WHERE dropped.type = 'USER_FOLLOWUP_DROPPED'
+"""
 
 # Each server is forked from a process that has done the imports, which take far longer than the start.
 _processes = multiprocessing.get_context("forkserver")
@@ -165,7 +172,7 @@ class Trial:
                 await self._life(moment)
                 if self.problems:
                     return
-                before, open_runs = open_runs, self._open_runs()
+                before, open_runs = open_runs, self._query(OPEN_RUNS)
                 self.counts[f"kills {moment}"] += 1
                 self.counts["kills that left recovery half done"] += (
                     set() < open_runs < before and moment != "under load"
@@ -175,6 +182,9 @@ class Trial:
                 progress(done)
             self.ledgers, self.retired = self.ledgers + self.retired, []
             await self._life("after the last check")
+        taken_back = " ".join(self._query(TAKEN_BACK))
+        recalled = (tag for ledger in self.ledgers for tag in ledger.recalled)
+        self.problems += [f"{tag} was acknowledged, and is lost" for tag in recalled if tag not in taken_back]
 
     def totals(self) -> dict[str, int]:
         ledgers = self.ledgers + self.retired
@@ -250,10 +260,10 @@ class Trial:
             return (self.folder / "journal.db-wal").stat().st_mtime_ns
         return None
 
-    def _open_runs(self) -> set[str]:
+    def _query(self, sql: str) -> set[str]:
         """Read only, so that the next server finds the journal and its log as the kill left them."""
         with closing(sqlite3.connect(f"{(self.folder / 'journal.db').as_uri()}?mode=ro", uri=True)) as store:
-            return {row[0] for row in store.execute("SELECT id FROM sessions WHERE open_run IS NOT NULL")}
+            return {row[0] for row in store.execute(sql)}
 
 
 def main() -> int:

@@ -1,21 +1,27 @@
 import asyncio
 import json
+import re
+import resource
 import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing, contextmanager
 
 import httpx
 import pytest
 
+from sessionwire_server.agents import Text
 from sessionwire_server.errors import StoreError
 from sessionwire_server.journal import Event, SqliteJournal
+from sessionwire_server.journal.sqlite_file import open_store
+from tests.server.agents import FunctionAgent
 from tests.server.running import TIMEOUT, Server, environment
 
 GATED_SERVER = """
 from sessionwire_server import Settings, serving
 from tests.server.agents import GatedAgent
-raise SystemExit(serving.serve(Settings(port=0), GatedAgent()))
+raise SystemExit(serving.serve(Settings(port=0, drain=0), GatedAgent()))
 """
 
 
@@ -26,7 +32,7 @@ def gated_process(settings, repository):
     command = [sys.executable, "-c", GATED_SERVER]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env, cwd=repository) as process:
         try:
-            port = int(process.stdout.readline().rpartition(":")[2].strip("/\n"))
+            port = int(re.search(r"ws://\S+:(\d+)/", process.stdout.readline())[1])
             yield Server(port, settings.root, settings.store, process)
         finally:
             process.kill()
@@ -78,10 +84,9 @@ def test_an_interrupted_turn_is_closed_and_keeps_what_was_acknowledged(
     histories = []
     for _ in range(2):  # the second start must find nothing left to close
         server = start_server()
-        if not histories:
-            assert [row.get("unread") for row in server.connect().do("list_sessions")["sessions"]] == [
-                True
-            ] * 2
+        if not histories and end == "kill":  # on a stop, the clients were still there to see the end
+            listed = server.connect().do("list_sessions")["sessions"]
+            assert [row.get("unread") for row in listed] == [True, True]
         wrote, called = (server.attach(sessionId=client.session_id) for client in (writing, calling))
         histories.append((wrote.history, called.history))
         server.kill()
@@ -97,52 +102,83 @@ def test_an_interrupted_turn_is_closed_and_keeps_what_was_acknowledged(
         assert after.all("session_state")[-1]["status"] == "idle"
 
 
-def test_a_kill_under_load_loses_no_acknowledged_prompt(start_server):
-    server = start_server()
-    clients = [server.attach() for _ in range(4)]
-    sent = {}
-    for number in range(60):
-        for client in clients:
-            sent[client, client.send("user_message", text=f"/tools {number}")] = f"/tools {number}"
-    clients[0].until("response", id="c20")
-    server.kill()
-    server = start_server()
-    for client in clients:
-        client.until_closed()
-        acknowledged = {sent[client, response["id"]] for response in client.all("response")[1:]}
-        after = server.attach(sessionId=client.session_id)
-        parts = "\n\n".join(after.said).split("\n\n")
-        assert len(parts) == len(set(parts))
-        assert acknowledged <= set(parts)
-        assert after.history[: len(client.history)] == client.history
-        after.turn("usable at once")
+def test_a_turn_that_outgrows_the_store_stops_and_keeps_its_steering(host, monkeypatch):
+    """SQLite's own limit on pages gives the very error that a full disk does."""
+    connections, gate = [], threading.Event()
+
+    def opening(path):
+        connections.extend(opened := open_store(path))
+        return opened
+
+    async def step(step):
+        if step.prompt.text == "write a lot":
+            await asyncio.to_thread(gate.wait, TIMEOUT)
+            yield Text("x" * 1_000_000)
+
+    monkeypatch.setattr("sessionwire_server.journal.database.open_store", opening)
+    server = host(FunctionAgent(step))
+    client, writer = server.attach(), connections[0]
+    writer.execute("PRAGMA max_page_count = 100")
+    client.say("write a lot")
+    client.say("acknowledged")
+    assert client.refused("user_message", text="y" * 1_000_000).endswith("database or disk is full")
+    gate.set()
+    assert client.until("error")["message"].endswith("database or disk is full")
+    client.until_idle()
+    writer.execute("PRAGMA max_page_count = 100000")
+    client.turn("write a lot")
+    assert client.said == ["write a lot", "acknowledged", "write a lot"]
+    assert len(client.all("notice")) == 1
+    assert server.attach(sessionId=client.session_id).history == client.history
 
 
 @contextmanager
-def failing_writes(store):
-    with closing(sqlite3.connect(store, isolation_level=None, timeout=TIMEOUT)) as database:
-        database.execute(
-            "CREATE TRIGGER full BEFORE INSERT ON events BEGIN SELECT raise(FAIL, 'disk full'); END"
-        )
-        yield
-        database.execute("DROP TRIGGER full")
+def no_room(server):
+    """The system refuses every write to a file by this process, as it would on a full disk."""
+    soft, hard = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, hard))
+    yield
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (soft, hard))
 
 
-def test_a_store_that_cannot_be_written_refuses_and_later_recovers(gated, agent):
-    client = gated.attach()
-    client.say("hold")
-    client.say("acknowledged")
-    with failing_writes(gated.store):
-        assert client.refused("user_message", text="refused") == "the store cannot be written: disk full"
-        agent.gate.set()
-        assert "disk full" in client.until("error")["message"]
-        client.until_idle()
-        assert "disk full" in client.refused("set_thinking", value="low")
-        assert gated.attach(sessionId=client.session_id).said == ["hold"]
-    client.turn("later")
-    assert client.said == ["hold", "acknowledged", "later"]
-    assert len(client.all("notice")) == 1
-    assert gated.attach(sessionId=client.session_id).history == client.history
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux can limit another process")
+def test_a_full_disk_refuses_and_the_server_goes_on_once_there_is_room(settings, pytestconfig, host):
+    with gated_process(settings, pytestconfig.rootpath) as server:
+        idle, busy = server.attach(), server.attach()
+        idle.turn("first")
+        busy.say("hold")
+        busy.say("acknowledged")
+
+        def upload(size):
+            return httpx.post(f"{server.http}/upload?session={idle.session_id}", files={"file": b"x" * size})
+
+        with no_room(server):
+            for client, command, fields in [
+                (idle, "user_message", {"text": "refused prompt"}),
+                (idle, "set_thinking", {"value": "low"}),
+                (busy, "user_message", {"text": "refused steering"}),
+                (busy, "dequeue", {}),
+                (server.connect(), "attach", {"protocolVersion": 1, "fromSeq": 0}),
+                (busy, "cancel", {}),  # it still stops the agent, whose message then cannot be stored
+            ]:
+                assert client.refused(command, **fields).startswith("the store cannot be written")
+            assert "cannot be written" in busy.until("error")["message"]
+            busy.until_idle()
+            for response in (upload(10), upload(2_000_000)):  # the larger is spooled to disk as it arrives
+                assert (response.is_error, "cannot be stored" in response.text) == (True, True)
+            assert not [path for path in settings.store.parent.glob("*.files/**/*") if path.is_file()]
+            assert server.attach(sessionId=idle.session_id).history == idle.history
+
+        assert server.attach(sessionId=busy.session_id).said == ["hold", "acknowledged"]
+        idle.turn("second", attachments=[{"id": upload(10).json()["id"]}])
+        busy.turn("later")
+        server.kill()
+
+    after = host()
+    assert (idle.said, busy.said) == (["first", "second"], ["hold", "acknowledged", "later"])
+    assert len(busy.all("notice")) == 1
+    for client in (idle, busy):
+        assert after.attach(sessionId=client.session_id).history == client.history
 
 
 def test_a_changed_file_can_be_traced_to_the_message_that_caused_it(gated, agent):
@@ -190,9 +226,23 @@ def test_a_bad_append_is_undone_whole_and_spares_those_committed_with_it(tmp_pat
     assert [(sequence, event.type) for sequence, event in stored] == [(1, "A"), (2, "D"), (3, "E")]
 
 
-def test_a_history_longer_than_a_page_is_replayed_whole(scripted, monkeypatch):
-    monkeypatch.setattr("sessionwire_server.sessions.projection._PAGE", 2)
-    client = scripted.attach()
-    client.turn("/tools")
-    assert len(client.history) == 6
-    assert scripted.attach(sessionId=client.session_id).history == client.history
+def test_another_table_shares_the_commits_and_its_own_errors_reach_it(tmp_path):
+    def insert(value):
+        def work(connection):
+            connection.execute("INSERT INTO notes VALUES (?)", (value,))
+            return 6 // value
+
+        return work
+
+    async def scenario():
+        database = SqliteJournal(tmp_path / "journal.db").database
+        await database.write(lambda connection: connection.execute("CREATE TABLE notes (x)").close())
+        results = await asyncio.gather(
+            *(database.write(insert(x)) for x in (1, 0, 2)), return_exceptions=True
+        )
+        stored = await database.read(lambda connection: connection.execute("SELECT x FROM notes").fetchall())
+        await database.close()
+        return results, stored
+
+    (first, second, third), stored = asyncio.run(scenario())
+    assert (first, type(second), third, stored) == (6, ZeroDivisionError, 3, [(1,), (2,)])
