@@ -121,7 +121,7 @@ class Peer:
             if text := shorten(line[:1000].decode(errors="replace").strip()):
                 if self.in_turn:
                     self.fail(f"the agent printed something that is not ACP: {text}")
-                logger.log(logging.DEBUG if self._stray else logging.INFO, "the agent printed: %s", text)
+                logger.debug("the agent printed: %s", text)
                 self._stray = text
         return None
 
