@@ -33,7 +33,7 @@ def create_app(
     """
     settings = settings or Settings()
     agent = agent or _chosen_agent(settings)
-    workspace = Workspace(settings.root)
+    workspace = Workspace(settings.root, hidden=settings.store)
     journal = SqliteJournal(settings.store)
     sessions = Sessions(journal, _open_files(settings.store), workspace, agent, settings)
     surfaces = Surfaces(Host(settings, sessions, restart))

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from sessionwire_server.journal import now_ms
+from sessionwire_server.unsent import UnsentRoom
 
 MAX_UPLOAD_BYTES = 25 * 1024 * 1024
 MAX_PICTURE_BYTES = 4 * 1024 * 1024
@@ -43,15 +44,19 @@ class FileStore:
         self._images = folder / "images"
         self._unsent = folder / "unsent"  # the media type of each upload that no message has used yet
         self._scratch = folder / "scratch"
-        folder.mkdir(mode=0o700, exist_ok=True)
         shutil.rmtree(self._scratch, ignore_errors=True)
-        self._scratch.mkdir()
+        for each in (folder, self._attachments, self._images, self._unsent, self._scratch):
+            _private_folder(each)
+        self.room = UnsentRoom()
+        for marker in self._unsent.glob("*/*"):
+            with suppress(FileNotFoundError):
+                self._count_unsent(self._attachments / marker.parent.name / marker.name)
 
     def save(self, session_id: str, name: str, mime_type: str, content: BinaryIO) -> Attachment:
         """Keep a file under an id made of its name and the time."""
         stem, extension = os.path.splitext(_safe(re.split(r"[/\\]", name)[-1]))
         folder = self._attachments / _safe(session_id)
-        folder.mkdir(parents=True, exist_ok=True)
+        _private_folder(folder)
         path = _claim(folder / f"{stem}-{stamp}{extension}" for stamp in count(now_ms()))
         try:
             self._write(path, content)
@@ -61,9 +66,15 @@ class FileStore:
         return _describe(path, mime_type)
 
     def upload(self, session_id: str, name: str, mime_type: str, content: BinaryIO) -> Attachment:
-        """Keep a file, for one message to use."""
-        saved = self.save(session_id, name, mime_type, content)
-        self._write(self._unsent / _safe(session_id) / saved.id, BytesIO(mime_type.encode()))
+        """Keep a file, for one message to use. Raises `Refusal` if too many are waiting for one."""
+        reservation = self.room.reserve(content.seek(0, os.SEEK_END))
+        try:
+            content.seek(0)
+            saved = self.save(session_id, name, mime_type, content)
+            self._write(self._unsent / _safe(session_id) / saved.id, BytesIO(mime_type.encode()))
+            self._count_unsent(Path(saved.path))
+        finally:
+            self.room.release(reservation)
         return saved
 
     def unsent(self, session_id: str, ids: Iterable[str]) -> list[Attachment]:
@@ -78,6 +89,7 @@ class FileStore:
 
     def mark_sent(self, session_id: str, attachments: Iterable[Attachment]) -> None:
         for attachment in attachments:
+            self.room.release(attachment.path)
             with suppress(OSError):  # the message is stored by now, and must not be reported as refused
                 (self._unsent / _safe(session_id) / attachment.id).unlink()
 
@@ -97,9 +109,13 @@ class FileStore:
     def image(self, name: str) -> Path | None:
         return _existing(self._images / name) if _IMAGE_NAME.fullmatch(name) else None
 
+    def _count_unsent(self, path: Path) -> None:
+        status = path.stat()
+        self.room.note(str(path), status.st_size, status.st_mtime)
+
     def _write(self, path: Path, content: BinaryIO) -> None:
         """The file appears whole or not at all, and is on the disk when this returns."""
-        path.parent.mkdir(parents=True, exist_ok=True)
+        _private_folder(path.parent)
         descriptor, draft = tempfile.mkstemp(dir=self._scratch)
         try:
             with open(descriptor, "wb") as file:
@@ -115,6 +131,13 @@ class FileStore:
 def _safe(name: str) -> str:
     """One harmless part of a path. A long name keeps its end, where the extension is."""
     return _UNSAFE.sub("_", name[-120:]) or "file"
+
+
+def _private_folder(folder: Path) -> None:
+    """Whatever the umask, and whoever made it first."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if folder.stat().st_mode & 0o777 != 0o700:
+        folder.chmod(0o700)
 
 
 def _claim(paths: Iterable[Path]) -> Path:

@@ -96,9 +96,9 @@ class Client(BaseClient[Event]):
         from_seq: int,
         timeout: float | None = None,
     ) -> wire.ResponseEvent:
-        """Join a session, or start one. The server sends `attached`, then one `replay` with the history,
-        the run in flight and the state, and then the response. Attaching again on the same connection
-        leaves the earlier session; a refused attach leaves it in place.
+        """Join a session, or start one. The server sends `attached`, then the history, the run in flight
+        and the state in one or more `replay` frames, and then the response. Attaching again on the
+        same connection leaves the earlier session; a refused attach leaves it in place.
         """
         fields = {"id": id, "sessionId": session_id, "cwd": cwd, "like": like, "fromSeq": from_seq}
         return await self._call("attach", fields, timeout)
@@ -265,8 +265,8 @@ class Client(BaseClient[Event]):
         timeout: float | None = None,
     ) -> wire.ResponseEvent:
         """Follow the transcript of an agent that one of the session's tool calls started. What it already
-        holds comes in one `subagent_events` before the response, and more follows as it grows. A
-        connection has one watch: a new watch replaces it, and an attach ends it.
+        holds comes in one or more `subagent_events` before the response, and more follows as it grows.
+        A connection has one watch: a new watch replaces it, and an attach ends it.
         """
         fields = {"id": id, "sessionId": session_id, "callId": call_id, "fromSeq": from_seq}
         return await self._call("watch_subagent", fields, timeout)
@@ -354,6 +354,7 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[401], wire.HttpError]
         | Response[Literal[403], wire.HttpError]
         | Response[Literal[413], wire.HttpError]
+        | Response[Literal[503], wire.HttpError]
     ):
         """`POST /upload`. Store one file, to be sent with a later message. The answer to a browser's
         `OPTIONS` preflight is 204, and any other method gets 405.
@@ -584,6 +585,7 @@ _ROUTES = {
             401: Content(media="json", kind=wire.HttpError),
             403: Content(media="json", kind=wire.HttpError),
             413: Content(media="json", kind=wire.HttpError),
+            503: Content(media="json", kind=wire.HttpError),
         },
     ),
     "attachment": Route(

@@ -487,9 +487,9 @@ answered in time. Only `answered` can grant anything.
 
 class AttachCommand(WireModel):
     """
-    Join a session, or start one. The server sends `attached`, then one `replay` with the history, the
-    run in flight and the state, and then the response. Attaching again on the same connection leaves
-    the earlier session; a refused attach leaves it in place.
+    Join a session, or start one. The server sends `attached`, then the history, the run in flight and
+    the state in one or more `replay` frames, and then the response. Attaching again on the same
+    connection leaves the earlier session; a refused attach leaves it in place.
     """
 
     type: Literal["attach"] = "attach"
@@ -697,8 +697,8 @@ class ListDirsCommand(WireModel):
 class WatchSubagentCommand(WireModel):
     """
     Follow the transcript of an agent that one of the session's tool calls started. What it already
-    holds comes in one `subagent_events` before the response, and more follows as it grows. A connection
-    has one watch: a new watch replaces it, and an attach ends it.
+    holds comes in one or more `subagent_events` before the response, and more follows as it grows. A
+    connection has one watch: a new watch replaces it, and an attach ends it.
     """
 
     type: Literal["watch_subagent"] = "watch_subagent"

@@ -1380,6 +1380,10 @@ export function checkUploadResponse413(value: unknown): Fault | undefined {
   return checkHttpError(value);
 }
 
+export function checkUploadResponse503(value: unknown): Fault | undefined {
+  return checkHttpError(value);
+}
+
 export function checkAttachmentResponse401(value: unknown): Fault | undefined {
   return checkHttpError(value);
 }

@@ -53,9 +53,9 @@ export class Client extends BaseClient<Event> {
   }
 
   /**
-   * Join a session, or start one. The server sends `attached`, then one `replay` with the
-   * history, the run in flight and the state, and then the response. Attaching again on the same
-   * connection leaves the earlier session; a refused attach leaves it in place.
+   * Join a session, or start one. The server sends `attached`, then the history, the run in
+   * flight and the state in one or more `replay` frames, and then the response. Attaching again
+   * on the same connection leaves the earlier session; a refused attach leaves it in place.
    */
   attach(
     fields: Fields<types.AttachCommand, "type", "protocolVersion" | "id">,
@@ -185,8 +185,8 @@ export class Client extends BaseClient<Event> {
 
   /**
    * Follow the transcript of an agent that one of the session's tool calls started. What it
-   * already holds comes in one `subagent_events` before the response, and more follows as it
-   * grows. A connection has one watch: a new watch replaces it, and an attach ends it.
+   * already holds comes in one or more `subagent_events` before the response, and more follows
+   * as it grows. A connection has one watch: a new watch replaces it, and an attach ends it.
    */
   watchSubagent(
     fields: Fields<types.WatchSubagentCommand, "type", "id">,
@@ -263,6 +263,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<401, types.UploadResponse401>
     | HttpResponse<403, types.UploadResponse403>
     | HttpResponse<413, types.UploadResponse413>
+    | HttpResponse<503, types.UploadResponse503>
   > {
     return this._request(routes.upload, params, body, options);
   }
@@ -470,6 +471,7 @@ const routes = {
       "401": { media: "json", check: checks.checkUploadResponse401 },
       "403": { media: "json", check: checks.checkUploadResponse403 },
       "413": { media: "json", check: checks.checkUploadResponse413 },
+      "503": { media: "json", check: checks.checkUploadResponse503 },
     },
   },
   attachment: {

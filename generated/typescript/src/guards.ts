@@ -364,6 +364,10 @@ export function isUploadResponse413(value: unknown): value is types.UploadRespon
   return !run(checks.checkUploadResponse413, value);
 }
 
+export function isUploadResponse503(value: unknown): value is types.UploadResponse503 {
+  return !run(checks.checkUploadResponse503, value);
+}
+
 export function isAttachmentResponse401(value: unknown): value is types.AttachmentResponse401 {
   return !run(checks.checkAttachmentResponse401, value);
 }

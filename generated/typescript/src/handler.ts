@@ -10,9 +10,9 @@ export type Reply = types.ResponseEvent;
 /** What a server implements: a method for each command, which returns its reply. */
 export interface Handler {
   /**
-   * Join a session, or start one. The server sends `attached`, then one `replay` with the
-   * history, the run in flight and the state, and then the response. Attaching again on the same
-   * connection leaves the earlier session; a refused attach leaves it in place.
+   * Join a session, or start one. The server sends `attached`, then the history, the run in
+   * flight and the state in one or more `replay` frames, and then the response. Attaching again
+   * on the same connection leaves the earlier session; a refused attach leaves it in place.
    */
   attach(command: types.AttachCommand): Awaitable<types.ResponseEvent>;
   /**
@@ -70,8 +70,8 @@ export interface Handler {
   listDirs(command: types.ListDirsCommand): Awaitable<types.ResponseEvent>;
   /**
    * Follow the transcript of an agent that one of the session's tool calls started. What it
-   * already holds comes in one `subagent_events` before the response, and more follows as it
-   * grows. A connection has one watch: a new watch replaces it, and an attach ends it.
+   * already holds comes in one or more `subagent_events` before the response, and more follows
+   * as it grows. A connection has one watch: a new watch replaces it, and an attach ends it.
    */
   watchSubagent(command: types.WatchSubagentCommand): Awaitable<types.ResponseEvent>;
   /** End the connection's watch, if it is on this call. It always succeeds, and needs no attach. */

@@ -557,9 +557,9 @@ export interface Permission {
 export type PermissionOutcome = "answered" | "withdrawn" | "expired";
 
 /**
- * Join a session, or start one. The server sends `attached`, then one `replay` with the
- * history, the run in flight and the state, and then the response. Attaching again on the same
- * connection leaves the earlier session; a refused attach leaves it in place.
+ * Join a session, or start one. The server sends `attached`, then the history, the run in
+ * flight and the state in one or more `replay` frames, and then the response. Attaching again
+ * on the same connection leaves the earlier session; a refused attach leaves it in place.
  */
 export interface AttachCommand {
   type: "attach";
@@ -768,8 +768,8 @@ export interface ListDirsCommand {
 
 /**
  * Follow the transcript of an agent that one of the session's tool calls started. What it
- * already holds comes in one `subagent_events` before the response, and more follows as it
- * grows. A connection has one watch: a new watch replaces it, and an attach ends it.
+ * already holds comes in one or more `subagent_events` before the response, and more follows
+ * as it grows. A connection has one watch: a new watch replaces it, and an attach ends it.
  */
 export interface WatchSubagentCommand {
   type: "watch_subagent";
@@ -1259,6 +1259,9 @@ export type UploadResponse403 = HttpError;
 
 /** Status 413 from `POST /upload`. */
 export type UploadResponse413 = HttpError;
+
+/** Status 503 from `POST /upload`. Too many uploads are under way. This answer is our decision. */
+export type UploadResponse503 = HttpError;
 
 /** The parameters of `GET /attachment/{session}/{id}`. */
 export interface AttachmentParams {

@@ -3,9 +3,9 @@ capability: core
 commands:
   attach:
     description: >-
-      Join a session, or start one. The server sends `attached`, then one `replay` with the history, the
-      run in flight and the state, and then the response. Attaching again on the same connection leaves
-      the earlier session; a refused attach leaves it in place.
+      Join a session, or start one. The server sends `attached`, then the history, the run in flight and
+      the state in one or more `replay` frames, and then the response. Attaching again on the same
+      connection leaves the earlier session; a refused attach leaves it in place.
     extends: Request
     fields:
       protocolVersion: ProtocolVersion
@@ -172,8 +172,8 @@ commands:
   watch_subagent:
     description: >-
       Follow the transcript of an agent that one of the session's tool calls started. What it already
-      holds comes in one `subagent_events` before the response, and more follows as it grows. A connection
-      has one watch: a new watch replaces it, and an attach ends it.
+      holds comes in one or more `subagent_events` before the response, and more follows as it grows. A
+      connection has one watch: a new watch replaces it, and an attach ends it.
     extends: Request
     fields:
       sessionId:

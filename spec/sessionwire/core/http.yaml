@@ -90,6 +90,9 @@ contracts:
       401: HttpError
       403: HttpError
       413: HttpError
+      503:
+        type: HttpError
+        description: Too many uploads are under way. This answer is our decision.
 
   attachment:
     description: >-

@@ -8,10 +8,11 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from sessionwire_protocol import CloseCode, ErrorEvent, ResponseEvent, encode
 from sessionwire_protocol.handler import dispatch
+from sessionwire_server.access import RateLimit
 from sessionwire_server.errors import Refusal
 from sessionwire_server.sessions import Frame, Sessions
 from sessionwire_server.surfaces.core.commands import Commands
-from sessionwire_server.surfaces.core.decoding import NotACommand, VersionMismatch, open_envelope
+from sessionwire_server.surfaces.core.decoding import NotACommand, TooBig, VersionMismatch, open_envelope
 from sessionwire_server.surfaces.core.reload import Reloader
 from sessionwire_server.surfaces.outbox import Close, Outbox
 from sessionwire_server.text import describe
@@ -19,6 +20,7 @@ from sessionwire_server.text import describe
 SERVER_ERROR = Close(CloseCode.SERVER_ERROR, "server error")
 PROTOCOL_MISMATCH = Close(CloseCode.PROTOCOL_MISMATCH, "protocol version mismatch")
 SLOW_READER = Close(CloseCode.SLOW_READER, "slow reader")
+TOO_FAST = Close(CloseCode.TOO_FAST, "too many commands; see the server's --max-rate")
 
 logger = logging.getLogger("sessionwire")
 
@@ -27,7 +29,9 @@ class Connection:
     def __init__(self, websocket: WebSocket, sessions: Sessions, reloader: Reloader) -> None:
         self._websocket = websocket
         self._broadcasts = sessions.broadcasts
-        self._outbox = Outbox(on_overflow=lambda: self._close(SLOW_READER, discard=True))
+        self._metrics = sessions.metrics
+        self._rate = RateLimit(sessions.settings.max_rate)
+        self._outbox = Outbox(on_overflow=self._overflow)
         self._commands = Commands(sessions, reloader, self._outbox)
         self._closing = False
 
@@ -46,13 +50,21 @@ class Connection:
     async def _read(self) -> None:
         """A command that has arrived is carried through, even if its sender has gone by then."""
         while (message := await self._websocket.receive())["type"] == "websocket.receive":
-            if not self._closing:
+            if self._closing:
+                continue
+            if self._rate.admits():
                 await self._handle(message.get("text") or message.get("bytes") or "")
                 await self._outbox.room()
+            else:
+                # Not a failed response: the commands behind a refused `attach` would go to the wrong session.
+                self._close(TOO_FAST)
 
     async def _handle(self, data: str | bytes) -> None:
         try:
             envelope = open_envelope(data)
+        except TooBig as error:
+            self._close(Close(CloseCode.TOO_BIG, str(error)))
+            return
         except NotACommand as error:
             self._outbox.put(encode(ErrorEvent(message=str(error))))
             return
@@ -95,6 +107,10 @@ class Connection:
 
     def _forward(self, frame: Frame) -> None:
         self._outbox.put(frame.text)
+
+    def _overflow(self) -> None:
+        self._metrics.slow_readers.inc()
+        self._close(SLOW_READER, discard=True)
 
     def _close(self, close: Close, *, discard: bool = False) -> None:
         self._closing = True

@@ -1,25 +1,33 @@
 """From whatever arrives on the socket to a command, as forgivingly as pim reads it."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any, Final, NoReturn
 
 from pydantic import ValidationError
 
 from sessionwire_protocol import Command, parse_command
+from sessionwire_server.access import MAX_FRAME_BYTES
 from sessionwire_server.errors import Refusal
 from sessionwire_server.text import clean, shorten
 
 PROTOCOL_VERSION: Final = 1
 DEFAULT_LIMIT = 50
+MAX_DEPTH = 100
+MAX_VALUES = 100_000
 NOT_ATTACHED = "not attached: send `attach` first"
 
 _HUGE = 10**18  # beyond any `seq` or limit, and within what a database can bind
-_MAX_DEPTH = 8  # no command has a field this deep
+_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 
 
 class NotACommand(Exception):
     """There is no id to answer to."""
+
+
+class TooBig(Exception):
+    """Reading the frame would hold up every other connection."""
 
 
 class VersionMismatch(Refusal):
@@ -51,13 +59,14 @@ class Envelope:
     def _tolerated(self) -> dict[str, Any]:
         """Null stands for absent, and fields that pim can do without get a value."""
         fields = {key: value for key, value in _tamed(self.fields).items() if value is not None}
-        if self.type not in ("attach", "watch_subagent"):
+        if self.type not in ("attach", "watch_subagent", "watch_permissions"):
             fields["sessionId"] = ""  # the command acts on the attached session, whatever it says
         return {"fromSeq": 0, "limit": DEFAULT_LIMIT, **fields, "id": self.id}
 
 
 def open_envelope(data: str | bytes) -> Envelope:
     text = data if isinstance(data, str) else data.decode("utf-8", "replace")
+    _check_size(data, text)
     try:
         frame = json.loads(text, parse_int=_integer, parse_constant=_refuse)
     except (ValueError, RecursionError):
@@ -68,14 +77,29 @@ def open_envelope(data: str | bytes) -> Envelope:
     raise NotACommand("frame is not a command")
 
 
+def _check_size(data: str | bytes, text: str) -> None:
+    """The ASGI server should have checked the bytes, but one that mounts this application may not."""
+    if len(data) > MAX_FRAME_BYTES:
+        raise TooBig(f"a frame has at most {MAX_FRAME_BYTES} bytes")
+    if _values_in(text) > MAX_VALUES:  # a high guess, since it counts the commas in strings too
+        bare, strings = _STRING.subn("", text, 2 * MAX_VALUES + 1)
+        if strings > 2 * MAX_VALUES or _values_in(bare) > MAX_VALUES:
+            raise TooBig(f"a frame has at most {MAX_VALUES} values")
+
+
+def _values_in(text: str) -> int:
+    """Each item of an array or an object follows one of these."""
+    return sum(map(text.count, ",[{"))
+
+
 def _check_version(version: object) -> None:
     if version != PROTOCOL_VERSION or version is True:
         shown = "undefined" if version is None else shorten(json.dumps(_tamed(version)))
         raise VersionMismatch(f"unsupported protocol version {shown}; this server speaks {PROTOCOL_VERSION}")
 
 
-def _tamed(value: Any, depth: int = 0) -> Any:
-    """The value without what could trip the layers below: half surrogates, vast numbers, deep nesting."""
+def _tamed(value: Any, depth: int = 1) -> Any:
+    """The value without what could trip the layers below: half surrogates and vast numbers."""
     match value:
         case str():
             return clean(value)
@@ -83,8 +107,8 @@ def _tamed(value: Any, depth: int = 0) -> Any:
             return _HUGE if value > 0 else -_HUGE
         case float() if value.is_integer():
             return int(value)
-        case list() | dict() if depth > _MAX_DEPTH:
-            return None
+        case list() | dict() if depth > MAX_DEPTH:
+            raise Refusal(f"the command nests more than {MAX_DEPTH} levels deep")
         case list():
             return [_tamed(item, depth + 1) for item in value]
         case dict():

@@ -11,12 +11,17 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from sessionwire_protocol import HttpError, Upload
+from sessionwire_server.access import ConnectionLimit
+from sessionwire_server.errors import Refusal
 from sessionwire_server.files import IMAGE_EXTENSIONS, MAX_UPLOAD_BYTES, FileStore
 from sessionwire_server.surfaces.responses import json_response
 from sessionwire_server.text import shorten
 
+MAX_UPLOADS_AT_ONCE = 64
+
 _METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
-_MAX_BODY_BYTES = MAX_UPLOAD_BYTES + 64 * 1024  # with room for the multipart wrapping
+_WRAPPING_BYTES = 64 * 1024  # what multipart may add to a file
+_MAX_BODY_BYTES = MAX_UPLOAD_BYTES + _WRAPPING_BYTES
 _TOO_BIG = f"upload exceeds {MAX_UPLOAD_BYTES} bytes"
 # pim sends these. They open nothing here, since a foreign origin is refused before it gets this far.
 _CORS = {"access-control-allow-origin": "*", "access-control-allow-headers": "content-type", "vary": "origin"}
@@ -35,6 +40,7 @@ class _Rejected(Exception):
 class FileRoutes:
     def __init__(self, files: FileStore) -> None:
         self._files = files
+        self._uploads = ConnectionLimit(MAX_UPLOADS_AT_ONCE)
 
     def routes(self) -> list[Route]:
         return [
@@ -49,16 +55,29 @@ class FileRoutes:
         if request.method != "POST":
             return PlainTextResponse("expected POST", 405, {**_CORS, "allow": "POST, OPTIONS"})
         try:
-            session_id = request.query_params.get("session")
-            if not session_id:
-                raise _Rejected(400, "missing ?session")
-            form = await _read_form(request)
-            try:
-                return json_response(await self._store(session_id, form.get("file")), headers=_CORS)
-            finally:
-                await form.close()
+            with self._uploads.place() as admitted:
+                if not admitted:
+                    raise _Rejected(503, f"{self._uploads.most} uploads are under way; try again shortly")
+                return json_response(await self._receive(request), headers=_CORS)
+        except Refusal as no_room:
+            return _Rejected(413, str(no_room)).response
         except _Rejected as rejected:
             return rejected.response
+
+    async def _receive(self, request: Request) -> Upload:
+        session_id = request.query_params.get("session")
+        if not session_id:
+            raise _Rejected(400, "missing ?session")
+        length = request.headers.get("content-length", "")
+        stated = float(length) if length.isdecimal() else 0
+        if stated > _MAX_BODY_BYTES:
+            raise _Rejected(413, _TOO_BIG)
+        self._files.room.check(max(0, int(stated) - _WRAPPING_BYTES))
+        form = await _read_form(request)
+        try:
+            return await self._store(session_id, form.get("file"))
+        finally:
+            await form.close()
 
     async def _store(self, session_id: str, file: UploadFile | str | None) -> Upload:
         if not isinstance(file, UploadFile):
@@ -87,9 +106,6 @@ class FileRoutes:
 
 
 async def _read_form(request: Request) -> FormData:
-    length = request.headers.get("content-length", "")
-    if length.isdecimal() and float(length) > _MAX_BODY_BYTES:
-        raise _Rejected(413, _TOO_BIG)
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise _Rejected(400, "expected multipart/form-data")
     try:
@@ -115,7 +131,7 @@ def _serve(request: Request, path: Path | None) -> Response:
         return PlainTextResponse("expected GET", 405, {"allow": "GET, HEAD"})
     if path is None:
         return PlainTextResponse("not found", 404)
-    audience = "private" if "authorization" in request.headers else "public"
+    audience = "private" if "authorization" in request.headers or "cookie" in request.headers else "public"
     headers = {
         "cache-control": f"{audience}, max-age=31536000, immutable",
         "content-security-policy": "default-src 'none'; sandbox",

@@ -8,7 +8,7 @@ rules:
     assert: "!('attach' in pending)"
 
   core.attach.order:
-    text: An attach that succeeds sends `attached`, then a `replay` that holds the state, then the response.
+    text: An attach that succeeds sends `attached`, then `replay` frames, the last with the state, then the response.
     flow:
       settled:
         attach: asked
