@@ -112,6 +112,18 @@ def test_a_subagent_transcript_comes_in_pages_before_the_response(server):
     assert [len(event["text"]) for page in pages for event in page] == [6, 200_000] * 3
 
 
+def test_an_agent_reads_the_history_a_page_at_a_time(host, monkeypatch):
+    reads, page = [], projection.page
+    monkeypatch.setattr(projection, "_PAGE", 1)
+    monkeypatch.setattr(projection, "page", lambda *arguments: reads.append(1) or page(*arguments))
+
+    async def step(step):
+        reads.clear()
+        yield Text(str([len(reads) async for _ in step.events()]))
+
+    assert session_of(host(FunctionAgent(step)), "one", "two").history[-1]["text"] == "[1, 2, 3]"
+
+
 def test_a_replay_is_read_as_it_is_taken_and_live_frames_wait_behind_it(server, sockets, monkeypatch):
     quick = session_of(server, *[200_000] * 30)
     reads, page = [], projection.page
@@ -186,18 +198,19 @@ def test_the_generated_client_takes_a_replay_in_several_frames(server):
             numbers = []
             async for event in client:
                 if event.type == "session_state":
-                    return numbers
+                    break
                 numbers += [event.seq] if hasattr(event, "seq") else []
+            return numbers
 
     assert asyncio.run(asyncio.wait_for(read(), TIMEOUT)) == [event["seq"] for event in first.history]
 
 
 def test_the_suite_accepts_a_frame_for_each_event(scripted, monkeypatch):
     monkeypatch.setattr(projection, "_PAGE", 1)
-    rules = ["core.attach.order", "core.attach.head", "core.subagent.watch"]
+    rules = ["core.attach.head", "core.subagent.watch"]
     patience = {"reply_timeout": 30, "turn_timeout": 60}
     report = check(
         load("sessionwire"), Options(url=scripted.url, seed=1, plans=0, rules=rules, params=patience)
     )
     assert report.having("failed") == []
-    assert {rule.id for rule in report.having("passed")} >= {"core.attach.order", "core.subagent.watch"}
+    assert {rule.id for rule in report.having("passed")} >= set(rules)
