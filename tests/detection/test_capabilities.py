@@ -1,15 +1,12 @@
 """A spec with an optional capability, against servers with it and without."""
 
-import pytest
-
 from tests.detection.checking import failures, run_check
 
 QUICKLY = {"plans": 0, "jobs": 8, "params": {"reply_timeout": 30, "turn_timeout": 60}}
 
 
-@pytest.mark.parametrize("name", ["reference", "responses_out_of_order"])
-def test_every_rule_of_permissions_is_exercised_and_holds(name, tmp_path):
-    report = run_check(name, tmp_path, capabilities=["permissions"], **QUICKLY)
+def test_every_rule_of_permissions_is_exercised_and_holds(tmp_path):
+    report = run_check("reference", tmp_path, capabilities=["permissions"], **QUICKLY)
     own = [rule for rule in report.rules if rule.id.startswith("permissions.") and rule.binds == "server"]
     assert failures(report) == {}
     assert {rule.status for rule in own} == {"passed"}

@@ -12,7 +12,7 @@ from sessionwire_conformance.drive.stage import Stage
 from sessionwire_conformance.monitor import Monitor
 from sessionwire_conformance.monitor.ledger import Duty, Ledger, Violation
 from sessionwire_conformance.plan.scope import Scope
-from sessionwire_conformance.plan.steps import Plan
+from sessionwire_conformance.plan.steps import Plan, Play
 from sessionwire_conformance.python_rules import Functions, apply_python_rules
 from sessionwire_conformance.trace import Entry
 from sessionwire_conformance.transport.target import Target
@@ -71,6 +71,10 @@ async def attempt(
         if violation.rule not in failures and rules[violation.rule].binds == "server":
             failures[violation.rule] = violation, _evidence(stage, violation)
         if ends_plan(violation):
+            # That rule may be one that is not reported, such as another capability's.
+            for step in plan[: player.position]:
+                if isinstance(step, Play) and not monitor.ledger.checks[step.rule]:
+                    gaps.setdefault(step.rule, f"`{violation.rule}` failed first, and ended the plan")
             break
     return Outcome(
         plan[: player.position], monitor.ledger, failures, gaps, stage.flooded, stage.server_closed

@@ -11,21 +11,8 @@ rules:
   permissions.watch.shown:
     text: When a tool asks, every watcher of its session is shown the request, attached or not.
     scenario:
-      - do: start_session
-      - do: watch_a
-        conn: b
-      - do: start_run
+      - do: must_be_shown
         with: {say: "${params.permission_prompt}"}
-      - await: tool_call
-        since: prompt
-        within: ${params.turn_timeout}
-        unless: error
-      - expect: permission_request
-        conn: b
-        since: prompt
-        within: ${params.turn_timeout}
-        as: asked
-      - do: reject_and_finish
 
   permissions.watch.shown_again:
     text: >-
@@ -131,16 +118,8 @@ rules:
   permissions.request.subagent:
     text: A subagent's request reaches the watchers of the session that started it, and can be answered there.
     scenario:
-      - do: start_session
-      - do: watch_a
-      - do: start_run
+      - do: must_be_shown
         with: {say: "${params.subagent_permission_prompt}"}
-      - expect: permission_request
-        since: prompt
-        within: ${params.turn_timeout}
-        unless: error
-        as: asked
-      - do: reject_and_finish
       - assert: has(asked.subagent) && asked.subagent
       - do: call_is_in_session
 

@@ -41,6 +41,22 @@ routines:
     - do: ask_in_session
       with: {say: "${params.permission_prompt}"}
 
+  # The sender leaves, or else a request that is never shown would be reported as a run that hangs.
+  must_be_shown:
+    - do: start_session
+    - do: watch_a
+      conn: b
+    - do: start_run
+    - drop: cleanly
+    - expect: permission_request
+      conn: b
+      since: prompt
+      within: ${params.turn_timeout}
+      unless: session_activity where frame.sessionId == a.session && frame.status == 'idle'
+      as: asked
+    - do: join_a
+    - do: reject_and_finish
+
   pick_options:
     - let:
         options:

@@ -94,16 +94,9 @@ def subagent_asks_nobody(link, frame):
     return [] if frame.get("subagent") else None
 
 
-@fault("request.waits", event="permission_request")
+@fault("request.waits", event="permission_request", command="answer_permission")
 def tool_runs_before_the_answer(link, frame):
-    result = {
-        "seq": 10**6,
-        "callId": frame["callId"],
-        "name": "edit",
-        "view": frame["view"],
-        "isError": False,
-    }
-    return [frame, {"type": "tool_result", **result}]
+    return link.accept(frame) if frame["type"] == "answer_permission" else answer(link, frame, "allow_once")
 
 
 @fault("answer.accepted", command="answer_permission")
