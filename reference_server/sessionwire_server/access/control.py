@@ -23,8 +23,9 @@ _READING = ("GET", "HEAD")
 class AccessControl:
     """Checks Host and Origin, then the token, then the number of WebSockets.
 
-    `self_guarded` lists path prefixes, such as `/api/`, whose surface checks tokens of its own. The other
-    checks still apply there.
+    `self_guarded` lists path prefixes, such as `/api/`, whose surface checks tokens of its own on HTTP
+    requests. The other checks still apply there, and so does the token for a WebSocket, since `core`
+    accepts one on every path.
     """
 
     def __init__(self, app: ASGIApp, settings: Settings, self_guarded: Sequence[str] = ()) -> None:
@@ -52,7 +53,8 @@ class AccessControl:
     async def _authenticate(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, path = HTTPConnection(scope), _path(scope)
         handler: ASGIApp
-        if not path.startswith(self._self_guarded) and (refusal := self._challenge(request)):
+        exempt = scope["type"] == "http" and path.startswith(self._self_guarded)
+        if not exempt and (refusal := self._challenge(request)):
             handler = refusal
         elif scope["type"] == "websocket":
             handler = self._connect
