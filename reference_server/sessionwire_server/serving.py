@@ -6,7 +6,9 @@ import logging
 import os
 import socket
 import sys
+from collections.abc import Coroutine
 from contextlib import AsyncExitStack, suppress
+from typing import Any
 
 import uvicorn
 
@@ -48,7 +50,7 @@ class _Server(uvicorn.Server):
         self._surfaces: Surfaces = self._app.state.surfaces
         self._drain_seconds = settings.drain
         self._lifespan = AsyncExitStack()
-        self._draining: asyncio.Task[None] | None = None
+        self._waiting: asyncio.Task[object] | None = None
         config = uvicorn.Config(
             self._app,
             http=ImpatientHttp,
@@ -66,7 +68,11 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         assert sockets
-        await self._lifespan.enter_async_context(self._app.router.lifespan_context(self._app))
+        await self._until_signal(
+            self._lifespan.enter_async_context(self._app.router.lifespan_context(self._app))
+        )
+        if self.should_exit:
+            return await self._lifespan.aclose()
         await super().startup(sockets)
         running, address = self._surfaces.running, _address(sockets[0])
         local = _address(sockets[0], reachable=True)
@@ -83,8 +89,7 @@ class _Server(uvicorn.Server):
         async with self._lifespan:
             turns = len(self._sessions.busy())
             logger.info("draining", extra={"turns": turns, "seconds": self._drain_seconds})
-            self._draining = asyncio.create_task(self._sessions.drain(self._drain_seconds))
-            await asyncio.wait([self._draining])
+            await self._until_signal(self._sessions.drain(self._drain_seconds))
             await self._sessions.drain(0)
             if turns:
                 await asyncio.sleep(FLUSH_SECONDS)
@@ -95,9 +100,15 @@ class _Server(uvicorn.Server):
         """One signal drains, and another hurries. Neither is raised again: an orderly stop exits with 0."""
         if self.should_exit:
             self._drain_seconds, self.force_exit = 0, True
-            if self._draining and not self._draining.done():
-                self._draining.get_loop().call_soon_threadsafe(self._draining.cancel)
+        if self._waiting and not self._waiting.done():
+            self._waiting.get_loop().call_soon_threadsafe(self._waiting.cancel)
         self.status, self.should_exit = 0, True
+
+    async def _until_signal(self, work: Coroutine[Any, Any, object]) -> None:
+        self._waiting = asyncio.create_task(work)
+        await asyncio.wait([self._waiting])
+        if not self._waiting.cancelled():
+            self._waiting.result()
 
     def _restart(self) -> None:
         """Any turn that is running now was given up by a forced `reload`."""

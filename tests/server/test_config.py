@@ -31,7 +31,8 @@ def print_config(*flags, **variables):
 
 def rows(result):
     assert result.exit_code == 0, result.output
-    return {name: rest for name, *rest in (re.split("  +", line) for line in result.output.splitlines())}
+    lines = (re.split("  +", line) for line in result.output.splitlines())
+    return {name: [value, source] for name, source, value in lines}
 
 
 def test_help_does_not_load_the_server():

@@ -161,6 +161,8 @@ def test_a_manager_that_is_missing_or_fails_is_reported(machine):
     assert "there is no systemctl" in machine.run("install", status=2, PATH="/nowhere")
     said = machine.run("install", status=2, FAIL="--user daemon-reload")
     assert "`systemctl --user daemon-reload` failed: no bus" in said
+    assert "by hand" in machine.run("uninstall", status=2, FAIL="--user disable")
+    assert machine.manager.file.exists()
 
 
 def test_a_file_that_cannot_be_understood_is_not_overwritten(machine):

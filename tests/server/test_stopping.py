@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import shlex
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -10,7 +12,7 @@ import pytest
 from sessionwire_protocol.client import Client
 from sessionwire_server import create_app
 from sessionwire_server.surfaces.core import reload
-from tests.server.running import TIMEOUT, run_app, wait_until
+from tests.server.running import TIMEOUT, environment, run_app, serve_command, wait_until
 
 
 def waiting_turn(server, **options):
@@ -67,6 +69,21 @@ def test_a_turn_that_outlasts_the_drain_is_closed_in_sight_of_its_client(start_s
     assert saw_the_interruption(client)
     assert server.process.wait(TIMEOUT) == 0
     assert "outcome=interrupted" in server.log.read_text()
+
+
+def test_a_signal_does_not_wait_for_an_agent_that_is_slow_to_start(tmp_path):
+    began = tmp_path / "began"
+    agent = shlex.join(["sh", "-c", ': > "$0"; exec sleep 600', str(began)])
+    command = serve_command(tmp_path, "--agent", agent)
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment()
+    ) as process:
+        try:
+            wait_until(began.exists)
+            process.terminate()
+            assert (process.communicate(timeout=TIMEOUT)[0], process.returncode) == (b"", 0)
+        finally:
+            process.kill()
 
 
 def test_the_generated_client_resumes_after_a_forced_reload(start_server):

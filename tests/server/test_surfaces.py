@@ -6,8 +6,9 @@ from contextlib import ExitStack, asynccontextmanager
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from starlette.applications import Starlette
 from starlette.responses import PlainTextResponse
-from starlette.routing import Route
+from starlette.routing import Mount, Route
 
 from sessionwire_server import Settings, StartupError, create_app, serving
 from sessionwire_server.daemon import logs, surfaces
@@ -124,6 +125,13 @@ def test_the_server_stops_if_none_starts_and_lets_go_of_the_store(extra, serve, 
     with pytest.raises(StartupError, match=r"no surface could start \(extra: cannot reach"):
         serving.serve(extra(surface(lifespan=refusing), port=0))
     serve(settings).attach()
+
+
+def test_discovery_is_whole_in_an_application_whose_lifespan_is_not_run(settings):
+    app = create_app(settings)
+    with run_app(Starlette(routes=[Mount("/in", app)]), settings) as server:
+        assert server.get(f"/in{DISCOVERY}").json()["endpoints"]["core"] == "/in/"
+    asyncio.run(app.state.sessions.close())
 
 
 def test_a_surface_is_stopped_with_the_server(extra):

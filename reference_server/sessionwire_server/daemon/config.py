@@ -88,12 +88,12 @@ class Config:
 
     def __str__(self) -> str:
         known = secrets_of(self.settings)
-        rows = [("setting", "value", "from")]
+        rows = [("setting", "from", "value")]
         for name, value in self.settings:
             shown = MASK if isinstance(value, SecretStr) else printable(mask(as_text(value), known))
-            rows.append((OPTIONS[name].flag[2:], shown or "(none)", self.sources.get(name, "default")))
-        widths = [min(40, max(len(row[column]) for row in rows)) for column in (0, 1)]
-        return "\n".join(f"{name:{widths[0]}}  {value:{widths[1]}}  {source}" for name, value, source in rows)
+            rows.append((OPTIONS[name].flag[2:], self.sources.get(name, "default"), shown or "(none)"))
+        widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
+        return "\n".join(f"{name:{widths[0]}}  {source:{widths[1]}}  {value}" for name, source, value in rows)
 
 
 def resolve(flags: Mapping[str, Any], saved: Mapping[str, str] | None = None, saved_in: str = "") -> Config:

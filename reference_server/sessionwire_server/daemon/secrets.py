@@ -28,8 +28,8 @@ def secrets_of(settings: Settings) -> list[str]:
 def mask(text: str, known: Iterable[str] = ()) -> str:
     """Hide the `known` secrets, and whatever stands where secrets do in a URL or a command."""
     for secret in known:
-        edge = "" if len(secret) >= _TOO_LONG_FOR_CHANCE else r"\b"
-        text = re.sub(edge + re.escape(secret) + edge, MASK, text)
+        shape = "{}" if len(secret) >= _TOO_LONG_FOR_CHANCE else r"(?<!\w){}(?!\w)"
+        text = re.sub(shape.format(re.escape(secret)), MASK, text)
     for telltale in _TELLTALES:
         text = telltale.sub(rf"\g<1>{MASK}", text)
     return text

@@ -23,7 +23,8 @@ def routes(sessions: Sessions, surfaces: Surfaces) -> list[BaseRoute]:
 
     async def discovery(request: Request) -> Response:
         mounted_at, info = request.scope.get("root_path", ""), sessions.agent.info
-        endpoints, parameters = {}, {}
+        endpoints: dict[str, str] = {}
+        parameters: dict[str, object] = {}
         for surface in reversed(surfaces.running.values()):  # core first
             for capability, where in surface.endpoints.items():
                 endpoints[capability] = mounted_at + where if where.startswith("/") else where

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pkgutil import resolve_name
 from typing import Literal
 
@@ -39,6 +39,9 @@ class Slot:
             self.surface = resolve_name(SURFACES[name])(host)
         except Exception as error:
             self._fail(error)
+        else:
+            if self.surface.lifespan is nullcontext:  # so it works even if the application's is never run
+                self.state = "running"
 
     async def run(self) -> None:
         """Keep it running until this task is cancelled."""

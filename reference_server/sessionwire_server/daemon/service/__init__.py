@@ -79,11 +79,15 @@ class Installer:
             if self._manager.file not in files:
                 self._say(f"Nothing is installed: there is no {self._manager.file}")
                 return
+            names = " and ".join(map(str, files))
             if self._dry_run:
-                self._say(f"Would stop the service, and remove {' and '.join(map(str, files))}")
+                self._say(f"Would stop the service, and remove {names}")
                 return
-            self._require_manager()
-            self._manager.stop()
+            try:
+                self._require_manager()
+                self._manager.stop()
+            except StartupError as error:
+                raise StartupError(f"{error}. If the server is not running, remove {names} by hand") from None
             for path in files:
                 path.unlink()
                 self._say(f"Removed {path}")
