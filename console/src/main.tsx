@@ -1,0 +1,6 @@
+import { render } from "preact";
+import { start } from "./state/start";
+import { App } from "./ui/App";
+
+start();
+render(<App />, document.body);

@@ -1,0 +1,45 @@
+import { useLayoutEffect } from "preact/hooks";
+import { dialog, drawerOpen, focusOn, narrow, panel } from "../state/layout";
+import { draft } from "../state/navigation";
+import { addFiles } from "../state/sending";
+import { current } from "../state/session";
+import { Composer } from "./Composer";
+import { Conversation } from "./Conversation";
+import { Directory } from "./Directory";
+import { Header } from "./Header";
+import { Help } from "./Help";
+import { Panel } from "./Panel";
+import { closeDrawer, onShortcut } from "./shortcuts";
+import { Sidebar } from "./Sidebar";
+import { Status } from "./Status";
+
+export function App() {
+  useLayoutEffect(() => {
+    addEventListener("keydown", onShortcut);
+    focusOn("editor");
+    return () => removeEventListener("keydown", onShortcut);
+  }, []);
+  return (
+    <div class="app" onDragOver={takeFiles} onDrop={takeFiles}>
+      <Sidebar />
+      {drawerOpen.value && <div class="scrim" onClick={closeDrawer} />}
+      <main inert={drawerOpen.value || (narrow.value && panel.value !== undefined)}>
+        <Header />
+        <Conversation />
+        <div class="dock">
+          <Status />
+          <Composer />
+        </div>
+      </main>
+      {panel.value && <Panel content={panel.value} />}
+      {dialog.value === "help" && <Help />}
+      {dialog.value === "directory" && current.value && <Directory session={current.value} />}
+    </div>
+  );
+}
+
+function takeFiles(event: DragEvent): void {
+  if (!event.dataTransfer?.types.includes("Files")) return;
+  event.preventDefault();
+  if (event.type === "drop") addFiles(draft.value, event.dataTransfer.files);
+}

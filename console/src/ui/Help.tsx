@@ -1,0 +1,26 @@
+import { Dialog } from "./Dialog";
+import { MODIFIER, SHORTCUTS } from "./shortcuts";
+
+const KEYS: [does: string, keys: string[]][] = [
+  ["Send, or steer a running agent", ["Enter"]],
+  ["Start a new line", ["Shift", "Enter"]],
+  ["Stop the agent, from the editor", ["Esc"]],
+  ["Pick a command", ["/"]],
+  ["Pick a file", ["@"]],
+  ...SHORTCUTS.map(({ does, key, shift }): [string, string[]] => [does, [MODIFIER, ...(shift ? ["Shift"] : []), key.toUpperCase()]]),
+];
+
+export function Help() {
+  return (
+    <Dialog title="Keyboard shortcuts">
+      {() => (
+        <>
+          <dl class="keys">{KEYS.map(([does, keys]) => [<dt>{does}</dt>, <dd>{keys.map((key) => <kbd>{key}</kbd>)}</dd>])}</dl>
+          <a href="console/licenses.txt" target="_blank">
+            Licences of the libraries in this page
+          </a>
+        </>
+      )}
+    </Dialog>
+  );
+}
