@@ -2,7 +2,7 @@
 
     uvicorn own_agent:app --app-dir examples
 
-The console is then at http://127.0.0.1:8000/agent/. Each message becomes a line of notes.txt, if you allow it.
+The console is then at http://127.0.0.1:8000/agent/. Each message you allow becomes a line of notes.txt.
 """
 
 import asyncio

@@ -17,7 +17,7 @@ AGENTS = {"gemini": launch.gemini, "opencode": launch.opencode}
 
 
 def use(serve):
-    """What the suite cannot see: that a granted tool really runs, and that the agent keeps its own context."""
+    """What the suite cannot see: that a granted tool really runs, and that the agent keeps its context."""
     with serve() as server:
         client = server.attach()
         client.do("watch_permissions")

@@ -57,8 +57,8 @@ def text(words):
 
 
 def request(method, **params):
-    answer = answers[id := next(ids)] = queue.Queue()
-    send(id=id, method=method, params={"sessionId": state["id"], **params})
+    answer = answers[number := next(ids)] = queue.Queue()
+    send(id=number, method=method, params={"sessionId": state["id"], **params})
     return answer.get()
 
 
@@ -84,9 +84,9 @@ def settings():
         return {"models": {"currentModelId": state["model"], "availableModels": models}}
     selects = [("model", "model", ["large", "small"]), ("effort", "thought_level", ["low", "medium", "high"])]
     options = [
-        {"type": "select", "id": id, "name": id, "category": category, "currentValue": state[id]}
+        {"type": "select", "id": key, "name": key, "category": category, "currentValue": state[key]}
         | {"options": [{"value": value, "name": value.title()} for value in values]}
-        for id, category, values in selects
+        for key, category, values in selects
     ]
     return {"configOptions": options}
 

@@ -1,5 +1,6 @@
 """What an ACP agent says and does, as clients see it."""
 
+import asyncio
 import base64
 import hashlib
 import struct
@@ -7,6 +8,7 @@ import struct
 import httpx
 import pytest
 
+from sessionwire_server.journal import SqliteJournal
 
 GIF = b"GIF89a" + struct.pack("<HH", 3, 2) + b"\0" * 32
 
@@ -43,7 +45,8 @@ def test_text_and_thinking_stream_and_long_lines_pass(client):
 
 def test_a_turn_is_cut_into_steps_at_tool_calls(client):
     client.turn(
-        "!say('one'); start('a'); finish('a', text('out')); say('two'); start('b'); finish('b', status='failed'); say('end')"
+        "!say('one'); start('a'); finish('a', text('out'));"
+        "say('two'); start('b'); finish('b', status='failed'); say('end')"
     )
     assert outline(client) == ["one a", ("a", False), "two b", ("b", True), "end"]
     assert body(client, 0) == [{"kind": "code", "lang": "text", "text": "out"}]
@@ -85,6 +88,27 @@ def test_a_diff_has_hunks_with_line_numbers(client):
         {"kind": "added", "text": "nine", "newLine": 9},
     ]
     assert client.all("picker_invalidate", scope="files")
+
+
+def test_the_files_that_a_call_changed_are_in_the_journal(stage):
+    edits = [
+        {"type": "diff", "path": path, "oldText": old, "newText": "x"}
+        for path, old in [("/a", None), ("/b", "y")]
+    ]
+    with stage.serve() as server:
+        client = server.attach()
+        client.turn(
+            f"!start('a'); finish('a', *{edits});"
+            "start('b', kind='delete', locations=[{'path': '/c'}]); finish('b')"
+        )
+
+    async def changes():
+        journal = SqliteJournal(server.store)
+        entries = await journal.read(client.session_id, types=["FILE_MUTATION_APPLIED"], limit=10)
+        await journal.close()
+        return {event.payload["path"]: event.payload["operation"] for _, event in entries}
+
+    assert asyncio.run(changes()) == {"/a": "create", "/b": "modify", "/c": "delete"}
 
 
 @pytest.mark.parametrize(
@@ -199,6 +223,15 @@ def test_steering_interrupts_once_the_tools_have_ended(client, shared):
     (shared.folder / "steered").touch()
     client.until_idle()
     assert outline(client) == ["a", ("a", False), "left", "small low: left"]
+
+
+def test_a_cancel_that_the_agent_missed_is_sent_again(client, shared):
+    client.say("!say('ready'); cancelled.wait(); cancelled.clear(); cancelled.wait()")
+    client.until("text_delta")
+    pid = shared.last_pid
+    client.do("cancel", sessionId=client.session_id)
+    client.turn("next")
+    assert shared.last_pid == pid
 
 
 def test_steering_outlives_a_crash(client, shared):

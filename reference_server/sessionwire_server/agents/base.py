@@ -151,9 +151,26 @@ class Memory(Protocol):
         """Set these keys, and return once they are on disk."""
 
 
+class _UnsavedMemory:
+    def __init__(self) -> None:
+        self._values: dict[str, Any] = {}
+
+    async def read(self) -> Mapping[str, Any]:
+        return dict(self._values)
+
+    async def update(self, **values: Any) -> None:
+        self._values |= values
+
+
+async def _no_events(after: int = 0, /) -> AsyncIterator[DurableEvent]:
+    events: Sequence[DurableEvent] = ()
+    for event in events:
+        yield event
+
+
 @dataclass(frozen=True, kw_only=True)
 class Step:
-    """What one model call has to go on."""
+    """What one model call has to go on. The defaults are for making one by hand, to test an agent."""
 
     session_id: str
     cwd: str
@@ -165,10 +182,10 @@ class Step:
     """The last step's tools, in the order that they were asked for."""
     history: Callable[[], Awaitable[list[DurableEvent]]]
     """Reads the whole session so far, `prompt` included."""
-    events: Events
+    events: Events = field(default=_no_events)
     """The same with one page in memory at a time: all of it, or what follows a `seq`."""
-    memory: Memory
-    on_end: Callable[[Callable[[], None]], None]
+    memory: Memory = field(default_factory=_UnsavedMemory)
+    on_end: Callable[[Callable[[], None]], None] = field(default=lambda _: None)
     """Has a function called once, as soon as this run is cancelled or over, even between steps."""
 
 

@@ -26,6 +26,7 @@ from sessionwire_server.agents.base import (
 
 CANCEL_SECONDS = 5
 """How long a cancelled turn has to end, before its process is stopped."""
+_CANCEL_AGAIN_SECONDS = 1
 _TOGETHER_SECONDS = 0.05
 _CUT_SHORT = {
     "max_tokens": "The agent stopped at its limit of tokens.",
@@ -87,8 +88,7 @@ class Turn:
     def interrupt(self) -> None:
         """Ask the agent to end the turn."""
         if not self._cancelling and not self.task.done():
-            cancel = schema.CancelNotification(session_id=self._session_id)
-            self._cancelling = asyncio.create_task(self._peer.notify("session/cancel", cancel))
+            self._cancelling = asyncio.create_task(self._keep_cancelling())
             for call in self._calls.values():
                 call.withdraw_questions()
 
@@ -99,6 +99,13 @@ class Turn:
             CANCEL_SECONDS, self._peer.fail, "the agent ignored a cancel"
         )
         self.task.add_done_callback(lambda _: timer.cancel())
+
+    async def _keep_cancelling(self) -> None:
+        """An agent misses a cancel that comes before it has got going."""
+        cancel = schema.CancelNotification(session_id=self._session_id)
+        while not self.task.done():
+            await self._peer.notify("session/cancel", cancel)
+            await asyncio.wait([self.task], timeout=_CANCEL_AGAIN_SECONDS)
 
     async def _prompt(self, prompt: Sequence[Block], patience: float) -> None:
         def is_asking() -> bool:
