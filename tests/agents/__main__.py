@@ -14,6 +14,11 @@ from tests.peers.mock_model import PERMISSION_PROMPT, RECALL_PROMPT
 from tests.server.running import start_server
 
 AGENTS = {"gemini": launch.gemini, "opencode": launch.opencode}
+# Each new session starts a process, which takes seconds.
+CHECK = [
+    *("--allow", "spends", "--seed", "1", "--plans", "10", "--jobs", "2", "--max-time", "1800"),
+    *("--set", f"permission_prompt={PERMISSION_PROMPT}", "--set", "long_answer_end=60"),
+]
 
 
 def use(serve):
@@ -52,18 +57,9 @@ def passes(name, options):
         use(serve)
         print(f"{name} asks for permission, is steered, and restores its session after a restart", flush=True)
         with serve() as server:
-            check = [
-                sys.executable,
-                "-m",
-                "sessionwire",
-                "check",
-                server.url,
-                "--allow",
-                "spends",
-                "--seed",
-                "1",
-            ]
-            done = subprocess.run([*check, "--set", f"permission_prompt={PERMISSION_PROMPT}", *options])
+            done = subprocess.run(
+                [sys.executable, "-m", "sessionwire", "check", server.url, *CHECK, *options]
+            )
             server.stop()
         return done.returncode == 0
 

@@ -49,7 +49,11 @@ class AcpAgent:
 
     async def __aenter__(self) -> Self:
         self._trial = asyncio.create_task(self._try_out())
-        await asyncio.wait([self._trial], timeout=TRIAL_SECONDS)
+        try:
+            await asyncio.wait([self._trial], timeout=TRIAL_SECONDS)
+        except asyncio.CancelledError:
+            await self.__aexit__()
+            raise
         return self
 
     async def __aexit__(self, *_: object) -> None:
