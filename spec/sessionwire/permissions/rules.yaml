@@ -122,6 +122,7 @@ rules:
         with: {say: "${params.subagent_permission_prompt}"}
       - assert: has(asked.subagent) && asked.subagent
       - do: call_is_in_session
+        conn: c
 
   permissions.request.waits:
     text: A tool call has no result while its request is pending.

@@ -55,7 +55,9 @@ routines:
       unless: session_activity where frame.sessionId == a.session && frame.status == 'idle'
       as: asked
     - do: join_a
+      conn: c
     - do: reject_and_finish
+      conn: c
 
   pick_options:
     - let:
