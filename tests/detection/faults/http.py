@@ -74,3 +74,13 @@ def discovery_lacks_endpoints(exchange):
     document = json.loads(exchange.body)
     del document["endpoints"]
     exchange.answer(200, document)
+
+
+@http("contracts.sign_in", http="sign-in")
+def sign_in_answers_201(exchange):
+    exchange.answer(201, {})
+
+
+@http("contracts.sign_out", http="sign-out")
+def sign_out_answers_202(exchange):
+    exchange.answer(202, {})
