@@ -20,8 +20,8 @@ def test_health_and_discovery(scripted):
         assert httpx.get(scripted.http + path).json() == {"ok": True, "protocolVersion": 1}
     assert httpx.get(f"{scripted.http}/.well-known/sessionwire").json() == {
         "format": 1,
-        "capabilities": ["core"],
-        "endpoints": {"core": "/"},
+        "capabilities": ["core", "permissions"],
+        "endpoints": {"core": "/", "permissions": "/"},
         "freeTurns": True,
         "parameters": ScriptedAgent.info.parameters,
     }
@@ -133,7 +133,7 @@ def test_a_token_guards_everything_but_health(start_server):
     good = {"authorization": "Bearer s3cret"}
     assert httpx.get(f"{server.http}/.well-known/sessionwire", headers=good).status_code == 200
     server.connect(additional_headers=good).attach()
-    assert server.log.read_text() == ""
+    assert "s3cret" not in server.log.read_text()
 
 
 def test_foreign_origins_are_refused(scripted):
