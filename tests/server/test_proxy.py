@@ -62,12 +62,12 @@ def test_the_suite_passes_through_it(proxy, tmp_path):
     port, certificate = proxy
     command = [sys.executable, "-m", "sessionwire", "check", f"wss://127.0.0.1:{port}/", "--ca", certificate]
     command += ["--header", "Authorization: Bearer ${env:TOKEN}", "--plans", "0", "--seed", "1"]
-    command += ["--rule", "core.run.answers", "--rule", "*upload*"]
+    command += ["--rule", "core.run.answers"]
     done = subprocess.run(
         command, cwd=tmp_path, env=environment(TOKEN="sesame"), capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert " 0 failed" in done.stdout
+    assert "1 passed, 0 failed" in done.stdout
 
 
 def test_a_browser_signs_in_under_the_public_name(proxy):
@@ -83,6 +83,8 @@ def test_a_browser_signs_in_under_the_public_name(proxy):
         assert browser.get("/").status_code == 401
         cookie = browser.post(SIGN_IN, headers={"authorization": "Bearer sesame"}).headers["set-cookie"]
         assert "secure" in cookie.lower()
+        upload = {"files": {"file": bytes(2_000_000)}, "headers": {"authorization": "Bearer sesame"}}
+        assert browser.post("/upload?session=s", **upload).status_code == 200  # nginx's own limit is 1 MB
         assert browser.get("/health", headers={"host": "other.test"}).status_code == 200
         assert browser.get("/", headers={"host": "other.test"}).status_code == 403
     signed = {"origin": origin, "additional_headers": {"cookie": cookie.partition(";")[0]}}
