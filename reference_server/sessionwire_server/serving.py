@@ -72,7 +72,8 @@ class _Server(uvicorn.Server):
             self._lifespan.enter_async_context(self._app.router.lifespan_context(self._app))
         )
         if self.should_exit:
-            return await self._lifespan.aclose()
+            await self._lifespan.aclose()
+            return
         await super().startup(sockets)
         running, address = self._surfaces.running, _address(sockets[0])
         local = _address(sockets[0], reachable=True)
