@@ -24,6 +24,6 @@ export function toggleFrames(): void {
 }
 
 /** It waits for the page to be drawn, since the element may be hidden or inert until then. */
-export function focusOn(id: "editor" | "search" | "menu" | "menu-close"): void {
+export function focusOn(id: "editor" | "search" | "menu" | "menu-close" | "permission"): void {
   if (id !== "editor" || !touchOnly) setTimeout(() => document.getElementById(id)?.focus());
 }

@@ -27,13 +27,9 @@ export async function send(session: Session, draft: Draft): Promise<void> {
   try {
     const attachments: AttachmentRef[] = [];
     for (const file of files) attachments.push(await upload(session, file));
-    const { lastSeq } = session.transcript;
     const steering = session.busy.value;
     await session.command((client, sessionId) => client.userMessage({ sessionId, text, attachments }));
-    const delivered = session.transcript.entries.findLast((entry) => entry.type === "message" && entry.role === "user");
-    if (steering && session.busy.value && (delivered?.seq ?? 0) <= lastSeq) {
-      session.queued.value = [...session.queued.value, text];
-    }
+    if (steering && session.busy.value) session.queued.value = [...session.queued.value, text];
     if (draft.text.value.startsWith(written)) draft.write(draft.text.value.slice(written.length));
     draft.files.value = draft.files.value.filter((file) => !files.includes(file));
   } catch (error) {

@@ -1,12 +1,12 @@
 // Connects, and hands each event to the state that it concerns.
 
-import { effect, untracked } from "@preact/signals";
 import type { Event } from "sessionwire-protocol/client";
 import { connect, connection } from "../wire/connection";
 import { applyToCatalogue, listSessions } from "./catalogue";
 import { panel } from "./layout";
 import { join, readAddress, takeAttached, takeDrop, takeUserMessage } from "./navigation";
 import { report } from "./notices";
+import { applyToPermissions, watchPermissions } from "./permissions";
 import { current } from "./session";
 import { applyToSubagent } from "./subagent";
 
@@ -15,13 +15,13 @@ export function start(): void {
   addEventListener("hashchange", readAddress);
   connection.subscribe((state) => {
     if (state !== "online") return takeDrop();
+    watchPermissions();
     void join();
     void listSessions();
     void current.value?.listModels();
   });
-  effect(() => {
-    void current.value;
-    untracked(() => panel.value?.kind !== "frames" && (panel.value = undefined));
+  current.subscribe(() => {
+    if (panel.value?.kind !== "frames") panel.value = undefined; // the others show a part of one session
   });
   void connect(take);
 }
@@ -32,6 +32,7 @@ function take(event: Event): void {
   if (event.type === "error") report("The server reports", event.message);
   if (event.type === "update_state" && event.phase === "failed") report("The server's update failed", event.error);
   applyToCatalogue(event);
+  applyToPermissions(event);
   const session = current.value;
   session?.apply(event);
   if (session && event.type === "message" && event.role === "user") takeUserMessage(session);

@@ -9,6 +9,7 @@ import { Directory } from "./Directory";
 import { Header } from "./Header";
 import { Help } from "./Help";
 import { Panel } from "./Panel";
+import { Permissions } from "./Permissions";
 import { closeDrawer, onShortcut } from "./shortcuts";
 import { Sidebar } from "./Sidebar";
 import { Status } from "./Status";
@@ -28,6 +29,7 @@ export function App() {
         <Conversation />
         <div class="dock">
           <Status />
+          <Permissions />
           <Composer />
         </div>
       </main>

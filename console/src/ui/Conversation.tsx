@@ -1,6 +1,7 @@
 import type { SessionStatus } from "sessionwire-protocol";
 import { panel } from "../state/layout";
 import { draft, place, refusal, startNew } from "../state/navigation";
+import { requestsOf } from "../state/permissions";
 import { current } from "../state/session";
 import { startsSubagent } from "../state/subagent";
 import type { Call } from "../state/transcript";
@@ -45,7 +46,7 @@ export function Conversation() {
       {busy && (
         <div class="activity">
           <span class="pulse" />
-          {DOING[state.status]}
+          {requestsOf(session.id).length ? "Waiting for permission" : DOING[state.status]}
         </div>
       )}
     </TranscriptView>

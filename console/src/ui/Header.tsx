@@ -2,6 +2,7 @@ import { useEffect } from "preact/hooks";
 import { sessions } from "../state/catalogue";
 import { dialog, drawerOpen, focusOn, narrow, panel, toggleFrames } from "../state/layout";
 import { place } from "../state/navigation";
+import { requestsOf } from "../state/permissions";
 import { current } from "../state/session";
 import { IconButton } from "./Button";
 import { folderName } from "./format";
@@ -12,7 +13,7 @@ export function Header() {
   const state = current.value?.state.value;
   const listed = sessions.value?.find((one) => one.sessionId === sessionId);
   const title = listed?.title || (sessionId ? "Session" : "New session");
-  const unread = sessions.value?.filter((one) => one.unread).length ?? 0;
+  const unread = sessions.value?.filter((one) => one.unread || requestsOf(one.sessionId).length).length ?? 0;
   useEffect(() => {
     document.title = `${unread ? `(${unread}) ` : ""}${title} · sessionwire`;
   }, [title, unread]);
@@ -33,7 +34,7 @@ export function Header() {
       {narrow.value && (
         <span class="menu">
           <IconButton id="menu" icon="menu" label="Open sessions" expanded={drawerOpen.value} onClick={openDrawer} />
-          {unread > 0 && <span class="unread" role="img" aria-label={`${unread} unread`} />}
+          {unread > 0 && <span class="unread" role="img" aria-label={`${unread} unread or waiting`} />}
         </span>
       )}
       <h1 class="clip">{title}</h1>

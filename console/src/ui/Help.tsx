@@ -1,3 +1,5 @@
+import { attempt } from "../state/notices";
+import { http } from "../wire/server";
 import { Dialog } from "./Dialog";
 import { MODIFIER, SHORTCUTS } from "./shortcuts";
 
@@ -10,15 +12,22 @@ const KEYS: [does: string, keys: string[]][] = [
   ...SHORTCUTS.map(({ does, key, shift }): [string, string[]] => [does, [MODIFIER, ...(shift ? ["Shift"] : []), key.toUpperCase()]]),
 ];
 
+async function signOut(): Promise<void> {
+  if (await attempt("You are still signed in", http.signOut())) location.reload();
+}
+
 export function Help() {
   return (
-    <Dialog title="Keyboard shortcuts">
+    <Dialog title="Help">
       {() => (
         <>
           <dl class="keys">{KEYS.map(([does, keys]) => [<dt>{does}</dt>, <dd>{keys.map((key) => <kbd>{key}</kbd>)}</dd>])}</dl>
           <a href="console/licenses.txt" target="_blank">
             Licences of the libraries in this page
           </a>
+          <button type="button" class="button" onClick={signOut}>
+            Sign out of this browser
+          </button>
         </>
       )}
     </Dialog>

@@ -3,6 +3,7 @@ import type { SessionSummaryView } from "sessionwire-protocol";
 import { hasMore, listMore, sessions } from "../state/catalogue";
 import { dialog, drawerOpen, focusOn, narrow } from "../state/layout";
 import { addressOf, place } from "../state/navigation";
+import { requestsOf } from "../state/permissions";
 import { connection } from "../wire/connection";
 import { IconButton } from "./Button";
 import { age, folderName } from "./format";
@@ -64,7 +65,7 @@ export function Sidebar() {
       <div class="bar foot">
         <span class={`light ${connection.value}`} />
         <span class="spacer">{STATES[connection.value]}</span>
-        <IconButton icon="keyboard" label="Keyboard shortcuts" onClick={() => (dialog.value = "help")} />
+        <IconButton icon="info" label="Help and sign-out" onClick={() => (dialog.value = "help")} />
       </div>
     </nav>
   );
@@ -78,7 +79,9 @@ function Row({ session, now, opened }: { session: SessionSummaryView; now: numbe
       {/* The list is one stop for Tab, at its search box. The arrow keys move within it. */}
       <a href={addressOf(sessionId)} aria-current={isCurrent && "page"} tabIndex={isCurrent ? 0 : -1} onClick={opened}>
         <span class={`clip ${unread ? "strong" : ""}`}>{title || "Untitled"}</span>
-        {status !== "idle" ? (
+        {requestsOf(sessionId).length > 0 ? (
+          <span class="badge waiting">Waiting</span>
+        ) : status !== "idle" ? (
           <span class="spinner" role="img" aria-label="Running" />
         ) : (
           unread && <span class="unread" role="img" aria-label="Unread" />

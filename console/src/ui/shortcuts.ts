@@ -10,6 +10,7 @@ export const SHORTCUTS = [
   { key: "k", shift: false, does: "Find a session", run: findSession },
   { key: "o", shift: true, does: "Start a new session", run: newSession },
   { key: "i", shift: false, does: "Go to the editor", run: toEditor },
+  { key: "j", shift: false, does: "Go to the request for permission", run: () => focusOn("permission") },
   { key: ".", shift: false, does: "Show or hide the raw frames", run: toggleFrames },
   { key: "/", shift: false, does: "Show these keys", run: () => void (dialog.value = "help") },
 ];

@@ -70,6 +70,7 @@ function makeClient(): Client {
     },
     {
       handshake() {
+        trouble.value = "";
         void barrier().then((answered) => answered && (connection.value = "online"));
       },
       reconnect(attempt) {
