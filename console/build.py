@@ -27,7 +27,9 @@ LIBRARIES = (
     "uc.micro",
 )
 _OPTIONS = {
-    "entryPoints": [{"in": f"console/src/{name}", "out": "console"} for name in ("main.tsx", "styles/index.css")],
+    "entryPoints": [
+        {"in": f"console/src/{name}", "out": "console"} for name in ("main.tsx", "styles/index.css")
+    ],
     "outdir": "out",
     "tsconfig": "console/tsconfig.json",
     "bundle": True,
@@ -80,7 +82,9 @@ def _notice(package: Path) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m console.build", description=__doc__)
-    parser.add_argument("--check", action="store_true", help="write nothing, and exit 1 if the bundle is stale")
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing, and exit 1 if the bundle is stale"
+    )
     check = parser.parse_args().check
     try:
         built = build()

@@ -32,6 +32,7 @@ export function Editor({ session, draft, submit, stop }: Props) {
   const mention = caret === undefined || caret > text.length ? undefined : mentionBefore(text, caret);
   const found = useSuggestions(session, mention);
   const selected = found?.items[active];
+  const stale = found?.query !== mention?.query;
 
   useLayoutEffect(() => {
     const { style, parentElement: holder } = area.current!;
@@ -54,7 +55,7 @@ export function Editor({ session, draft, submit, stop }: Props) {
     if (found && selected && (key === "ArrowDown" || key === "ArrowUp")) {
       setActive((active + (key === "ArrowDown" ? 1 : found.items.length - 1)) % found.items.length);
     } else if (selected && (key === "Enter" || key === "Tab") && !shiftKey) {
-      if (found?.query === mention?.query) choose(selected);
+      if (!stale) choose(selected);
     } else if (key === "Escape" && mention) {
       setCaret(undefined);
     } else if (key === "Escape" && session?.busy.value && !event.repeat) {
@@ -70,7 +71,7 @@ export function Editor({ session, draft, submit, stop }: Props) {
 
   return (
     <div>
-      {found && <Picker found={found} active={active} choose={choose} />}
+      {found && <Picker found={found} stale={stale} active={active} choose={choose} />}
       <textarea
         id="editor"
         ref={area}

@@ -61,7 +61,15 @@ export function useSuggestions(session: Session | undefined, mention: Mention | 
   return found?.sign === mention?.sign ? found : undefined;
 }
 
-export function Picker({ found, active, choose }: { found: Found; active: number; choose: (item: PickerItem) => void }) {
+interface Props {
+  found: Found;
+  /** Whether more has been typed since these were asked for. */
+  stale: boolean;
+  active: number;
+  choose: (item: PickerItem) => void;
+}
+
+export function Picker({ found, stale, active, choose }: Props) {
   useLayoutEffect(() => {
     document.getElementById(`suggestion-${active}`)?.scrollIntoView({ block: "nearest" });
   }, [active]);
@@ -71,7 +79,7 @@ export function Picker({ found, active, choose }: { found: Found; active: number
   }
   return (
     // The editor keeps the focus.
-    <ul id="picker" class="picker" role="listbox" aria-label={what} tabIndex={-1} onMouseDown={(event) => event.preventDefault()}>
+    <ul id="picker" class="picker" role="listbox" aria-label={what} aria-busy={stale} tabIndex={-1} onMouseDown={(event) => event.preventDefault()}>
       {found.items.map((item, index) => (
         <li id={`suggestion-${index}`} role="option" aria-selected={index === active} onClick={() => choose(item)}>
           <span class="mono clip">{item.label}</span>
