@@ -8,6 +8,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from sessionwire_server.journal.changes import Changes
+from sessionwire_server.journal.database import Database
+
 
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
@@ -64,6 +67,10 @@ class SessionRow:
 
 class Journal(Protocol):
     """Every method raises `StoreError` when the store fails."""
+
+    database: Database
+    """Other tables in the store are read and written through this too."""
+    changes: Changes
 
     async def append(self, events: Sequence[Event], row: SessionRow | None = None) -> list[Entry]:
         """Store all of this or none of it, and return once it would survive a crash."""

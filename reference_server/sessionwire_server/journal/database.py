@@ -8,13 +8,17 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from sessionwire_server.errors import StoreError
+from sessionwire_server.journal.changes import Changes
 from sessionwire_server.journal.sqlite_file import open_store
 
 T = TypeVar("T")
+Sql = sqlite3.Connection
+"""What a function given to `write` or `read` runs its statements on."""
 
 
 class _Write(NamedTuple):
     work: Callable[[sqlite3.Connection], Any]
+    topics: tuple[str, ...]
     result: asyncio.Future[Any]
 
 
@@ -25,6 +29,7 @@ class Database:
     """
 
     def __init__(self, path: Path) -> None:
+        self.changes = Changes()
         self._writer, self._reader, self._opened = open_store(path)
         self._write_thread = ThreadPoolExecutor(1, "store-write")
         self._read_thread = ThreadPoolExecutor(1, "store-read")
@@ -32,20 +37,20 @@ class Database:
         self._committing: asyncio.Task[None] | None = None
         self._closed = False
 
-    async def write(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    async def write(self, work: Callable[[Sql], T], *topics: str) -> T:
         """Run `work` in a transaction, and return its result once that would survive a crash.
 
         If it raises, it changes nothing. It is run again if a write that shared its transaction fails, so
-        it must have no effect outside the store, and must not commit.
+        it must have no effect outside the store, and must not commit. `topics` are announced afterwards.
         """
         self._check_open()
         result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Write(work, result))
+        self._waiting.append(_Write(work, topics, result))
         if self._committing is None:
             self._committing = asyncio.create_task(self._commit_waiting())
         return await result
 
-    async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    async def read(self, work: Callable[[Sql], T]) -> T:
         """Run `work` on what has been committed. It must leave no cursor half read."""
         self._check_open()
         try:
@@ -86,6 +91,8 @@ class Database:
                 group[0].result.set_exception(error)
         else:
             for write, result in zip(group, results, strict=True):
+                for topic in write.topics:
+                    self.changes.announce(topic)
                 if not write.result.cancelled():
                     write.result.set_result(result)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sessionwire_server.journal.base import Entry, Event, SessionRow
+from sessionwire_server.journal.changes import EVENTS
 from sessionwire_server.journal.database import Database
 
 _ENVELOPE = ("type", "actor_id", "thread_id", "caused_by", "correlation_id", "event_id", "timestamp")
@@ -28,7 +29,7 @@ _row_values = attrgetter(*_ROW)
 class SqliteJournal:
     def __init__(self, path: Path) -> None:
         self.database = Database(path)
-        """Other tables in the store are read and written through this too."""
+        self.changes = self.database.changes
 
     async def append(self, events: Sequence[Event], row: SessionRow | None = None) -> list[Entry]:
         values = [
@@ -40,7 +41,7 @@ class SqliteJournal:
                 connection.execute(_SAVE_ROW, _row_values(row))
             return [connection.execute(_INSERT_EVENT, each).lastrowid or 0 for each in values]
 
-        return list(map(Entry, await self.database.write(insert), events))
+        return list(map(Entry, await self.database.write(insert, EVENTS), events))
 
     async def read(
         self,

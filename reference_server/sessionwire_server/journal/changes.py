@@ -1,0 +1,28 @@
+"""Waking whoever follows a part of the store, once it has been written to."""
+
+import asyncio
+from weakref import WeakValueDictionary
+
+EVENTS = "events"
+"""The topic of every append to the journal."""
+
+
+class Changes:
+    """A wake-up carries no data and may be for nothing, so a follower reads the store to see what is new.
+
+    while True:
+        changed = changes.next(topic)  # before reading, so that no write falls between the two
+        ...
+        await changed.wait()
+    """
+
+    def __init__(self) -> None:
+        self._awaited: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+
+    def next(self, topic: str) -> asyncio.Event:
+        """Set by the next committed write that names this topic."""
+        return self._awaited.setdefault(topic, asyncio.Event())
+
+    def announce(self, topic: str) -> None:
+        if changed := self._awaited.pop(topic, None):
+            changed.set()
