@@ -43,6 +43,13 @@ export function draftOf(sessionId: string | undefined): Draft {
   return draft;
 }
 
+/** Whoever uses the browser next must not find them. */
+export function forgetDrafts(): void {
+  stored((storage) => {
+    for (const key of Object.keys(storage)) if (key.startsWith(keyOf(""))) storage.removeItem(key);
+  });
+}
+
 function keyOf(sessionId: string | undefined): string {
   return `draft ${base} ${sessionId ?? "new"}`;
 }

@@ -68,7 +68,12 @@ function leaf(token: Token): ComponentChild {
       return <hr />;
     case "image":
       // Loading it would tell its host whatever the agent put in the address.
-      return <Link href={attribute(token, "src")}>Image: {token.content || attribute(token, "src")}</Link>;
+      return (
+        <Link href={attribute(token, "src")}>
+          <span data-added>Image: {!token.content && attribute(token, "src")}</span>
+          {token.content}
+        </Link>
+      );
     default:
       return token.content;
   }

@@ -13,7 +13,9 @@ export function Header() {
   const state = current.value?.state.value;
   const listed = sessions.value?.find((one) => one.sessionId === sessionId);
   const title = listed?.title || (sessionId ? "Session" : "New session");
-  const unread = sessions.value?.filter((one) => one.unread || requestsOf(one.sessionId).length).length ?? 0;
+  const calling = sessions.value?.filter((one) => one.unread || requestsOf(one.sessionId).length) ?? [];
+  const unread = calling.length;
+  const elsewhere = calling.filter((one) => one.sessionId !== sessionId).length;
   useEffect(() => {
     document.title = `${unread ? `(${unread}) ` : ""}${title} · sessionwire`;
   }, [title, unread]);
@@ -34,7 +36,7 @@ export function Header() {
       {narrow.value && (
         <span class="menu">
           <IconButton id="menu" icon="menu" label="Open sessions" expanded={drawerOpen.value} onClick={openDrawer} />
-          {unread > 0 && <span class="unread" role="img" aria-label={`${unread} unread or waiting`} />}
+          {elsewhere > 0 && <span class="unread" role="img" aria-label={`${elsewhere} unread or waiting`} />}
         </span>
       )}
       <h1 class="clip">{title}</h1>

@@ -1,3 +1,4 @@
+import { forgetDrafts } from "../state/drafts";
 import { attempt } from "../state/notices";
 import { http } from "../wire/server";
 import { Dialog } from "./Dialog";
@@ -13,7 +14,9 @@ const KEYS: [does: string, keys: string[]][] = [
 ];
 
 async function signOut(): Promise<void> {
-  if (await attempt("You are still signed in", http.signOut())) location.reload();
+  if (!(await attempt("You are still signed in", http.signOut()))) return;
+  forgetDrafts();
+  location.reload();
 }
 
 export function Help() {

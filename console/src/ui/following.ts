@@ -34,7 +34,13 @@ export function useFollowing() {
     element.addEventListener("click", ({ target }) => {
       if ((target as Element).closest("details:not([open]) > summary")) setFollowing((pinned.current = false));
     });
-    return () => observer.disconnect();
+    // If it fits in the box, nothing is resized, and the end is still in sight.
+    const opened = new MutationObserver(() => pinned.current || settle());
+    opened.observe(element, { childList: true, subtree: true });
+    return () => {
+      observer.disconnect();
+      opened.disconnect();
+    };
   }, []);
 
   return { box, following, follow };
