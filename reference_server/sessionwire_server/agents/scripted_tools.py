@@ -82,7 +82,7 @@ async def _edit(tool: ToolContext) -> ToolResult:
         await tool.attachment("greet.txt", b'def greet():\n    return "hello"\n', "text/plain"),
         await _gradient(tool),
     )
-    return ToolResult(view, output="Replaced one line.")
+    return ToolResult(view, output="Replaced one line.", changes={"greet.py": "modify"})
 
 
 async def _ask_first(tool: ToolContext) -> ToolResult:
