@@ -43,6 +43,10 @@ class AgentInfo:
 class Prompt:
     text: str
     attachments: Sequence[Attachment] = ()
+    context: str = ""
+    """More for the model to read, which is not shown as said: in a review, the artifact and discussion."""
+    comment_id: str | None = None
+    """The review comment that this is. A fenced block marked `reply` in the answer is shown beside it."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,17 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 
 from sessionwire_server.agents import scripted_tools
-from sessionwire_server.agents.base import AgentInfo, Model, Output, Step, Text, Thinking, ToolCall, Usage
+from sessionwire_server.agents.base import (
+    AgentInfo,
+    Model,
+    Notice,
+    Output,
+    Step,
+    Text,
+    Thinking,
+    ToolCall,
+    Usage,
+)
 from sessionwire_server.text import shorten
 
 _LONG_PARTS = 30
@@ -17,6 +27,8 @@ _COMMANDS = {
     "/subagent": "Hand a task to a subagent",
     "/permission": "Call a tool that asks for permission first",
     "/delegate-permission": "Hand a subagent a task that needs permission",
+    "/reply": "Reply to a review's comment",
+    "/warn": "Give a warning before the answer",
     "/fail": "Fail, as a model call can",
 }
 _TOOLS: dict[str, Callable[[], list[ToolCall]]] = {
@@ -88,11 +100,13 @@ async def _script(step: Step) -> AsyncIterator[Output]:
     yield Thinking(f"It calls for the {keyword or 'plain'} script.")
     if keyword == "/fail":
         raise RuntimeError("the scripted model failed, as it was asked to")
+    if keyword == "/warn":
+        yield Notice("The scripted agent warns, as it was asked to.")
     if keyword == "/long":
         for part in range(1, _LONG_PARTS + 1):
             yield Text(f"Part {part} of {_LONG_PARTS}.\n")
             await asyncio.sleep(_LONG_PAUSE_SECONDS)
-    elif keyword:
+    elif keyword in _TOOLS:
         yield Text("I will use ")
         yield Text("my tools.")
         for call in _TOOLS[keyword]():
@@ -103,3 +117,5 @@ async def _script(step: Step) -> AsyncIterator[Output]:
         yield Text(". " if step.prompt.attachments else ".")
         if step.prompt.attachments:
             yield Text(f"You sent: {', '.join(file.name for file in step.prompt.attachments)}.")
+        if step.prompt.comment_id or keyword == "/reply":
+            yield Text("\n\n```reply\nNoted, and thank you for the comment.\n```")

@@ -57,11 +57,15 @@ def model_ref(model: str) -> dict[str, str]:
 
 
 def prompt_payload(prompt: Prompt) -> dict[str, Any]:
-    return {"content": prompt.text, "attachments": [asdict(file) for file in prompt.attachments]}
+    payload = {"content": prompt.text, "attachments": [asdict(file) for file in prompt.attachments]}
+    extras = {"context": prompt.context, "comment_id": prompt.comment_id}
+    return payload | {key: value for key, value in extras.items() if value}
 
 
 def prompt_of(event: Event) -> Prompt:
-    return Prompt(event.payload["content"], [Attachment(**file) for file in event.payload["attachments"]])
+    payload = event.payload
+    files = [Attachment(**file) for file in payload["attachments"]]
+    return Prompt(payload["content"], files, payload.get("context", ""), payload.get("comment_id"))
 
 
 def merged(queue: Sequence[Event]) -> Prompt:

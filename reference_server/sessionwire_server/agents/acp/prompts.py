@@ -38,6 +38,8 @@ def content(
 def _blocks(prompt: Prompt, accepts: schema.PromptCapabilities) -> Iterator[Block]:
     if prompt.text:
         yield _text(prompt.text)
+    if prompt.context:
+        yield _text(f"\n\n{prompt.context}")
     for file in prompt.attachments:
         yield _attachment(file, accepts)
 
