@@ -1,7 +1,7 @@
 """A whole spec, checked and immutable."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from sessionwire.spec.behaviour import Behaviour
@@ -12,10 +12,14 @@ from sessionwire.spec.terms import Effect, Side
 JSONRPC_RESPONSE = "response"
 """The name of the built-in message, on both sides, that answers a JSON-RPC request."""
 
+Kind = Literal["websocket", "stdio", "unix", "tcp"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Transport:
-    kind: Literal["websocket", "stdio", "unix", "tcp"] = "websocket"
+    kind: Kind = "websocket"
+    also: tuple[Kind, ...] = ()
+    """Sockets that carry the same frames as the WebSocket does."""
     path: str = "/"
     subprotocol: str | None = None
     discriminator: str = "type"
@@ -25,6 +29,14 @@ class Transport:
     """How a byte stream is cut into frames. The prefix is four bytes, big-endian."""
     envelope: Literal["jsonrpc"] | None = None
     max_frame_bytes: int | None = None
+
+    @property
+    def kinds(self) -> tuple[Kind, ...]:
+        return (self.kind, *self.also)
+
+    def over(self, kind: Kind) -> "Transport":
+        """The transport as it is on one of its `kinds`."""
+        return replace(self, kind=kind, also=(), subprotocol=self.subprotocol if kind == self.kind else None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +52,8 @@ class Item:
 @dataclass(frozen=True, kw_only=True)
 class Capability(Item):
     required: bool = False
+    transport: Transport | None = None
+    """With one, the capability is an endpoint, and what it declares is in `Spec.parts`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +131,20 @@ class Spec:
     close_codes: Mapping[int, CloseCode]
     contracts: Mapping[str, Contract]
     behaviour: Behaviour = field(default_factory=Behaviour)
+    parts: Mapping[str, "Spec"] = field(default_factory=dict)
+    """For each capability with a transport of its own, a spec with its own names and rules."""
+    parent: "Spec | None" = field(default=None, compare=False, repr=False)
+    """For a part: the spec that it is in, without that spec's parts."""
+
+    @property
+    def endpoint(self) -> str | None:
+        """For a part: the capability that it is."""
+        return next(iter(self.capabilities)) if self.parent else None
+
+    @property
+    def endpoints(self) -> tuple["Spec", ...]:
+        """The spec itself, then its parts."""
+        return (self, *self.parts.values())
 
     def messages(self, sender: Side) -> Mapping[str, Message]:
         return self.commands if sender == "client" else self.events

@@ -29,8 +29,8 @@ _ADDRESSES = {
 
 def runtime_modules(spec: Spec) -> list[str]:
     always = ["_channel", "_client", "_codec", "_errors", "_inbox", "_link", "_logs", "_plan"]
-    transport = "_websocket" if spec.transport.kind == "websocket" else "_streams"
-    return [*always, transport, *["_cbor"] * _is_cbor(spec), *["_http"] * bool(spec.contracts)]
+    transports = ("_websocket" if kind == "websocket" else "_streams" for kind in spec.transport.kinds)
+    return [*always, *transports, *["_cbor"] * _is_cbor(spec), *["_http"] * bool(spec.contracts)]
 
 
 def requirements(spec: Spec) -> list[str]:
@@ -78,7 +78,9 @@ class Clients:
             "codec": layout.bracket("_CODEC = Codec(", codec, ")"),
             "event": layout.union("Event: TypeAlias = ", map(self._message, exchanges.events)),
             "answers": layout.bracket("{", answers, "}", 4) if answers else None,
-            "address": self._builtin(_ADDRESSES[spec.transport.kind]),
+            "address": self._builtin(
+                _joined([one for kind in spec.transport.kinds for one in _ADDRESSES[kind].split(" | ")])
+            ),
             "builtin": self._builtin,
             "methods": [self._command(method) for method in exchanges.commands],
             "routes": layout.value(routes, "_ROUTES = "),

@@ -30,15 +30,17 @@ _CALLED = ("error_fields", "partial", "plain", "open_stdio", "open_tcp", "open_u
 _PLACE = "# imports\n"
 
 
-def with_imports(module: str) -> str:
-    """Puts them in place of the first `# imports` line."""
+def with_imports(module: str, runtime: str) -> str:
+    """Puts them in place of the first `# imports` line. `runtime` is the package of `_base`."""
     exported = re.search(r"^__all__ = \[(.*?)\]", module, re.DOTALL | re.MULTILINE)
     code = _TEXT.sub("", module) + (exported[1] if exported else "")
     used = set(re.findall(r"(?<![\w.])[A-Za-z_]\w*", code))
     # These may also be the names of methods and parameters.
     used -= {name for name in ("builtins", "json", "os", "wire") if not re.search(rf"\b{name}\.", code)}
     used -= {name for name in _CALLED if not re.search(rf"(?<!def )(?<![\w.]){name}\(", code)}
-    groups = ["".join(_statements(group, used)) for group in _GROUPS]
+    local = {name.replace("._", f"{runtime}_"): names for name, names in _GROUPS[-1].items()}
+    local = dict(sorted(local.items(), key=lambda item: -item[0].count(".")))
+    groups = ["".join(_statements(group, used)) for group in (*_GROUPS[:-1], local)]
     return module.replace(_PLACE, "\n".join(filter(None, groups)), 1)
 
 

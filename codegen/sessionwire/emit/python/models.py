@@ -31,12 +31,12 @@ _WORD = re.compile(r"\w+")
 _STRING = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 
 
-def models_module(spec: Spec, declared: list[Class | Alias]) -> str:
+def models_module(spec: Spec, declared: list[Class | Alias], runtime: str) -> str:
     blocks = [_class(item) if isinstance(item, Class) else _alias(item) for item in declared]
     body = "\n\n\n".join([*map(_formatted, blocks), _close_codes(spec)])
     used = {"IntEnum"}.union(*map(_names_used, declared))
     imports = [
-        f"from {module} import {', '.join(needed)}"
+        f"from {module.replace('.', runtime)} import {', '.join(needed)}"
         for module, names in IMPORTS.items()
         if (needed := [name for name in names if name in used])
     ]

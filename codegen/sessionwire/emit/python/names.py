@@ -76,6 +76,12 @@ class Namespace:
         return name
 
 
+def part_packages(names: Iterable[str]) -> dict[str, str]:
+    """The subpackage of each part."""
+    namespace = Namespace(_EXPORTS.split(), "_")
+    return {name: namespace.claim(snake(name)) for name in names}
+
+
 def attributes(wire_names: Iterable[str], type_names: Collection[str]) -> dict[str, str]:
     """The attribute for each field. A field that is already named as Python would name it keeps its name."""
     namespace = Namespace({*RESERVED_ATTRIBUTES, *type_names}, "_")

@@ -37,8 +37,13 @@ def _frame_limit(node: Node) -> int:
     return node.integer()
 
 
+def _also(node: Node) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item.choice(("unix", "tcp")) for item in node.one_or_more()))
+
+
 _TRANSPORT: dict[str, Callable[[Node], Any]] = {
     "kind": lambda node: node.choice(("websocket", "stdio", "unix", "tcp")),
+    "also": _also,
     "path": read_path,
     "subprotocol": Node.text,
     "discriminator": Node.text,
@@ -58,6 +63,9 @@ def read_transport(node: Node, problems: Problems) -> Transport:
     is_stream = values.get("kind", "websocket") != "websocket"
     if is_stream and "subprotocol" in keys:
         problems.add(keys["subprotocol"].at, "misplaced-key", "only a WebSocket has a `subprotocol`")
+    if is_stream and "also" in keys:
+        problems.add(keys["also"].at, "misplaced-key", "`also` adds sockets to `kind: websocket` only")
+    is_stream |= "also" in keys
     if "framing" in keys and not is_stream and ("kind" in values or "kind" not in keys):
         problems.add(keys["framing"].at, "misplaced-key", "a WebSocket has its own frames; drop `framing`")
     is_binary_stream = is_stream and values.get("encoding") == "cbor"
@@ -71,13 +79,14 @@ def read_transport(node: Node, problems: Problems) -> Transport:
 
 
 def read_capability(entry: Entry, problems: Problems) -> Capability:
-    keys = entry.value.keyed(problems, ("description", "required"))
+    keys = entry.value.keyed(problems, ("description", "required", "transport"))
     return Capability(
         name=read_name(entry.key),
         description=describe(keys),
         capability=entry.name,
         at=entry.key.at,
         required="required" in keys and keys["required"].boolean(),
+        transport=read_transport(keys["transport"], problems) if "transport" in keys else None,
     )
 
 

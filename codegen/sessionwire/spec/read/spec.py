@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sessionwire.spec.model import (
     JSONRPC_RESPONSE,
@@ -20,11 +20,12 @@ from sessionwire.spec.model import (
 )
 from sessionwire.spec.nodes import Entry, Node
 from sessionwire.spec.problems import Location, Problems, suggest
-from sessionwire.spec.read.behaviour import SECTIONS, read_behaviour
+from sessionwire.spec.read.behaviour import read_behaviour
 from sessionwire.spec.read.contracts import read_contract
 from sessionwire.spec.read.documents import read_document
 from sessionwire.spec.read.json_schema import SchemaImporter
 from sessionwire.spec.read.linking import Linker, break_cycles
+from sessionwire.spec.read.merging import LANGUAGE_VERSION, Merged, merge
 from sessionwire.spec.read.messages import MessageReader, jsonrpc_response
 from sessionwire.spec.read.settings import (
     read_capability,
@@ -41,10 +42,6 @@ from sessionwire.spec.read.type_expressions import RESERVED
 from sessionwire.spec.shapes import Shape
 from sessionwire.spec.terms import SIDES, Side, other
 
-LANGUAGE_VERSION = 1
-
-_HEADER = ("name", "version", "description", "transport", "discovery", "docs")
-_TABLES = ("capabilities", "types", "commands", "events", "close_codes", "contracts")
 _SECTION_OF: dict[Side, str] = {"client": "commands", "server": "events"}
 _TYPE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 
@@ -54,72 +51,70 @@ T = TypeVar("T")
 def load(source: str | Path) -> Spec:
     """Read a spec from a file, a folder or a bundled name. `SpecError` lists every mistake in it."""
     problems = Problems()
-    merged = _Merged(problems)
     files = spec_files(source)
-    unread = len(files)
+    documents = []
     for path in files:
         with problems.collect():
-            merged.add(read_document(path, problems))
-            unread -= 1
-    if unread:
+            document = read_document(path, problems)
+            document.entries()  # Refuses whatever is not a mapping.
+            documents.append(document)
+    merged = merge(documents, problems)
+    if len(documents) < len(files):
         problems.raise_any()  # Names declared in an unreadable file would all look unknown.
     whole = Location(str(files[0] if len(files) == 1 else source))
     try:
         with problems.collect():
-            spec = _SpecReader(merged, problems).read(whole)
+            spec = _read_endpoints(merged, problems, whole)
     except RecursionError:
         problems.add(whole, "too-deep", "the types of this spec are built on one another too deeply")
     problems.raise_any()
     return spec
 
 
-@dataclass
-class _Merged:
-    """The top-level keys of every file, with each entry's capability."""
-
-    problems: Problems
-    header: dict[str, Node] = field(default_factory=dict)
-    tables: dict[str, dict[str, tuple[Entry, str | None]]] = field(
-        default_factory=lambda: {table: {} for table in _TABLES}
-    )
-    behaviour: list[tuple[str, Node, str | None]] = field(default_factory=list)
-    claims: list[Node] = field(default_factory=list)
-
-    def add(self, document: Node) -> None:
-        keys = document.keyed(self.problems, ("sessionwire", "capability", *_HEADER, *_TABLES, *SECTIONS))
-        capability = None
-        with self.problems.collect():
-            if "capability" in keys:
-                capability = keys["capability"].text()
-                self.claims.append(keys["capability"])
-        for key, node in keys.items():
-            with self.problems.collect():
-                if key in SECTIONS:
-                    self.behaviour.append((key, node, capability))
-                elif key in _TABLES:
-                    self._add_entries(key, node, capability)
-                elif key == "sessionwire":
-                    self.header[key] = node
-                    _check_language(node)
-                elif key in _HEADER and self.header.setdefault(key, node) is not node:
-                    raise node.error("duplicate-name", f"`{key}` is already given at {self.header[key].at}")
-
-    def _add_entries(self, table: str, node: Node, capability: str | None) -> None:
-        for entry in node.entries():
-            first, _ = self.tables[table].setdefault(entry.name, (entry, capability))
-            if first is not entry:
-                message = f"`{entry.name}` is already in `{table}` at {first.key.at}"
-                self.problems.add(entry.key.at, "duplicate-name", message)
+def _read_endpoints(merged: Merged, problems: Problems, whole: Location) -> Spec:
+    _require_header(merged, whole)
+    spec = _SpecReader(merged, problems).read()
+    is_sound = not problems.found
+    parts = {}
+    paths = {spec.transport.path: "the spec"} if spec.transport.kind == "websocket" else {}
+    for name, capability in spec.capabilities.items():
+        if capability.transport is None:
+            continue
+        part, path = merged.parts[name], capability.transport.path
+        if capability.transport.kind == "websocket":
+            if path in paths:
+                message = f"{paths[path]} already has a WebSocket at `{path}`; give this one another `path`"
+                problems.add(part.header["transport"].at, "duplicate-route", message)
+            paths[path] = f"`{name}`"
+        # Its behaviour may lean on the parent's, whose mistakes it would repeat.
+        part = part if is_sound else replace(part, behaviour=[])
+        parts[name] = _SpecReader(part, problems).read(
+            name=f"{spec.name}.{name}",
+            version=spec.version,
+            description=capability.description,
+            discovery=spec.discovery,
+            docs=spec.docs,
+            capabilities=MappingProxyType({name: capability}),
+            parent=spec,
+        )
+    return replace(spec, parts=MappingProxyType(parts))
 
 
-def _check_language(node: Node) -> None:
-    if node.written not in (f"{LANGUAGE_VERSION}", f"{LANGUAGE_VERSION}.0"):
-        message = f"this release reads version {LANGUAGE_VERSION} of the spec language"
-        raise node.error("unknown-language", f"{message}; the protocol's own version goes in `version`")
+def _require_header(merged: Merged, whole: Location) -> None:
+    hints = " ".join(found.message for found in merged.problems.found)
+    missing = [
+        f"`{key}`"
+        for key in ("sessionwire", "name", "version")
+        if key not in merged.header and f"did you mean `{key}`" not in hints
+    ]
+    if missing:
+        example = f"`sessionwire: {LANGUAGE_VERSION}`, `name: ticker`, `version: 1.0.0`"
+        message = f"{', '.join(missing)} not given; a spec starts like {example}"
+        merged.problems.add(whole, "missing-key", message)
 
 
 class _SpecReader:
-    def __init__(self, merged: _Merged, problems: Problems) -> None:
+    def __init__(self, merged: Merged, problems: Problems) -> None:
         self._merged = merged
         self._problems = problems
         self._shapes = ShapeReader(problems)
@@ -128,9 +123,9 @@ class _SpecReader:
         self._transport = self._header("transport", partial(read_transport, problems=problems), Transport())
         self._messages: dict[str, MessageReader] = {}
 
-    def read(self, whole: Location) -> Spec:
-        self._require_header(whole)
-        linker = Linker(self._unlinked())
+    def read(self, **inherited: Any) -> Spec:
+        """`inherited` is what a part has from its parent, in place of a header."""
+        linker = Linker(replace(self._unlinked(), **inherited))
         spec = linker.spec()
         soundness = Soundness(spec, self._problems)
         soundness.bytes_stay_out_of_json()
@@ -157,19 +152,6 @@ class _SpecReader:
             spec = replace(spec, behaviour=read_behaviour(spec, self._merged.behaviour, read_shape, problems))
         self._problems.found += [problem for problem in problems.found if problem.code not in repeats]
         return spec
-
-    def _require_header(self, whole: Location) -> None:
-        hints = " ".join(found.message for found in self._problems.found)
-        missing = [
-            f"`{key}`"
-            for key in ("sessionwire", "name", "version")
-            if key not in self._merged.header and f"did you mean `{key}`" not in hints
-        ]
-        if missing:
-            example = f"`sessionwire: {LANGUAGE_VERSION}`, `name: ticker`, `version: 1.0.0`"
-            self._problems.add(
-                whole, "missing-key", f"{', '.join(missing)} not given; a spec starts like {example}"
-            )
 
     def _unlinked(self) -> Spec:
         names = self._declare()

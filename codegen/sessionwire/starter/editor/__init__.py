@@ -4,7 +4,7 @@ It fits any one file of a folder, so no top-level key is required. It knows keys
 and expressions are for `sessionwire lint`. It is draft 7, which editors know best.
 """
 
-from sessionwire.spec.read.spec import LANGUAGE_VERSION
+from sessionwire.spec.read.merging import LANGUAGE_VERSION
 from sessionwire.starter.editor import behaviour, shapes
 from sessionwire.starter.editor.parts import Schema, about, keys, text, wording
 

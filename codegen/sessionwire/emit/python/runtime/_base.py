@@ -38,7 +38,7 @@ class WireModel(BaseModel):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        if cls.__module__.rpartition(".")[0] == __package__:
+        if cls.__module__.startswith(f"{__package__}."):
             # A constant is written as a default, for type checkers; pydantic must not see it as one.
             defaults = {name: vars(cls).get(name, MISSING) for name in cls.__annotations__}
             cls.__constants__ = {name: value for name, value in defaults.items() if _is_constant(name, value)}

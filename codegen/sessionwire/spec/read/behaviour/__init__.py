@@ -36,7 +36,11 @@ def read_behaviour(
     """`sections` holds each behaviour section of each file: its key, its value and its capability."""
     context = Context(spec, problems, read_shape)
     files = _Sections(context, sections)
-    context.parameters = files.each("parameters", read_parameter)
+    inherited = spec.parent.behaviour if spec.parent else Behaviour()
+    context.parameters = dict(inherited.parameters)
+    for name, parameter in files.each("parameters", read_parameter).items():
+        if (first := context.parameters.setdefault(name, parameter)) is not parameter:
+            problems.add(parameter.at, "duplicate", f"`{name}` is already at {first.at}")
     if problems.found:
         return Behaviour()  # Every use of a parameter that could not be read would be reported too.
     context.remembered = files.names("remember")
@@ -49,9 +53,9 @@ def read_behaviour(
     connection = Connection()
     with problems.collect():
         connection = read_connection(context, files.only("connection") or Node(None, Location()))
-    patience = None
+    patience = inherited.patience
     with problems.collect():
-        patience = context.seconds(node) if (node := files.only("patience")) else None
+        patience = context.seconds(node) if (node := files.only("patience")) else patience
     logs = files.each("logs", read_log)
     contract_rules = _contract_rules(context)
 
@@ -83,7 +87,9 @@ class _Sections:
     def __init__(self, context: Context, sections: Sequence[Section]) -> None:
         self._context = context
         self._sections = sections
-        capabilities = sorted(context.spec.capabilities.values(), key=lambda item: not item.required)
+        spec = context.spec
+        here = (item for item in spec.capabilities.values() if spec.parent or not item.transport)
+        capabilities = sorted(here, key=lambda item: not item.required)
         self.base = capabilities[0].name if capabilities else None
         """The capability of whatever belongs to the whole protocol."""
 
