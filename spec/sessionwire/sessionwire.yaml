@@ -21,3 +21,9 @@ capabilities:
       A tool waits for a person's answer. It shares the WebSocket of `core`, and a connection gets its events
       only after `watch_permissions`. A permission, its options and the two refusals have the names that
       cueloop gives them; the frames that carry them, the limits and the outcomes are our decision.
+  review:
+    description: >-
+      Threads on an artifact, in which a reviewer comments by quote and an agent answers each comment in a turn
+      of its own. It shares the WebSocket of `core` and needs no attach, and a connection hears of changes only
+      after `thread.watch`. The `agent` commands, their state and their limits are those of cueloop's thread
+      agent. The frames that carry them and the `thread` commands are our decision.

@@ -56,6 +56,16 @@ Event: TypeAlias = (
     | wire.UpdateStateEvent
     | wire.PermissionRequestEvent
     | wire.PermissionResolvedEvent
+    | wire.ReviewThreadEvent
+    | wire.ReviewThreadsEvent
+    | wire.ReviewStateEvent
+    | wire.ReviewDiagnosticsEvent
+    | wire.ReviewDoneEvent
+    | wire.ReviewErrorEvent
+    | wire.ThreadUpdatedEvent
+    | wire.AgentUpdatedEvent
+    | wire.AgentSubmissionEvent
+    | wire.AgentTurnEvent
 )
 """What iterating over a client yields."""
 
@@ -338,6 +348,227 @@ class Client(BaseClient[Event]):
         fields = {"id": id, "requestId": request_id, "optionId": option_id}
         return await self._call("answer_permission", fields, timeout)
 
+    async def agent_get(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.ReviewTarget,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Read the agent's state. It starts nothing. That of a new thread is idle and empty."""
+        fields = {"id": id, "params": params}
+        return await self._call("agent.get", fields, timeout)
+
+    async def agent_prompt(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.AgentPromptCommandParams,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Queue a submission for each of these, in order: the annotations that await the agent, the
+        unsent comments, and the text. It is all or nothing, and having nothing to queue is no error.
+        Submissions run one at a time, the first that is queued first, so the answer already shows one
+        running. The agent may reply to a comment or annotation: the reply has the author
+        `embedded-agent`, and is never submitted. Refusals: `disabled`, `thread_resolved`,
+        `harness_mismatch`, `not_retryable`, `message_limit`, `transcript_full`, `state_too_large`.
+        """
+        fields = {"id": id, "params": params}
+        return await self._call("agent.prompt", fields, timeout)
+
+    async def agent_configure(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.AgentConfigureCommandParams,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Choose a value for one of `configOptions`, or with either field left out, only find what they
+        are. It calls no model. Refusals: `disabled`, `harness_mismatch`, `busy`, `not_configurable`.
+        """
+        fields = {"id": id, "params": params}
+        return await self._call("agent.configure", fields, timeout)
+
+    async def agent_comment(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.AgentCommentCommandParams,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Add a comment on a complete message, or replace the unsent one with its id. It waits for the
+        next `agent.prompt`. Refusals: `message_incomplete`, `anchor_unresolved`, `bad_reply`,
+        `immutable`, `comment_too_large`, `comment_limit`, `state_too_large`.
+        """
+        fields = {"id": id, "params": params}
+        return await self._call("agent.comment", fields, timeout)
+
+    async def agent_uncomment(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.AgentUncommentCommandParams,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Remove an unsent comment, and the unsent replies to it. This command is our decision. Refusals:
+        `not_found` for the comment too, `immutable`.
+        """
+        fields = {"id": id, "params": params}
+        return await self._call("agent.uncomment", fields, timeout)
+
+    async def agent_cancel(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.ReviewTarget,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Stop the running submission, which then fails. What it wrote stays, incomplete, and the queue
+        goes on. The phase is `running` until the agent has stopped. With nothing running it succeeds,
+        and does nothing.
+        """
+        fields = {"id": id, "params": params}
+        return await self._call("agent.cancel", fields, timeout)
+
+    async def agent_permission(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.AgentPermissionCommandParams,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Answer the request that the phase shows. Refusals: `not_pending`, `option_not_offered`."""
+        fields = {"id": id, "params": params}
+        return await self._call("agent.permission", fields, timeout)
+
+    async def agent_diagnostics(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.ReviewTarget,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewDiagnosticsEvent | wire.ReviewErrorEvent:
+        """Read what has been said about the agent itself, oldest first. The record starts afresh when it
+        would pass 256 KiB as JSON Lines. That clients can read it, and that a turn which meets an
+        error adds to it, are our decisions.
+        """
+        fields = {"id": id, "params": params}
+        return await self._call("agent.diagnostics", fields, timeout)
+
+    async def thread_create(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.ThreadCreateCommandParams,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadEvent:
+        """Open a thread at revision 1, with a new session or on one that exists. It starts no turn. If
+        the session already has a pending thread, the answer is that thread, unchanged. Refusals:
+        `not_found` for the session, `bad_workspace`.
+        """
+        fields = {"id": id, "params": params}
+        return await self._call("thread.create", fields, timeout)
+
+    async def thread_get(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.ThreadGetCommandParams,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadEvent:
+        """Read a thread. Refusal: `not_found`, for the thread or the revision."""
+        fields = {"id": id, "params": params}
+        return await self._call("thread.get", fields, timeout)
+
+    async def thread_list(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.ThreadListCommandParams,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadsEvent:
+        """List threads, newest first, a page at a time. Refusal: `not_found`, for `before`."""
+        fields = {"id": id, "params": params}
+        return await self._call("thread.list", fields, timeout)
+
+    async def thread_revise(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.ThreadReviseCommandParams,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadEvent:
+        """Give the artifact new content, as its next revision. Refusals: `not_found`, `thread_resolved`,
+        `revision_limit`, `state_too_large`.
+        """
+        fields = {"id": id, "params": params}
+        return await self._call("thread.revise", fields, timeout)
+
+    async def thread_annotate(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.ThreadAnnotateCommandParams,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadEvent:
+        """Add a remark on the latest revision, or replace the one with its id. The anchor of a reply need
+        not resolve, since the text may have been revised. Refusals: `not_found`, `thread_resolved`,
+        `input_too_large`, `anchor_unresolved`, `bad_reply`, `immutable`, `comment_limit`,
+        `state_too_large`.
+        """
+        fields = {"id": id, "params": params}
+        return await self._call("thread.annotate", fields, timeout)
+
+    async def thread_resolve(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.ReviewTarget,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadEvent:
+        """End the review. The thread can still be read. Refusals: `not_found`, `thread_resolved`, and
+        `busy` while a submission is queued or running.
+        """
+        fields = {"id": id, "params": params}
+        return await self._call("thread.resolve", fields, timeout)
+
+    async def thread_delete(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.ReviewTarget,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewDoneEvent | wire.ReviewErrorEvent:
+        """Stop the thread's turn, and remove the thread with its agent's state and diagnostics. Its
+        session stays. Refusal: `not_found`.
+        """
+        fields = {"id": id, "params": params}
+        return await self._call("thread.delete", fields, timeout)
+
+    async def thread_watch(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        params: wire.ReviewTarget,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewDoneEvent | wire.ReviewErrorEvent:
+        """Hear of every change to a thread that is made after the answer; so watch first, and then read.
+        A connection has one watch, which a new one replaces and an `attach` does not end. Refusal:
+        `not_found`, which leaves the earlier watch in place.
+        """
+        fields = {"id": id, "params": params}
+        return await self._call("thread.watch", fields, timeout)
+
+    async def thread_unwatch(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> wire.ResponseEvent | wire.ReviewDoneEvent | wire.ReviewErrorEvent:
+        """End the connection's watch, if it has one. It always succeeds."""
+        fields = {"id": id}
+        return await self._call("thread.unwatch", fields, timeout)
+
 
 class HttpClient(BaseHttpClient):
     """A method for each HTTP contract."""
@@ -502,6 +733,16 @@ _CODEC = Codec(
             "update_state",
             "permission_request",
             "permission_resolved",
+            "review.thread",
+            "review.threads",
+            "review.state",
+            "review.diagnostics",
+            "review.done",
+            "review.error",
+            "thread.updated",
+            "agent.updated",
+            "agent.submission",
+            "agent.turn",
         ],
         max_frame_bytes=16777216,
         retried=[1001, 1005, 1006, 1011, 1012, 1013, 1014, 4002, 4029],
@@ -524,6 +765,23 @@ _CODEC = Codec(
             "watch_permissions": Command(id_field="id", id_kind="string"),
             "unwatch_permissions": Command(id_field="id", id_kind="string"),
             "answer_permission": Command(id_field="id", id_kind="string"),
+            "agent.get": Command(id_field="id", id_kind="string"),
+            "agent.prompt": Command(id_field="id", id_kind="string"),
+            "agent.configure": Command(id_field="id", id_kind="string"),
+            "agent.comment": Command(id_field="id", id_kind="string"),
+            "agent.uncomment": Command(id_field="id", id_kind="string"),
+            "agent.cancel": Command(id_field="id", id_kind="string"),
+            "agent.permission": Command(id_field="id", id_kind="string"),
+            "agent.diagnostics": Command(id_field="id", id_kind="string"),
+            "thread.create": Command(id_field="id", id_kind="string"),
+            "thread.get": Command(id_field="id", id_kind="string"),
+            "thread.list": Command(id_field="id", id_kind="string"),
+            "thread.revise": Command(id_field="id", id_kind="string"),
+            "thread.annotate": Command(id_field="id", id_kind="string"),
+            "thread.resolve": Command(id_field="id", id_kind="string"),
+            "thread.delete": Command(id_field="id", id_kind="string"),
+            "thread.watch": Command(id_field="id", id_kind="string"),
+            "thread.unwatch": Command(id_field="id", id_kind="string"),
         },
         batches={"replay": "events"},
         replies=[
@@ -553,6 +811,49 @@ _CODEC = Codec(
             Exchange(
                 to=Pattern(names=["answer_permission", "unwatch_permissions", "watch_permissions"]),
                 by=Pattern(names=["response"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(
+                    names=[
+                        "thread.annotate",
+                        "thread.create",
+                        "thread.get",
+                        "thread.resolve",
+                        "thread.revise",
+                    ],
+                ),
+                by=Pattern(names=["response", "review.error", "review.thread"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["thread.list"]),
+                by=Pattern(names=["response", "review.error", "review.threads"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["thread.delete", "thread.unwatch", "thread.watch"]),
+                by=Pattern(names=["response", "review.done", "review.error"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(
+                    names=[
+                        "agent.cancel",
+                        "agent.comment",
+                        "agent.configure",
+                        "agent.get",
+                        "agent.permission",
+                        "agent.prompt",
+                        "agent.uncomment",
+                    ],
+                ),
+                by=Pattern(names=["response", "review.error", "review.state"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["agent.diagnostics"]),
+                by=Pattern(names=["response", "review.diagnostics", "review.error"]),
                 match="id",
             ),
         ],

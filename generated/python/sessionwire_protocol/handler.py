@@ -10,7 +10,15 @@ from . import models as wire
 
 __all__ = ["Handler", "Reply", "dispatch"]
 
-Reply: TypeAlias = wire.ResponseEvent
+Reply: TypeAlias = (
+    wire.ResponseEvent
+    | wire.ReviewErrorEvent
+    | wire.ReviewStateEvent
+    | wire.ReviewDiagnosticsEvent
+    | wire.ReviewThreadEvent
+    | wire.ReviewThreadsEvent
+    | wire.ReviewDoneEvent
+)
 """What to send in answer to a command."""
 
 
@@ -129,6 +137,177 @@ class Handler(Protocol):
         request has no such option.
         """
 
+    @abstractmethod
+    async def agent_get(
+        self,
+        command: wire.AgentGetCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Read the agent's state. It starts nothing. That of a new thread is idle and empty."""
+
+    @abstractmethod
+    async def agent_prompt(
+        self,
+        command: wire.AgentPromptCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Queue a submission for each of these, in order: the annotations that await the agent, the
+        unsent comments, and the text. It is all or nothing, and having nothing to queue is no error.
+        Submissions run one at a time, the first that is queued first, so the answer already shows one
+        running. The agent may reply to a comment or annotation: the reply has the author
+        `embedded-agent`, and is never submitted. Refusals: `disabled`, `thread_resolved`,
+        `harness_mismatch`, `not_retryable`, `message_limit`, `transcript_full`, `state_too_large`.
+        """
+
+    @abstractmethod
+    async def agent_configure(
+        self,
+        command: wire.AgentConfigureCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Choose a value for one of `configOptions`, or with either field left out, only find what they
+        are. It calls no model. Refusals: `disabled`, `harness_mismatch`, `busy`, `not_configurable`.
+        """
+
+    @abstractmethod
+    async def agent_comment(
+        self,
+        command: wire.AgentCommentCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Add a comment on a complete message, or replace the unsent one with its id. It waits for the
+        next `agent.prompt`. Refusals: `message_incomplete`, `anchor_unresolved`, `bad_reply`,
+        `immutable`, `comment_too_large`, `comment_limit`, `state_too_large`.
+        """
+
+    @abstractmethod
+    async def agent_uncomment(
+        self,
+        command: wire.AgentUncommentCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Remove an unsent comment, and the unsent replies to it. This command is our decision. Refusals:
+        `not_found` for the comment too, `immutable`.
+        """
+
+    @abstractmethod
+    async def agent_cancel(
+        self,
+        command: wire.AgentCancelCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Stop the running submission, which then fails. What it wrote stays, incomplete, and the queue
+        goes on. The phase is `running` until the agent has stopped. With nothing running it succeeds,
+        and does nothing.
+        """
+
+    @abstractmethod
+    async def agent_permission(
+        self,
+        command: wire.AgentPermissionCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewStateEvent:
+        """Answer the request that the phase shows. Refusals: `not_pending`, `option_not_offered`."""
+
+    @abstractmethod
+    async def agent_diagnostics(
+        self,
+        command: wire.AgentDiagnosticsCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewDiagnosticsEvent | wire.ReviewErrorEvent:
+        """Read what has been said about the agent itself, oldest first. The record starts afresh when it
+        would pass 256 KiB as JSON Lines. That clients can read it, and that a turn which meets an
+        error adds to it, are our decisions.
+        """
+
+    @abstractmethod
+    async def thread_create(
+        self,
+        command: wire.ThreadCreateCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadEvent:
+        """Open a thread at revision 1, with a new session or on one that exists. It starts no turn. If
+        the session already has a pending thread, the answer is that thread, unchanged. Refusals:
+        `not_found` for the session, `bad_workspace`.
+        """
+
+    @abstractmethod
+    async def thread_get(
+        self,
+        command: wire.ThreadGetCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadEvent:
+        """Read a thread. Refusal: `not_found`, for the thread or the revision."""
+
+    @abstractmethod
+    async def thread_list(
+        self,
+        command: wire.ThreadListCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadsEvent:
+        """List threads, newest first, a page at a time. Refusal: `not_found`, for `before`."""
+
+    @abstractmethod
+    async def thread_revise(
+        self,
+        command: wire.ThreadReviseCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadEvent:
+        """Give the artifact new content, as its next revision. Refusals: `not_found`, `thread_resolved`,
+        `revision_limit`, `state_too_large`.
+        """
+
+    @abstractmethod
+    async def thread_annotate(
+        self,
+        command: wire.ThreadAnnotateCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadEvent:
+        """Add a remark on the latest revision, or replace the one with its id. The anchor of a reply need
+        not resolve, since the text may have been revised. Refusals: `not_found`, `thread_resolved`,
+        `input_too_large`, `anchor_unresolved`, `bad_reply`, `immutable`, `comment_limit`,
+        `state_too_large`.
+        """
+
+    @abstractmethod
+    async def thread_resolve(
+        self,
+        command: wire.ThreadResolveCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadEvent:
+        """End the review. The thread can still be read. Refusals: `not_found`, `thread_resolved`, and
+        `busy` while a submission is queued or running.
+        """
+
+    @abstractmethod
+    async def thread_delete(
+        self,
+        command: wire.ThreadDeleteCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewDoneEvent | wire.ReviewErrorEvent:
+        """Stop the thread's turn, and remove the thread with its agent's state and diagnostics. Its
+        session stays. Refusal: `not_found`.
+        """
+
+    @abstractmethod
+    async def thread_watch(
+        self,
+        command: wire.ThreadWatchCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewDoneEvent | wire.ReviewErrorEvent:
+        """Hear of every change to a thread that is made after the answer; so watch first, and then read.
+        A connection has one watch, which a new one replaces and an `attach` does not end. Refusal:
+        `not_found`, which leaves the earlier watch in place.
+        """
+
+    @abstractmethod
+    async def thread_unwatch(
+        self,
+        command: wire.ThreadUnwatchCommand,
+        /,
+    ) -> wire.ResponseEvent | wire.ReviewDoneEvent | wire.ReviewErrorEvent:
+        """End the connection's watch, if it has one. It always succeeds."""
+
 
 _METHODS: dict[type, str] = {
     wire.AttachCommand: "attach",
@@ -149,6 +328,23 @@ _METHODS: dict[type, str] = {
     wire.WatchPermissionsCommand: "watch_permissions",
     wire.UnwatchPermissionsCommand: "unwatch_permissions",
     wire.AnswerPermissionCommand: "answer_permission",
+    wire.AgentGetCommand: "agent_get",
+    wire.AgentPromptCommand: "agent_prompt",
+    wire.AgentConfigureCommand: "agent_configure",
+    wire.AgentCommentCommand: "agent_comment",
+    wire.AgentUncommentCommand: "agent_uncomment",
+    wire.AgentCancelCommand: "agent_cancel",
+    wire.AgentPermissionCommand: "agent_permission",
+    wire.AgentDiagnosticsCommand: "agent_diagnostics",
+    wire.ThreadCreateCommand: "thread_create",
+    wire.ThreadGetCommand: "thread_get",
+    wire.ThreadListCommand: "thread_list",
+    wire.ThreadReviseCommand: "thread_revise",
+    wire.ThreadAnnotateCommand: "thread_annotate",
+    wire.ThreadResolveCommand: "thread_resolve",
+    wire.ThreadDeleteCommand: "thread_delete",
+    wire.ThreadWatchCommand: "thread_watch",
+    wire.ThreadUnwatchCommand: "thread_unwatch",
 }
 
 

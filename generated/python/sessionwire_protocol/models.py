@@ -485,6 +485,390 @@ answered in time. Only `answered` can grant anything.
 """
 
 
+class ReviewAnswer(WireModel):
+    """What every answer to a command carries."""
+
+    id: StrictStr
+    """The `id` of the command."""
+
+
+ReviewErrorCode: TypeAlias = Literal[
+    "not_found",
+    "bad_workspace",
+    "thread_resolved",
+    "revision_limit",
+    "disabled",
+    "harness_mismatch",
+    "not_retryable",
+    "message_limit",
+    "input_too_large",
+    "transcript_full",
+    "state_too_large",
+    "busy",
+    "not_configurable",
+    "message_incomplete",
+    "anchor_unresolved",
+    "bad_reply",
+    "immutable",
+    "comment_too_large",
+    "comment_limit",
+    "not_pending",
+    "option_not_offered",
+]
+"""
+Why a command was refused. The refusals of the `agent` commands are cueloop's, and the names are our
+decision.
+
+- `not_found`: no such thread, revision, session or comment.
+- `bad_workspace`: the server cannot work in that directory.
+- `thread_resolved`: the review is over.
+- `revision_limit`: it would be the 129th revision.
+- `disabled`: the server has no agent for threads, or has it switched off.
+- `harness_mismatch`: the thread belongs to another agent than the server now has.
+- `not_retryable`: `retry` names no failed submission.
+- `message_limit`: the messages and the queued or running submissions already number more than 126.
+- `input_too_large`: a body or quote has more than 320,000 bytes.
+- `transcript_full`: the text of all messages would pass 2 MiB.
+- `state_too_large`: the state, or the thread, would pass 8 MiB as compact JSON.
+- `busy`: it must wait until the agent has finished.
+- `not_configurable`: the agent offers no such setting or value.
+- `message_incomplete`: the message is unknown, or is not complete.
+- `anchor_unresolved`: the quote is not in the text.
+- `bad_reply`: `replyTo` is unknown, is on another message, or is the remark itself.
+- `immutable`: the id is that of a remark that was sent, is the agent's, or is on something else.
+- `comment_too_large`: the comment has more than 32,768 bytes as compact JSON.
+- `comment_limit`: it would be the 129th comment, or the 129th annotation.
+- `not_pending`: the phase shows no such request.
+- `option_not_offered`: the request has no such option.
+"""
+
+
+class ReviewStateHarness(WireModel):
+    """The agent that the thread belongs to, from its first submission on."""
+
+    id: StrictStr
+    label: StrictStr
+    session_id: Annotated[StrictStr | MISSING, Field(alias="sessionId")] = MISSING
+    """The thread's session."""
+
+
+class ReviewState(WireModel):
+    """All that a thread's agent has been asked and has done. As compact JSON it has at most 8 MiB."""
+
+    thread_id: Annotated[ReviewId, Field(alias="threadId")]
+    harness: ReviewStateHarness | MISSING = MISSING
+    """The agent that the thread belongs to, from its first submission on."""
+    phase: ReviewPhase
+    turn: ReviewTurn
+    messages: list[ReviewMessage]
+    """
+    The submissions and their answers. A server may leave out an answer that is still being written. The
+    session's other messages are here too, as many of the latest as fit, and count towards no limit.
+    """
+    tools: Annotated[list[ReviewTool], Where(max_items=128)]
+    """A turn that makes a 129th call fails."""
+    comments: Annotated[list[ReviewComment], Where(max_items=128)]
+    submissions: list[ReviewSubmission] | MISSING = MISSING
+    """Oldest first. Absent means none."""
+    config_options: Annotated[list[ReviewConfigOption] | MISSING, Field(alias="configOptions")] = MISSING
+    """Sure to be there after `agent.configure`."""
+
+
+class ReviewPhaseIdle(WireModel):
+    """Nothing is running."""
+
+    kind: Literal["idle"] = "idle"
+
+
+class ReviewPhaseRunning(WireModel):
+    """A submission is running."""
+
+    kind: Literal["running"] = "running"
+
+
+class ReviewPhasePermission(WireModel):
+    """A submission is running, and a tool waits for `agent.permission`."""
+
+    kind: Literal["permission"] = "permission"
+    permission: Permission
+
+
+class ReviewPhaseFailed(WireModel):
+    """The last turn met an error, or the server stopped during it. A new turn ends this phase."""
+
+    kind: Literal["failed"] = "failed"
+    error: StrictStr
+
+
+ReviewPhase: TypeAlias = Annotated[
+    ReviewPhaseIdle | ReviewPhaseRunning | ReviewPhasePermission | ReviewPhaseFailed,
+    Field(discriminator="kind"),
+]
+"""What a person should be told that the agent is doing."""
+
+
+class ReviewTurnIdle(WireModel):
+    """There is no turn."""
+
+    kind: Literal["idle"] = "idle"
+
+
+class ReviewTurnStarting(WireModel):
+    """The agent is not ready yet, as when the session is busy with a message from elsewhere."""
+
+    kind: Literal["starting"] = "starting"
+    cancelled: StrictBool
+    """If so, the model will not be called."""
+
+
+class ReviewTurnRunning(WireModel):
+    """The agent has the submission."""
+
+    kind: Literal["running"] = "running"
+
+
+class ReviewTurnStopping(WireModel):
+    """The turn was cancelled, and the agent has not stopped yet."""
+
+    kind: Literal["stopping"] = "stopping"
+
+
+ReviewTurn: TypeAlias = Annotated[
+    ReviewTurnIdle | ReviewTurnStarting | ReviewTurnRunning | ReviewTurnStopping, Field(discriminator="kind")
+]
+"""Where the running submission's turn has got to. That clients can see it is our decision."""
+
+
+ReviewSubmissionStatus: TypeAlias = Literal["queued", "running", "completed", "failed"]
+"""Where a submission has got to. One that was cancelled or interrupted has `failed`."""
+
+
+class ReviewSubmission(WireModel):
+    """One input for the agent, which gets a turn of its own."""
+
+    id: ReviewId
+    """Also the id of its user message."""
+    comment_id: Annotated[ReviewId | MISSING, Field(alias="commentId")] = MISSING
+    """The comment or annotation that it was made from, or else `id`."""
+    message_id: Annotated[ReviewId | MISSING, Field(alias="messageId")] = MISSING
+    """The message that its comment is on."""
+    prompt: Annotated[StrictStr, Where(max_bytes=320000)]
+    quote: Annotated[StrictStr, Where(max_bytes=320000)] | MISSING = MISSING
+    """Its discussion's quote, or the `context` of its prompt."""
+    context: StrictStr | MISSING = MISSING
+    """
+    For a comment or annotation, JSON text: `discussion` lists the `id` and `body` of each remark in its
+    discussion at that moment, and `target` is that of the annotation that began it.
+    """
+    status: ReviewSubmissionStatus
+
+
+class ReviewMessage(WireModel):
+    """A submission's text, or what the agent wrote in one step."""
+
+    id: ReviewId
+    """
+    For a submission's text, the submission's id. For any other, the `messageId` of the durable
+    `message` in the thread's session, which is our decision.
+    """
+    role: Literal["user", "agent"]
+    text: Annotated[StrictStr, Where(max_bytes=320000)]
+    """An answer is cut, between characters, to this size and to 2 MiB for all messages together."""
+    complete: StrictBool
+    """False for an answer whose turn has not completed."""
+    revision: Annotated[Integer, Where(minimum=1)]
+    """The artifact's when the message was added or its turn began."""
+    submission_id: Annotated[ReviewId | MISSING, Field(alias="submissionId")] = MISSING
+
+
+class ReviewTool(WireModel):
+    """A tool call. What is too long for these limits is cut."""
+
+    id: StrictStr
+    """Its `callId` in the session."""
+    turn_id: Annotated[ReviewId, Field(alias="turnId")]
+    """The submission in whose turn it was made."""
+    title: Annotated[StrictStr, Where(max_length=256)]
+    kind: StrictStr
+    """What sort of tool it is, or `other`."""
+    status: Literal["pending", "in_progress", "completed", "failed", "cancelled"]
+    """A call that is open when its turn is cancelled or ends becomes `cancelled`."""
+    output: Annotated[StrictStr, Where(max_length=8192)]
+    locations: Annotated[list[ReviewLocation], Where(max_items=8)]
+
+
+class ReviewLocation(WireModel):
+    """A file that a tool touched."""
+
+    path: Annotated[StrictStr, Where(max_length=512)]
+    line: Integer | MISSING = MISSING
+
+
+class ReviewComment(WireModel):
+    """A remark on a message. A client's has at most 32,768 bytes as compact JSON."""
+
+    id: ReviewId
+    """Chosen by the client. Annotations and comments share one set of ids."""
+    message_id: Annotated[ReviewId, Field(alias="messageId")]
+    """One of `messages`, or any durable `message` of the thread's session."""
+    anchor: ReviewAnchor
+    body: Annotated[StrictStr, Where(min_length=1, max_length=32768)]
+    sent: StrictBool
+    """Whether the agent has been given it. What a client says here is ignored."""
+    reply_to: Annotated[ReviewId | MISSING, Field(alias="replyTo")] = MISSING
+    """
+    The comment that began the discussion. It may also be a submission that was typed and not made from
+    a comment, when `messageId` is that submission too.
+    """
+    author: ReviewId | MISSING = MISSING
+    """Absent for the reviewer, and `embedded-agent` for the thread's agent."""
+
+
+class ReviewConfigOptionOptionsItem(WireModel):
+    value: StrictStr
+    name: StrictStr
+
+
+class ReviewConfigOption(WireModel):
+    """A setting that the agent offers."""
+
+    id: StrictStr
+    name: StrictStr
+    category: StrictStr | MISSING = MISSING
+    current_value: Annotated[StrictStr, Field(alias="currentValue")]
+    options: list[ReviewConfigOptionOptionsItem]
+
+
+class ReviewDiagnostic(WireModel):
+    """A remark about the agent itself, which is no part of any answer. What is too long is cut."""
+
+    at: Integer
+    """In milliseconds since the Unix epoch."""
+    severity: Annotated[StrictStr, Where(max_length=128)]
+    title: Annotated[StrictStr, Where(max_length=512)]
+    text: Annotated[StrictStr, Where(max_length=16384)]
+    source: Literal["protocol", "legacy-text"]
+    """Whether the agent reported it as such, or only printed it."""
+
+
+ReviewId: TypeAlias = Annotated[StrictStr, Where(min_length=1, max_length=256)]
+"""Names a thread, or something in one."""
+
+
+class ReviewTarget(WireModel):
+    """What every command on one thread carries in its `params`."""
+
+    id: ReviewId
+    """The thread."""
+
+
+ReviewThreadStatus: TypeAlias = Literal["pending", "resolved"]
+"""Whether a thread is still open. One that is resolved stays so."""
+
+
+ReviewContent: TypeAlias = Annotated[StrictStr, Where(max_bytes=1048576)]
+"""The text under review, as Markdown."""
+
+
+class ReviewArtifactMeta(WireModel):
+    title: Annotated[StrictStr, Where(max_length=256)] | MISSING = MISSING
+    """A name to show in lists."""
+    cwd: Annotated[StrictStr, Where(max_length=4096)] | MISSING = MISSING
+    """Where the agent works, if not in `repoRoot`."""
+
+
+class ReviewArtifact(WireModel):
+    """What a thread is about. The agent is shown its first 32,768 characters, and never changes it."""
+
+    content: ReviewContent
+    meta: ReviewArtifactMeta | MISSING = MISSING
+
+
+class ReviewWorkspace(WireModel):
+    """Where a thread's files are."""
+
+    repo_root: Annotated[Annotated[StrictStr, Where(max_length=4096)], Field(alias="repoRoot")]
+    """A directory on the server."""
+
+
+class ReviewRevision(WireModel):
+    """One version of an artifact."""
+
+    revision: Annotated[Integer, Where(minimum=1)]
+    """1 for the first, and one more for each after it."""
+    created_at: Annotated[Integer, Field(alias="createdAt")]
+    """In milliseconds since the Unix epoch."""
+
+
+class ReviewAnchor(WireModel):
+    """
+    A place in a Markdown text. The quote decides: one that the text holds exactly resolves, and one
+    that has nothing to do with the text does not. A server may accept a near match, such as the quote
+    as it reads once rendered. The other fields only help a client choose between matches, and are kept
+    as sent.
+    """
+
+    quote: Annotated[StrictStr, Where(min_length=1)]
+    """The text that was selected."""
+    prefix: StrictStr
+    """What stands just before it; 24 characters are enough."""
+    suffix: StrictStr
+    """What stands just after it."""
+    block_index: Annotated[Integer, Field(alias="blockIndex")]
+    """The block in which it starts, counted from 0."""
+    start: Integer
+    """Where it starts in that block."""
+    end: Integer
+    """Where it ends in its last block."""
+    end_block_index: Annotated[Integer | MISSING, Field(alias="endBlockIndex")] = MISSING
+    """Its last block, if that is another."""
+
+
+class ReviewAnnotation(WireModel):
+    """A remark on the artifact. It outlives the revision that it quotes."""
+
+    id: ReviewId
+    """Chosen by the client. Annotations and comments share one set of ids."""
+    kind: Literal["comment", "note"]
+    """The next `agent.prompt` submits a `comment` that has no `author`. A `note` is never submitted."""
+    anchor: ReviewAnchor
+    body: Annotated[StrictStr, Where(min_length=1)]
+    reply_to: Annotated[ReviewId | MISSING, Field(alias="replyTo")] = MISSING
+    """The annotation that began the discussion."""
+    author: ReviewId | MISSING = MISSING
+    """Absent for the reviewer, and `embedded-agent` for the thread's agent."""
+    target: Any | MISSING = MISSING
+    """The client's own, kept and shown to the agent."""
+
+
+class ReviewThread(WireModel):
+    """An artifact under review, with its history and the remarks on it."""
+
+    id: ReviewId
+    status: ReviewThreadStatus
+    session_id: Annotated[StrictStr, Field(alias="sessionId")]
+    """The `core` session in which its agent works. Attach to it to see an answer stream in."""
+    workspace: ReviewWorkspace
+    artifact: ReviewArtifact
+    revisions: Annotated[list[ReviewRevision], Where(min_items=1, max_items=128)]
+    """Oldest first."""
+    annotations: Annotated[list[ReviewAnnotation], Where(max_items=128)]
+    """Oldest first."""
+
+
+class ReviewThreadSummary(WireModel):
+    """A thread, as a list shows it."""
+
+    id: ReviewId
+    status: ReviewThreadStatus
+    session_id: Annotated[StrictStr, Field(alias="sessionId")]
+    title: StrictStr | MISSING = MISSING
+    revision: Annotated[Integer, Where(minimum=1)]
+    """The latest."""
+    created_at: Annotated[Integer, Field(alias="createdAt")]
+    """In milliseconds since the Unix epoch."""
+
+
 class AttachCommand(WireModel):
     """
     Join a session, or start one. The server sends `attached`, then the history, the run in flight and
@@ -776,6 +1160,287 @@ class AnswerPermissionCommand(WireModel):
     """The `id` of the permission."""
     option_id: Annotated[Annotated[StrictStr, Where(min_length=1)], Field(alias="optionId")]
     """One of its options."""
+
+
+class AgentGetCommand(WireModel):
+    """Read the agent's state. It starts nothing. That of a new thread is idle and empty."""
+
+    type: Literal["agent.get"] = "agent.get"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: ReviewTarget
+
+
+class AgentPromptCommandParams(WireModel):
+    id: ReviewId
+    """The thread."""
+    text: Annotated[StrictStr, Where(max_length=65536)]
+    """Trimmed, and not submitted if that leaves nothing."""
+    context: Annotated[StrictStr, Where(max_length=32768)] | MISSING = MISSING
+    """What the text is about. It becomes the `quote`."""
+    retry: ReviewId | MISSING = MISSING
+    """A failed submission to queue again, in its old place. Nothing else is queued or added."""
+
+
+class AgentPromptCommand(WireModel):
+    """
+    Queue a submission for each of these, in order: the annotations that await the agent, the unsent
+    comments, and the text. It is all or nothing, and having nothing to queue is no error. Submissions
+    run one at a time, the first that is queued first, so the answer already shows one running. The
+    agent may reply to a comment or annotation: the reply has the author `embedded-agent`, and is never
+    submitted. Refusals: `disabled`, `thread_resolved`, `harness_mismatch`, `not_retryable`,
+    `message_limit`, `transcript_full`, `state_too_large`.
+    """
+
+    type: Literal["agent.prompt"] = "agent.prompt"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: AgentPromptCommandParams
+
+
+class AgentConfigureCommandParams(WireModel):
+    id: ReviewId
+    """The thread."""
+    config_id: Annotated[Annotated[StrictStr, Where(min_length=1)] | MISSING, Field(alias="configId")] = (
+        MISSING
+    )
+    value: Annotated[StrictStr, Where(min_length=1)] | MISSING = MISSING
+
+
+class AgentConfigureCommand(WireModel):
+    """
+    Choose a value for one of `configOptions`, or with either field left out, only find what they are.
+    It calls no model. Refusals: `disabled`, `harness_mismatch`, `busy`, `not_configurable`.
+    """
+
+    type: Literal["agent.configure"] = "agent.configure"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: AgentConfigureCommandParams
+
+
+class AgentCommentCommandParams(WireModel):
+    id: ReviewId
+    """The thread."""
+    comment: ReviewComment
+
+
+class AgentCommentCommand(WireModel):
+    """
+    Add a comment on a complete message, or replace the unsent one with its id. It waits for the next
+    `agent.prompt`. Refusals: `message_incomplete`, `anchor_unresolved`, `bad_reply`, `immutable`,
+    `comment_too_large`, `comment_limit`, `state_too_large`.
+    """
+
+    type: Literal["agent.comment"] = "agent.comment"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: AgentCommentCommandParams
+
+
+class AgentUncommentCommandParams(WireModel):
+    id: ReviewId
+    """The thread."""
+    comment_id: Annotated[ReviewId, Field(alias="commentId")]
+
+
+class AgentUncommentCommand(WireModel):
+    """
+    Remove an unsent comment, and the unsent replies to it. This command is our decision. Refusals:
+    `not_found` for the comment too, `immutable`.
+    """
+
+    type: Literal["agent.uncomment"] = "agent.uncomment"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: AgentUncommentCommandParams
+
+
+class AgentCancelCommand(WireModel):
+    """
+    Stop the running submission, which then fails. What it wrote stays, incomplete, and the queue goes
+    on. The phase is `running` until the agent has stopped. With nothing running it succeeds, and does
+    nothing.
+    """
+
+    type: Literal["agent.cancel"] = "agent.cancel"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: ReviewTarget
+
+
+class AgentPermissionCommandParams(WireModel):
+    id: ReviewId
+    """The thread."""
+    request_id: Annotated[Annotated[StrictStr, Where(min_length=1)], Field(alias="requestId")]
+    """The `id` of the permission."""
+    option_id: Annotated[Annotated[StrictStr, Where(min_length=1)], Field(alias="optionId")]
+    """One of its options."""
+
+
+class AgentPermissionCommand(WireModel):
+    """Answer the request that the phase shows. Refusals: `not_pending`, `option_not_offered`."""
+
+    type: Literal["agent.permission"] = "agent.permission"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: AgentPermissionCommandParams
+
+
+class AgentDiagnosticsCommand(WireModel):
+    """
+    Read what has been said about the agent itself, oldest first. The record starts afresh when it would
+    pass 256 KiB as JSON Lines. That clients can read it, and that a turn which meets an error adds to
+    it, are our decisions.
+    """
+
+    type: Literal["agent.diagnostics"] = "agent.diagnostics"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: ReviewTarget
+
+
+class ThreadCreateCommandParams(WireModel):
+    artifact: ReviewArtifact | MISSING = MISSING
+    """Leave it out for one with no content."""
+    workspace: ReviewWorkspace | MISSING = MISSING
+    """The default is the server's directory."""
+    session_id: Annotated[StrictStr | MISSING, Field(alias="sessionId")] = MISSING
+    """
+    A session to put the thread on, so that its answers can be commented on. It keeps its own directory,
+    which is then the thread's `repoRoot`.
+    """
+
+
+class ThreadCreateCommand(WireModel):
+    """
+    Open a thread at revision 1, with a new session or on one that exists. It starts no turn. If the
+    session already has a pending thread, the answer is that thread, unchanged. Refusals: `not_found`
+    for the session, `bad_workspace`.
+    """
+
+    type: Literal["thread.create"] = "thread.create"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: ThreadCreateCommandParams
+
+
+class ThreadGetCommandParams(WireModel):
+    id: ReviewId
+    """The thread."""
+    revision: Annotated[Integer, Where(minimum=1)] | MISSING = MISSING
+    """The one whose content to give. The default is the latest."""
+
+
+class ThreadGetCommand(WireModel):
+    """Read a thread. Refusal: `not_found`, for the thread or the revision."""
+
+    type: Literal["thread.get"] = "thread.get"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: ThreadGetCommandParams
+
+
+class ThreadListCommandParams(WireModel):
+    status: ReviewThreadStatus | MISSING = MISSING
+    session_id: Annotated[StrictStr | MISSING, Field(alias="sessionId")] = MISSING
+    """Only the threads on this session."""
+    before: ReviewId | MISSING = MISSING
+    """The last thread of the page before."""
+    limit: Annotated[Integer, Where(minimum=1, maximum=200)] | MISSING = MISSING
+    """When absent, it means 50."""
+
+
+class ThreadListCommand(WireModel):
+    """List threads, newest first, a page at a time. Refusal: `not_found`, for `before`."""
+
+    type: Literal["thread.list"] = "thread.list"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: ThreadListCommandParams
+
+
+class ThreadReviseCommandParams(WireModel):
+    id: ReviewId
+    """The thread."""
+    content: ReviewContent
+
+
+class ThreadReviseCommand(WireModel):
+    """
+    Give the artifact new content, as its next revision. Refusals: `not_found`, `thread_resolved`,
+    `revision_limit`, `state_too_large`.
+    """
+
+    type: Literal["thread.revise"] = "thread.revise"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: ThreadReviseCommandParams
+
+
+class ThreadAnnotateCommandParams(WireModel):
+    id: ReviewId
+    """The thread."""
+    annotation: ReviewAnnotation
+
+
+class ThreadAnnotateCommand(WireModel):
+    """
+    Add a remark on the latest revision, or replace the one with its id. The anchor of a reply need not
+    resolve, since the text may have been revised. Refusals: `not_found`, `thread_resolved`,
+    `input_too_large`, `anchor_unresolved`, `bad_reply`, `immutable`, `comment_limit`,
+    `state_too_large`.
+    """
+
+    type: Literal["thread.annotate"] = "thread.annotate"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: ThreadAnnotateCommandParams
+
+
+class ThreadResolveCommand(WireModel):
+    """
+    End the review. The thread can still be read. Refusals: `not_found`, `thread_resolved`, and `busy`
+    while a submission is queued or running.
+    """
+
+    type: Literal["thread.resolve"] = "thread.resolve"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: ReviewTarget
+
+
+class ThreadDeleteCommand(WireModel):
+    """
+    Stop the thread's turn, and remove the thread with its agent's state and diagnostics. Its session
+    stays. Refusal: `not_found`.
+    """
+
+    type: Literal["thread.delete"] = "thread.delete"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: ReviewTarget
+
+
+class ThreadWatchCommand(WireModel):
+    """
+    Hear of every change to a thread that is made after the answer; so watch first, and then read. A
+    connection has one watch, which a new one replaces and an `attach` does not end. Refusal:
+    `not_found`, which leaves the earlier watch in place.
+    """
+
+    type: Literal["thread.watch"] = "thread.watch"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    params: ReviewTarget
+
+
+class ThreadUnwatchCommand(WireModel):
+    """End the connection's watch, if it has one. It always succeeds."""
+
+    type: Literal["thread.unwatch"] = "thread.unwatch"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
 
 
 class ResponseEvent(WireModel):
@@ -1217,6 +1882,94 @@ class PermissionResolvedEvent(WireModel):
     """The option that was chosen. It is there when the outcome is `answered`, and only then."""
 
 
+class ReviewThreadEvent(WireModel):
+    """The thread, as the command left it."""
+
+    type: Literal["review.thread"] = "review.thread"
+    id: StrictStr
+    """The `id` of the command."""
+    thread: ReviewThread
+
+
+class ReviewThreadsEvent(WireModel):
+    """One page of threads."""
+
+    type: Literal["review.threads"] = "review.threads"
+    id: StrictStr
+    """The `id` of the command."""
+    threads: Annotated[list[ReviewThreadSummary], Where(max_items=200)]
+    more: StrictBool
+    """Whether another page follows."""
+
+
+class ReviewStateEvent(WireModel):
+    """The agent's whole state, as the command left it or later."""
+
+    type: Literal["review.state"] = "review.state"
+    id: StrictStr
+    """The `id` of the command."""
+    state: ReviewState
+
+
+class ReviewDiagnosticsEvent(WireModel):
+    """A thread's diagnostics."""
+
+    type: Literal["review.diagnostics"] = "review.diagnostics"
+    id: StrictStr
+    """The `id` of the command."""
+    diagnostics: list[ReviewDiagnostic]
+
+
+class ReviewDoneEvent(WireModel):
+    """The command succeeded, and has nothing to show."""
+
+    type: Literal["review.done"] = "review.done"
+    id: StrictStr
+    """The `id` of the command."""
+
+
+class ReviewErrorEvent(WireModel):
+    """The command was refused, and changed nothing."""
+
+    type: Literal["review.error"] = "review.error"
+    id: StrictStr
+    """The `id` of the command."""
+    code: ReviewErrorCode
+    message: StrictStr
+    """For a person to read."""
+
+
+class ThreadUpdatedEvent(WireModel):
+    """What `thread.get` would answer has changed. One of these may stand for several changes."""
+
+    type: Literal["thread.updated"] = "thread.updated"
+    thread_id: Annotated[ReviewId, Field(alias="threadId")]
+
+
+class AgentUpdatedEvent(WireModel):
+    """What `agent.get` would answer has changed. One of these may stand for several changes."""
+
+    type: Literal["agent.updated"] = "agent.updated"
+    thread_id: Annotated[ReviewId, Field(alias="threadId")]
+
+
+class AgentSubmissionEvent(WireModel):
+    """A submission has moved. Every move is told, once and in order, from `queued` on."""
+
+    type: Literal["agent.submission"] = "agent.submission"
+    thread_id: Annotated[ReviewId, Field(alias="threadId")]
+    submission_id: Annotated[ReviewId, Field(alias="submissionId")]
+    status: ReviewSubmissionStatus
+
+
+class AgentTurnEvent(WireModel):
+    """The turn has moved. Every move is told, once and in order."""
+
+    type: Literal["agent.turn"] = "agent.turn"
+    thread_id: Annotated[ReviewId, Field(alias="threadId")]
+    turn: ReviewTurn
+
+
 class UploadBody(WireModel):
     file: Annotated[StrictBytes, Where(max_bytes=26214400)]
     """The file, of at most 25 MiB. The server makes its name safe to store."""
@@ -1260,7 +2013,24 @@ Command: TypeAlias = Annotated[
     | ReloadCommand
     | WatchPermissionsCommand
     | UnwatchPermissionsCommand
-    | AnswerPermissionCommand,
+    | AnswerPermissionCommand
+    | AgentGetCommand
+    | AgentPromptCommand
+    | AgentConfigureCommand
+    | AgentCommentCommand
+    | AgentUncommentCommand
+    | AgentCancelCommand
+    | AgentPermissionCommand
+    | AgentDiagnosticsCommand
+    | ThreadCreateCommand
+    | ThreadGetCommand
+    | ThreadListCommand
+    | ThreadReviseCommand
+    | ThreadAnnotateCommand
+    | ThreadResolveCommand
+    | ThreadDeleteCommand
+    | ThreadWatchCommand
+    | ThreadUnwatchCommand,
     Field(discriminator="type"),
 ]
 """Any frame that the client sends."""
@@ -1290,7 +2060,17 @@ ServerEvent: TypeAlias = Annotated[
     | SessionsChangedEvent
     | UpdateStateEvent
     | PermissionRequestEvent
-    | PermissionResolvedEvent,
+    | PermissionResolvedEvent
+    | ReviewThreadEvent
+    | ReviewThreadsEvent
+    | ReviewStateEvent
+    | ReviewDiagnosticsEvent
+    | ReviewDoneEvent
+    | ReviewErrorEvent
+    | ThreadUpdatedEvent
+    | AgentUpdatedEvent
+    | AgentSubmissionEvent
+    | AgentTurnEvent,
     Tagged("type", "type"),
 ]
 """Any frame that the server sends."""

@@ -37,7 +37,17 @@ export type Event =
   | types.SessionsChangedEvent
   | types.UpdateStateEvent
   | types.PermissionRequestEvent
-  | types.PermissionResolvedEvent;
+  | types.PermissionResolvedEvent
+  | types.ReviewThreadEvent
+  | types.ReviewThreadsEvent
+  | types.ReviewStateEvent
+  | types.ReviewDiagnosticsEvent
+  | types.ReviewDoneEvent
+  | types.ReviewErrorEvent
+  | types.ThreadUpdatedEvent
+  | types.AgentUpdatedEvent
+  | types.AgentSubmissionEvent
+  | types.AgentTurnEvent;
 
 export interface ClientOptions extends BaseOptions<Client>, WebSocketOptions {}
 
@@ -249,6 +259,190 @@ export class Client extends BaseClient<Event> {
   ): Promise<types.ResponseEvent> {
     return this._call("answer_permission", fields, options);
   }
+
+  /** Read the agent's state. It starts nothing. That of a new thread is idle and empty. */
+  agentGet(
+    fields: Fields<types.AgentGetCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent> {
+    return this._call("agent.get", fields, options);
+  }
+
+  /**
+   * Queue a submission for each of these, in order: the annotations that await the agent, the
+   * unsent comments, and the text. It is all or nothing, and having nothing to queue is no
+   * error. Submissions run one at a time, the first that is queued first, so the answer already
+   * shows one running. The agent may reply to a comment or annotation: the reply has the author
+   * `embedded-agent`, and is never submitted. Refusals: `disabled`, `thread_resolved`,
+   * `harness_mismatch`, `not_retryable`, `message_limit`, `transcript_full`, `state_too_large`.
+   */
+  agentPrompt(
+    fields: Fields<types.AgentPromptCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent> {
+    return this._call("agent.prompt", fields, options);
+  }
+
+  /**
+   * Choose a value for one of `configOptions`, or with either field left out, only find what
+   * they are. It calls no model. Refusals: `disabled`, `harness_mismatch`, `busy`,
+   * `not_configurable`.
+   */
+  agentConfigure(
+    fields: Fields<types.AgentConfigureCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent> {
+    return this._call("agent.configure", fields, options);
+  }
+
+  /**
+   * Add a comment on a complete message, or replace the unsent one with its id. It waits for the
+   * next `agent.prompt`. Refusals: `message_incomplete`, `anchor_unresolved`, `bad_reply`,
+   * `immutable`, `comment_too_large`, `comment_limit`, `state_too_large`.
+   */
+  agentComment(
+    fields: Fields<types.AgentCommentCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent> {
+    return this._call("agent.comment", fields, options);
+  }
+
+  /**
+   * Remove an unsent comment, and the unsent replies to it. This command is our decision.
+   * Refusals: `not_found` for the comment too, `immutable`.
+   */
+  agentUncomment(
+    fields: Fields<types.AgentUncommentCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent> {
+    return this._call("agent.uncomment", fields, options);
+  }
+
+  /**
+   * Stop the running submission, which then fails. What it wrote stays, incomplete, and the
+   * queue goes on. The phase is `running` until the agent has stopped. With nothing running it
+   * succeeds, and does nothing.
+   */
+  agentCancel(
+    fields: Fields<types.AgentCancelCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent> {
+    return this._call("agent.cancel", fields, options);
+  }
+
+  /** Answer the request that the phase shows. Refusals: `not_pending`, `option_not_offered`. */
+  agentPermission(
+    fields: Fields<types.AgentPermissionCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent> {
+    return this._call("agent.permission", fields, options);
+  }
+
+  /**
+   * Read what has been said about the agent itself, oldest first. The record starts afresh when
+   * it would pass 256 KiB as JSON Lines. That clients can read it, and that a turn which meets
+   * an error adds to it, are our decisions.
+   */
+  agentDiagnostics(
+    fields: Fields<types.AgentDiagnosticsCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewDiagnosticsEvent | types.ReviewErrorEvent> {
+    return this._call("agent.diagnostics", fields, options);
+  }
+
+  /**
+   * Open a thread at revision 1, with a new session or on one that exists. It starts no turn. If
+   * the session already has a pending thread, the answer is that thread, unchanged. Refusals:
+   * `not_found` for the session, `bad_workspace`.
+   */
+  threadCreate(
+    fields: Fields<types.ThreadCreateCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewThreadEvent> {
+    return this._call("thread.create", fields, options);
+  }
+
+  /** Read a thread. Refusal: `not_found`, for the thread or the revision. */
+  threadGet(
+    fields: Fields<types.ThreadGetCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewThreadEvent> {
+    return this._call("thread.get", fields, options);
+  }
+
+  /** List threads, newest first, a page at a time. Refusal: `not_found`, for `before`. */
+  threadList(
+    fields: Fields<types.ThreadListCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewThreadsEvent> {
+    return this._call("thread.list", fields, options);
+  }
+
+  /**
+   * Give the artifact new content, as its next revision. Refusals: `not_found`,
+   * `thread_resolved`, `revision_limit`, `state_too_large`.
+   */
+  threadRevise(
+    fields: Fields<types.ThreadReviseCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewThreadEvent> {
+    return this._call("thread.revise", fields, options);
+  }
+
+  /**
+   * Add a remark on the latest revision, or replace the one with its id. The anchor of a reply
+   * need not resolve, since the text may have been revised. Refusals: `not_found`,
+   * `thread_resolved`, `input_too_large`, `anchor_unresolved`, `bad_reply`, `immutable`,
+   * `comment_limit`, `state_too_large`.
+   */
+  threadAnnotate(
+    fields: Fields<types.ThreadAnnotateCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewThreadEvent> {
+    return this._call("thread.annotate", fields, options);
+  }
+
+  /**
+   * End the review. The thread can still be read. Refusals: `not_found`, `thread_resolved`, and
+   * `busy` while a submission is queued or running.
+   */
+  threadResolve(
+    fields: Fields<types.ThreadResolveCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewThreadEvent> {
+    return this._call("thread.resolve", fields, options);
+  }
+
+  /**
+   * Stop the thread's turn, and remove the thread with its agent's state and diagnostics. Its
+   * session stays. Refusal: `not_found`.
+   */
+  threadDelete(
+    fields: Fields<types.ThreadDeleteCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewDoneEvent | types.ReviewErrorEvent> {
+    return this._call("thread.delete", fields, options);
+  }
+
+  /**
+   * Hear of every change to a thread that is made after the answer; so watch first, and then
+   * read. A connection has one watch, which a new one replaces and an `attach` does not end.
+   * Refusal: `not_found`, which leaves the earlier watch in place.
+   */
+  threadWatch(
+    fields: Fields<types.ThreadWatchCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewDoneEvent | types.ReviewErrorEvent> {
+    return this._call("thread.watch", fields, options);
+  }
+
+  /** End the connection's watch, if it has one. It always succeeds. */
+  threadUnwatch(
+    fields?: Fields<types.ThreadUnwatchCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ResponseEvent | types.ReviewDoneEvent | types.ReviewErrorEvent> {
+    return this._call("thread.unwatch", fields, options);
+  }
 }
 
 /** A method for each HTTP contract. */
@@ -389,6 +583,16 @@ const codec: Codec = {
       "update_state",
       "permission_request",
       "permission_resolved",
+      "review.thread",
+      "review.threads",
+      "review.state",
+      "review.diagnostics",
+      "review.done",
+      "review.error",
+      "thread.updated",
+      "agent.updated",
+      "agent.submission",
+      "agent.turn",
     ],
     maxFrameBytes: 16777216,
     retried: [1001, 1005, 1006, 1011, 1012, 1013, 1014, 4002, 4029],
@@ -411,6 +615,23 @@ const codec: Codec = {
       watch_permissions: { idField: "id", idKind: "string" },
       unwatch_permissions: { idField: "id", idKind: "string" },
       answer_permission: { idField: "id", idKind: "string" },
+      "agent.get": { idField: "id", idKind: "string" },
+      "agent.prompt": { idField: "id", idKind: "string" },
+      "agent.configure": { idField: "id", idKind: "string" },
+      "agent.comment": { idField: "id", idKind: "string" },
+      "agent.uncomment": { idField: "id", idKind: "string" },
+      "agent.cancel": { idField: "id", idKind: "string" },
+      "agent.permission": { idField: "id", idKind: "string" },
+      "agent.diagnostics": { idField: "id", idKind: "string" },
+      "thread.create": { idField: "id", idKind: "string" },
+      "thread.get": { idField: "id", idKind: "string" },
+      "thread.list": { idField: "id", idKind: "string" },
+      "thread.revise": { idField: "id", idKind: "string" },
+      "thread.annotate": { idField: "id", idKind: "string" },
+      "thread.resolve": { idField: "id", idKind: "string" },
+      "thread.delete": { idField: "id", idKind: "string" },
+      "thread.watch": { idField: "id", idKind: "string" },
+      "thread.unwatch": { idField: "id", idKind: "string" },
     },
     batches: { replay: "events" },
     replies: [
@@ -442,6 +663,49 @@ const codec: Codec = {
           names: ["answer_permission", "unwatch_permissions", "watch_permissions"],
         },
         by: { names: ["response"] },
+        match: "id",
+      },
+      {
+        to: {
+          names: [
+            "thread.annotate",
+            "thread.create",
+            "thread.get",
+            "thread.resolve",
+            "thread.revise",
+          ],
+        },
+        by: { names: ["response", "review.error", "review.thread"] },
+        match: "id",
+      },
+      {
+        to: { names: ["thread.list"] },
+        by: { names: ["response", "review.error", "review.threads"] },
+        match: "id",
+      },
+      {
+        to: { names: ["thread.delete", "thread.unwatch", "thread.watch"] },
+        by: { names: ["response", "review.done", "review.error"] },
+        match: "id",
+      },
+      {
+        to: {
+          names: [
+            "agent.cancel",
+            "agent.comment",
+            "agent.configure",
+            "agent.get",
+            "agent.permission",
+            "agent.prompt",
+            "agent.uncomment",
+          ],
+        },
+        by: { names: ["response", "review.error", "review.state"] },
+        match: "id",
+      },
+      {
+        to: { names: ["agent.diagnostics"] },
+        by: { names: ["response", "review.diagnostics", "review.error"] },
         match: "id",
       },
     ],

@@ -176,6 +176,102 @@ export function isPermissionOutcome(value: unknown): value is types.PermissionOu
   return !run(checks.checkPermissionOutcome, value);
 }
 
+export function isReviewAnswer(value: unknown): value is types.ReviewAnswer {
+  return !run(checks.checkReviewAnswer, value);
+}
+
+export function isReviewErrorCode(value: unknown): value is types.ReviewErrorCode {
+  return !run(checks.checkReviewErrorCode, value);
+}
+
+export function isReviewState(value: unknown): value is types.ReviewState {
+  return !run(checks.checkReviewState, value);
+}
+
+export function isReviewPhase(value: unknown): value is types.ReviewPhase {
+  return !run(checks.checkReviewPhase, value);
+}
+
+export function isReviewTurn(value: unknown): value is types.ReviewTurn {
+  return !run(checks.checkReviewTurn, value);
+}
+
+export function isReviewSubmissionStatus(value: unknown): value is types.ReviewSubmissionStatus {
+  return !run(checks.checkReviewSubmissionStatus, value);
+}
+
+export function isReviewSubmission(value: unknown): value is types.ReviewSubmission {
+  return !run(checks.checkReviewSubmission, value);
+}
+
+export function isReviewMessage(value: unknown): value is types.ReviewMessage {
+  return !run(checks.checkReviewMessage, value);
+}
+
+export function isReviewTool(value: unknown): value is types.ReviewTool {
+  return !run(checks.checkReviewTool, value);
+}
+
+export function isReviewLocation(value: unknown): value is types.ReviewLocation {
+  return !run(checks.checkReviewLocation, value);
+}
+
+export function isReviewComment(value: unknown): value is types.ReviewComment {
+  return !run(checks.checkReviewComment, value);
+}
+
+export function isReviewConfigOption(value: unknown): value is types.ReviewConfigOption {
+  return !run(checks.checkReviewConfigOption, value);
+}
+
+export function isReviewDiagnostic(value: unknown): value is types.ReviewDiagnostic {
+  return !run(checks.checkReviewDiagnostic, value);
+}
+
+export function isReviewId(value: unknown): value is types.ReviewId {
+  return !run(checks.checkReviewId, value);
+}
+
+export function isReviewTarget(value: unknown): value is types.ReviewTarget {
+  return !run(checks.checkReviewTarget, value);
+}
+
+export function isReviewThreadStatus(value: unknown): value is types.ReviewThreadStatus {
+  return !run(checks.checkReviewThreadStatus, value);
+}
+
+export function isReviewContent(value: unknown): value is types.ReviewContent {
+  return !run(checks.checkReviewContent, value);
+}
+
+export function isReviewArtifact(value: unknown): value is types.ReviewArtifact {
+  return !run(checks.checkReviewArtifact, value);
+}
+
+export function isReviewWorkspace(value: unknown): value is types.ReviewWorkspace {
+  return !run(checks.checkReviewWorkspace, value);
+}
+
+export function isReviewRevision(value: unknown): value is types.ReviewRevision {
+  return !run(checks.checkReviewRevision, value);
+}
+
+export function isReviewAnchor(value: unknown): value is types.ReviewAnchor {
+  return !run(checks.checkReviewAnchor, value);
+}
+
+export function isReviewAnnotation(value: unknown): value is types.ReviewAnnotation {
+  return !run(checks.checkReviewAnnotation, value);
+}
+
+export function isReviewThread(value: unknown): value is types.ReviewThread {
+  return !run(checks.checkReviewThread, value);
+}
+
+export function isReviewThreadSummary(value: unknown): value is types.ReviewThreadSummary {
+  return !run(checks.checkReviewThreadSummary, value);
+}
+
 export function isAttachCommand(value: unknown): value is types.AttachCommand {
   return !run(checks.checkAttachCommand, value);
 }
@@ -246,6 +342,74 @@ export function isUnwatchPermissionsCommand(value: unknown): value is types.Unwa
 
 export function isAnswerPermissionCommand(value: unknown): value is types.AnswerPermissionCommand {
   return !run(checks.checkAnswerPermissionCommand, value);
+}
+
+export function isAgentGetCommand(value: unknown): value is types.AgentGetCommand {
+  return !run(checks.checkAgentGetCommand, value);
+}
+
+export function isAgentPromptCommand(value: unknown): value is types.AgentPromptCommand {
+  return !run(checks.checkAgentPromptCommand, value);
+}
+
+export function isAgentConfigureCommand(value: unknown): value is types.AgentConfigureCommand {
+  return !run(checks.checkAgentConfigureCommand, value);
+}
+
+export function isAgentCommentCommand(value: unknown): value is types.AgentCommentCommand {
+  return !run(checks.checkAgentCommentCommand, value);
+}
+
+export function isAgentUncommentCommand(value: unknown): value is types.AgentUncommentCommand {
+  return !run(checks.checkAgentUncommentCommand, value);
+}
+
+export function isAgentCancelCommand(value: unknown): value is types.AgentCancelCommand {
+  return !run(checks.checkAgentCancelCommand, value);
+}
+
+export function isAgentPermissionCommand(value: unknown): value is types.AgentPermissionCommand {
+  return !run(checks.checkAgentPermissionCommand, value);
+}
+
+export function isAgentDiagnosticsCommand(value: unknown): value is types.AgentDiagnosticsCommand {
+  return !run(checks.checkAgentDiagnosticsCommand, value);
+}
+
+export function isThreadCreateCommand(value: unknown): value is types.ThreadCreateCommand {
+  return !run(checks.checkThreadCreateCommand, value);
+}
+
+export function isThreadGetCommand(value: unknown): value is types.ThreadGetCommand {
+  return !run(checks.checkThreadGetCommand, value);
+}
+
+export function isThreadListCommand(value: unknown): value is types.ThreadListCommand {
+  return !run(checks.checkThreadListCommand, value);
+}
+
+export function isThreadReviseCommand(value: unknown): value is types.ThreadReviseCommand {
+  return !run(checks.checkThreadReviseCommand, value);
+}
+
+export function isThreadAnnotateCommand(value: unknown): value is types.ThreadAnnotateCommand {
+  return !run(checks.checkThreadAnnotateCommand, value);
+}
+
+export function isThreadResolveCommand(value: unknown): value is types.ThreadResolveCommand {
+  return !run(checks.checkThreadResolveCommand, value);
+}
+
+export function isThreadDeleteCommand(value: unknown): value is types.ThreadDeleteCommand {
+  return !run(checks.checkThreadDeleteCommand, value);
+}
+
+export function isThreadWatchCommand(value: unknown): value is types.ThreadWatchCommand {
+  return !run(checks.checkThreadWatchCommand, value);
+}
+
+export function isThreadUnwatchCommand(value: unknown): value is types.ThreadUnwatchCommand {
+  return !run(checks.checkThreadUnwatchCommand, value);
 }
 
 export function isResponseEvent(value: unknown): value is types.ResponseEvent {
@@ -342,6 +506,46 @@ export function isPermissionRequestEvent(value: unknown): value is types.Permiss
 
 export function isPermissionResolvedEvent(value: unknown): value is types.PermissionResolvedEvent {
   return !run(checks.checkPermissionResolvedEvent, value);
+}
+
+export function isReviewThreadEvent(value: unknown): value is types.ReviewThreadEvent {
+  return !run(checks.checkReviewThreadEvent, value);
+}
+
+export function isReviewThreadsEvent(value: unknown): value is types.ReviewThreadsEvent {
+  return !run(checks.checkReviewThreadsEvent, value);
+}
+
+export function isReviewStateEvent(value: unknown): value is types.ReviewStateEvent {
+  return !run(checks.checkReviewStateEvent, value);
+}
+
+export function isReviewDiagnosticsEvent(value: unknown): value is types.ReviewDiagnosticsEvent {
+  return !run(checks.checkReviewDiagnosticsEvent, value);
+}
+
+export function isReviewDoneEvent(value: unknown): value is types.ReviewDoneEvent {
+  return !run(checks.checkReviewDoneEvent, value);
+}
+
+export function isReviewErrorEvent(value: unknown): value is types.ReviewErrorEvent {
+  return !run(checks.checkReviewErrorEvent, value);
+}
+
+export function isThreadUpdatedEvent(value: unknown): value is types.ThreadUpdatedEvent {
+  return !run(checks.checkThreadUpdatedEvent, value);
+}
+
+export function isAgentUpdatedEvent(value: unknown): value is types.AgentUpdatedEvent {
+  return !run(checks.checkAgentUpdatedEvent, value);
+}
+
+export function isAgentSubmissionEvent(value: unknown): value is types.AgentSubmissionEvent {
+  return !run(checks.checkAgentSubmissionEvent, value);
+}
+
+export function isAgentTurnEvent(value: unknown): value is types.AgentTurnEvent {
+  return !run(checks.checkAgentTurnEvent, value);
 }
 
 export function isUploadResponse200(value: unknown): value is types.UploadResponse200 {

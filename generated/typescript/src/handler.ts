@@ -5,7 +5,14 @@ import type * as types from "./types.js";
 type Awaitable<Value> = Value | Promise<Value>;
 
 /** What to send in answer to a command. */
-export type Reply = types.ResponseEvent;
+export type Reply =
+  | types.ResponseEvent
+  | types.ReviewErrorEvent
+  | types.ReviewStateEvent
+  | types.ReviewDiagnosticsEvent
+  | types.ReviewThreadEvent
+  | types.ReviewThreadsEvent
+  | types.ReviewDoneEvent;
 
 /** What a server implements: a method for each command, which returns its reply. */
 export interface Handler {
@@ -99,6 +106,88 @@ export interface Handler {
    * request has no such option.
    */
   answerPermission(command: types.AnswerPermissionCommand): Awaitable<types.ResponseEvent>;
+  /** Read the agent's state. It starts nothing. That of a new thread is idle and empty. */
+  agentGet(command: types.AgentGetCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent>;
+  /**
+   * Queue a submission for each of these, in order: the annotations that await the agent, the
+   * unsent comments, and the text. It is all or nothing, and having nothing to queue is no
+   * error. Submissions run one at a time, the first that is queued first, so the answer already
+   * shows one running. The agent may reply to a comment or annotation: the reply has the author
+   * `embedded-agent`, and is never submitted. Refusals: `disabled`, `thread_resolved`,
+   * `harness_mismatch`, `not_retryable`, `message_limit`, `transcript_full`, `state_too_large`.
+   */
+  agentPrompt(command: types.AgentPromptCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent>;
+  /**
+   * Choose a value for one of `configOptions`, or with either field left out, only find what
+   * they are. It calls no model. Refusals: `disabled`, `harness_mismatch`, `busy`,
+   * `not_configurable`.
+   */
+  agentConfigure(command: types.AgentConfigureCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent>;
+  /**
+   * Add a comment on a complete message, or replace the unsent one with its id. It waits for the
+   * next `agent.prompt`. Refusals: `message_incomplete`, `anchor_unresolved`, `bad_reply`,
+   * `immutable`, `comment_too_large`, `comment_limit`, `state_too_large`.
+   */
+  agentComment(command: types.AgentCommentCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent>;
+  /**
+   * Remove an unsent comment, and the unsent replies to it. This command is our decision.
+   * Refusals: `not_found` for the comment too, `immutable`.
+   */
+  agentUncomment(command: types.AgentUncommentCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent>;
+  /**
+   * Stop the running submission, which then fails. What it wrote stays, incomplete, and the
+   * queue goes on. The phase is `running` until the agent has stopped. With nothing running it
+   * succeeds, and does nothing.
+   */
+  agentCancel(command: types.AgentCancelCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent>;
+  /** Answer the request that the phase shows. Refusals: `not_pending`, `option_not_offered`. */
+  agentPermission(command: types.AgentPermissionCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent>;
+  /**
+   * Read what has been said about the agent itself, oldest first. The record starts afresh when
+   * it would pass 256 KiB as JSON Lines. That clients can read it, and that a turn which meets
+   * an error adds to it, are our decisions.
+   */
+  agentDiagnostics(command: types.AgentDiagnosticsCommand): Awaitable<types.ResponseEvent | types.ReviewDiagnosticsEvent | types.ReviewErrorEvent>;
+  /**
+   * Open a thread at revision 1, with a new session or on one that exists. It starts no turn. If
+   * the session already has a pending thread, the answer is that thread, unchanged. Refusals:
+   * `not_found` for the session, `bad_workspace`.
+   */
+  threadCreate(command: types.ThreadCreateCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewThreadEvent>;
+  /** Read a thread. Refusal: `not_found`, for the thread or the revision. */
+  threadGet(command: types.ThreadGetCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewThreadEvent>;
+  /** List threads, newest first, a page at a time. Refusal: `not_found`, for `before`. */
+  threadList(command: types.ThreadListCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewThreadsEvent>;
+  /**
+   * Give the artifact new content, as its next revision. Refusals: `not_found`,
+   * `thread_resolved`, `revision_limit`, `state_too_large`.
+   */
+  threadRevise(command: types.ThreadReviseCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewThreadEvent>;
+  /**
+   * Add a remark on the latest revision, or replace the one with its id. The anchor of a reply
+   * need not resolve, since the text may have been revised. Refusals: `not_found`,
+   * `thread_resolved`, `input_too_large`, `anchor_unresolved`, `bad_reply`, `immutable`,
+   * `comment_limit`, `state_too_large`.
+   */
+  threadAnnotate(command: types.ThreadAnnotateCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewThreadEvent>;
+  /**
+   * End the review. The thread can still be read. Refusals: `not_found`, `thread_resolved`, and
+   * `busy` while a submission is queued or running.
+   */
+  threadResolve(command: types.ThreadResolveCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewThreadEvent>;
+  /**
+   * Stop the thread's turn, and remove the thread with its agent's state and diagnostics. Its
+   * session stays. Refusal: `not_found`.
+   */
+  threadDelete(command: types.ThreadDeleteCommand): Awaitable<types.ResponseEvent | types.ReviewDoneEvent | types.ReviewErrorEvent>;
+  /**
+   * Hear of every change to a thread that is made after the answer; so watch first, and then
+   * read. A connection has one watch, which a new one replaces and an `attach` does not end.
+   * Refusal: `not_found`, which leaves the earlier watch in place.
+   */
+  threadWatch(command: types.ThreadWatchCommand): Awaitable<types.ResponseEvent | types.ReviewDoneEvent | types.ReviewErrorEvent>;
+  /** End the connection's watch, if it has one. It always succeeds. */
+  threadUnwatch(command: types.ThreadUnwatchCommand): Awaitable<types.ResponseEvent | types.ReviewDoneEvent | types.ReviewErrorEvent>;
 }
 
 const methods = new Map<string, keyof Handler>([
@@ -120,6 +209,23 @@ const methods = new Map<string, keyof Handler>([
   ["watch_permissions", "watchPermissions"],
   ["unwatch_permissions", "unwatchPermissions"],
   ["answer_permission", "answerPermission"],
+  ["agent.get", "agentGet"],
+  ["agent.prompt", "agentPrompt"],
+  ["agent.configure", "agentConfigure"],
+  ["agent.comment", "agentComment"],
+  ["agent.uncomment", "agentUncomment"],
+  ["agent.cancel", "agentCancel"],
+  ["agent.permission", "agentPermission"],
+  ["agent.diagnostics", "agentDiagnostics"],
+  ["thread.create", "threadCreate"],
+  ["thread.get", "threadGet"],
+  ["thread.list", "threadList"],
+  ["thread.revise", "threadRevise"],
+  ["thread.annotate", "threadAnnotate"],
+  ["thread.resolve", "threadResolve"],
+  ["thread.delete", "threadDelete"],
+  ["thread.watch", "threadWatch"],
+  ["thread.unwatch", "threadUnwatch"],
 ]);
 
 /** Calls the handler's method for a command that `parseCommand` gave. */

@@ -19,7 +19,24 @@ export type Command =
   | ReloadCommand
   | WatchPermissionsCommand
   | UnwatchPermissionsCommand
-  | AnswerPermissionCommand;
+  | AnswerPermissionCommand
+  | AgentGetCommand
+  | AgentPromptCommand
+  | AgentConfigureCommand
+  | AgentCommentCommand
+  | AgentUncommentCommand
+  | AgentCancelCommand
+  | AgentPermissionCommand
+  | AgentDiagnosticsCommand
+  | ThreadCreateCommand
+  | ThreadGetCommand
+  | ThreadListCommand
+  | ThreadReviseCommand
+  | ThreadAnnotateCommand
+  | ThreadResolveCommand
+  | ThreadDeleteCommand
+  | ThreadWatchCommand
+  | ThreadUnwatchCommand;
 
 /** A frame that a server sends. */
 export type ServerEvent =
@@ -46,7 +63,17 @@ export type ServerEvent =
   | SessionsChangedEvent
   | UpdateStateEvent
   | PermissionRequestEvent
-  | PermissionResolvedEvent;
+  | PermissionResolvedEvent
+  | ReviewThreadEvent
+  | ReviewThreadsEvent
+  | ReviewStateEvent
+  | ReviewDiagnosticsEvent
+  | ReviewDoneEvent
+  | ReviewErrorEvent
+  | ThreadUpdatedEvent
+  | AgentUpdatedEvent
+  | AgentSubmissionEvent
+  | AgentTurnEvent;
 
 /** A stored file, ready to be sent with a message. */
 export interface Upload {
@@ -556,6 +583,407 @@ export interface Permission {
  */
 export type PermissionOutcome = "answered" | "withdrawn" | "expired";
 
+/** What every answer to a command carries. */
+export interface ReviewAnswer {
+  /** The `id` of the command. */
+  id: string;
+}
+
+/**
+ * Why a command was refused. The refusals of the `agent` commands are cueloop's, and the names
+ * are our decision.
+ *
+ * - `not_found`: no such thread, revision, session or comment.
+ * - `bad_workspace`: the server cannot work in that directory.
+ * - `thread_resolved`: the review is over.
+ * - `revision_limit`: it would be the 129th revision.
+ * - `disabled`: the server has no agent for threads, or has it switched off.
+ * - `harness_mismatch`: the thread belongs to another agent than the server now has.
+ * - `not_retryable`: `retry` names no failed submission.
+ * - `message_limit`: the messages and the queued or running submissions already number more
+ * than 126.
+ * - `input_too_large`: a body or quote has more than 320,000 bytes.
+ * - `transcript_full`: the text of all messages would pass 2 MiB.
+ * - `state_too_large`: the state, or the thread, would pass 8 MiB as compact JSON.
+ * - `busy`: it must wait until the agent has finished.
+ * - `not_configurable`: the agent offers no such setting or value.
+ * - `message_incomplete`: the message is unknown, or is not complete.
+ * - `anchor_unresolved`: the quote is not in the text.
+ * - `bad_reply`: `replyTo` is unknown, is on another message, or is the remark itself.
+ * - `immutable`: the id is that of a remark that was sent, is the agent's, or is on something
+ * else.
+ * - `comment_too_large`: the comment has more than 32,768 bytes as compact JSON.
+ * - `comment_limit`: it would be the 129th comment, or the 129th annotation.
+ * - `not_pending`: the phase shows no such request.
+ * - `option_not_offered`: the request has no such option.
+ */
+export type ReviewErrorCode =
+  | "not_found"
+  | "bad_workspace"
+  | "thread_resolved"
+  | "revision_limit"
+  | "disabled"
+  | "harness_mismatch"
+  | "not_retryable"
+  | "message_limit"
+  | "input_too_large"
+  | "transcript_full"
+  | "state_too_large"
+  | "busy"
+  | "not_configurable"
+  | "message_incomplete"
+  | "anchor_unresolved"
+  | "bad_reply"
+  | "immutable"
+  | "comment_too_large"
+  | "comment_limit"
+  | "not_pending"
+  | "option_not_offered";
+
+/** All that a thread's agent has been asked and has done. As compact JSON it has at most 8 MiB. */
+export interface ReviewState {
+  threadId: ReviewId;
+  /** The agent that the thread belongs to, from its first submission on. */
+  harness?: {
+    id: string;
+    label: string;
+    /** The thread's session. */
+    sessionId?: string;
+  };
+  phase: ReviewPhase;
+  turn: ReviewTurn;
+  /**
+   * The submissions and their answers. A server may leave out an answer that is still being
+   * written. The session's other messages are here too, as many of the latest as fit, and count
+   * towards no limit.
+   */
+  messages: ReviewMessage[];
+  /**
+   * A turn that makes a 129th call fails.
+   * Must have at most 128 items.
+   */
+  tools: ReviewTool[];
+  /** Must have at most 128 items. */
+  comments: ReviewComment[];
+  /** Oldest first. Absent means none. */
+  submissions?: ReviewSubmission[];
+  /** Sure to be there after `agent.configure`. */
+  configOptions?: ReviewConfigOption[];
+}
+
+/** What a person should be told that the agent is doing. */
+export type ReviewPhase =
+  | {
+      kind: "idle";
+    }
+  | {
+      kind: "running";
+    }
+  | {
+      kind: "permission";
+      permission: Permission;
+    }
+  | {
+      kind: "failed";
+      error: string;
+    };
+
+/** Where the running submission's turn has got to. That clients can see it is our decision. */
+export type ReviewTurn =
+  | {
+      kind: "idle";
+    }
+  | {
+      kind: "starting";
+      /** If so, the model will not be called. */
+      cancelled: boolean;
+    }
+  | {
+      kind: "running";
+    }
+  | {
+      kind: "stopping";
+    };
+
+/** Where a submission has got to. One that was cancelled or interrupted has `failed`. */
+export type ReviewSubmissionStatus = "queued" | "running" | "completed" | "failed";
+
+/** One input for the agent, which gets a turn of its own. */
+export interface ReviewSubmission {
+  /** Also the id of its user message. */
+  id: ReviewId;
+  /** The comment or annotation that it was made from, or else `id`. */
+  commentId?: ReviewId;
+  /** The message that its comment is on. */
+  messageId?: ReviewId;
+  /** Must have at most 320000 bytes. */
+  prompt: string;
+  /**
+   * Its discussion's quote, or the `context` of its prompt.
+   * Must have at most 320000 bytes.
+   */
+  quote?: string;
+  /**
+   * For a comment or annotation, JSON text: `discussion` lists the `id` and `body` of each
+   * remark in its discussion at that moment, and `target` is that of the annotation that began
+   * it.
+   */
+  context?: string;
+  status: ReviewSubmissionStatus;
+}
+
+/** A submission's text, or what the agent wrote in one step. */
+export interface ReviewMessage {
+  /**
+   * For a submission's text, the submission's id. For any other, the `messageId` of the durable
+   * `message` in the thread's session, which is our decision.
+   */
+  id: ReviewId;
+  role: "user" | "agent";
+  /**
+   * An answer is cut, between characters, to this size and to 2 MiB for all messages together.
+   * Must have at most 320000 bytes.
+   */
+  text: string;
+  /** False for an answer whose turn has not completed. */
+  complete: boolean;
+  /**
+   * The artifact's when the message was added or its turn began.
+   * Must be an integer and be at least 1.
+   */
+  revision: number;
+  submissionId?: ReviewId;
+}
+
+/** A tool call. What is too long for these limits is cut. */
+export interface ReviewTool {
+  /** Its `callId` in the session. */
+  id: string;
+  /** The submission in whose turn it was made. */
+  turnId: ReviewId;
+  /** Must have at most 256 characters. */
+  title: string;
+  /** What sort of tool it is, or `other`. */
+  kind: string;
+  /** A call that is open when its turn is cancelled or ends becomes `cancelled`. */
+  status: "pending" | "in_progress" | "completed" | "failed" | "cancelled";
+  /** Must have at most 8192 characters. */
+  output: string;
+  /** Must have at most 8 items. */
+  locations: ReviewLocation[];
+}
+
+/** A file that a tool touched. */
+export interface ReviewLocation {
+  /** Must have at most 512 characters. */
+  path: string;
+  /** Must be an integer. */
+  line?: number;
+}
+
+/** A remark on a message. A client's has at most 32,768 bytes as compact JSON. */
+export interface ReviewComment {
+  /** Chosen by the client. Annotations and comments share one set of ids. */
+  id: ReviewId;
+  /** One of `messages`, or any durable `message` of the thread's session. */
+  messageId: ReviewId;
+  anchor: ReviewAnchor;
+  /** Must not be empty and have at most 32768 characters. */
+  body: string;
+  /** Whether the agent has been given it. What a client says here is ignored. */
+  sent: boolean;
+  /**
+   * The comment that began the discussion. It may also be a submission that was typed and not
+   * made from a comment, when `messageId` is that submission too.
+   */
+  replyTo?: ReviewId;
+  /** Absent for the reviewer, and `embedded-agent` for the thread's agent. */
+  author?: ReviewId;
+}
+
+/** A setting that the agent offers. */
+export interface ReviewConfigOption {
+  id: string;
+  name: string;
+  category?: string;
+  currentValue: string;
+  options: {
+    value: string;
+    name: string;
+  }[];
+}
+
+/** A remark about the agent itself, which is no part of any answer. What is too long is cut. */
+export interface ReviewDiagnostic {
+  /**
+   * In milliseconds since the Unix epoch.
+   * Must be an integer.
+   */
+  at: number;
+  /** Must have at most 128 characters. */
+  severity: string;
+  /** Must have at most 512 characters. */
+  title: string;
+  /** Must have at most 16384 characters. */
+  text: string;
+  /** Whether the agent reported it as such, or only printed it. */
+  source: "protocol" | "legacy-text";
+}
+
+/**
+ * Names a thread, or something in one.
+ * Must not be empty and have at most 256 characters.
+ */
+export type ReviewId = string;
+
+/** What every command on one thread carries in its `params`. */
+export interface ReviewTarget {
+  /** The thread. */
+  id: ReviewId;
+}
+
+/** Whether a thread is still open. One that is resolved stays so. */
+export type ReviewThreadStatus = "pending" | "resolved";
+
+/**
+ * The text under review, as Markdown.
+ * Must have at most 1048576 bytes.
+ */
+export type ReviewContent = string;
+
+/** What a thread is about. The agent is shown its first 32,768 characters, and never changes it. */
+export interface ReviewArtifact {
+  content: ReviewContent;
+  meta?: {
+    /**
+     * A name to show in lists.
+     * Must have at most 256 characters.
+     */
+    title?: string;
+    /**
+     * Where the agent works, if not in `repoRoot`.
+     * Must have at most 4096 characters.
+     */
+    cwd?: string;
+  };
+}
+
+/** Where a thread's files are. */
+export interface ReviewWorkspace {
+  /**
+   * A directory on the server.
+   * Must have at most 4096 characters.
+   */
+  repoRoot: string;
+}
+
+/** One version of an artifact. */
+export interface ReviewRevision {
+  /**
+   * 1 for the first, and one more for each after it.
+   * Must be an integer and be at least 1.
+   */
+  revision: number;
+  /**
+   * In milliseconds since the Unix epoch.
+   * Must be an integer.
+   */
+  createdAt: number;
+}
+
+/**
+ * A place in a Markdown text. The quote decides: one that the text holds exactly resolves, and
+ * one that has nothing to do with the text does not. A server may accept a near match, such as
+ * the quote as it reads once rendered. The other fields only help a client choose between
+ * matches, and are kept as sent.
+ */
+export interface ReviewAnchor {
+  /**
+   * The text that was selected.
+   * Must not be empty.
+   */
+  quote: string;
+  /** What stands just before it; 24 characters are enough. */
+  prefix: string;
+  /** What stands just after it. */
+  suffix: string;
+  /**
+   * The block in which it starts, counted from 0.
+   * Must be an integer.
+   */
+  blockIndex: number;
+  /**
+   * Where it starts in that block.
+   * Must be an integer.
+   */
+  start: number;
+  /**
+   * Where it ends in its last block.
+   * Must be an integer.
+   */
+  end: number;
+  /**
+   * Its last block, if that is another.
+   * Must be an integer.
+   */
+  endBlockIndex?: number;
+}
+
+/** A remark on the artifact. It outlives the revision that it quotes. */
+export interface ReviewAnnotation {
+  /** Chosen by the client. Annotations and comments share one set of ids. */
+  id: ReviewId;
+  /** The next `agent.prompt` submits a `comment` that has no `author`. A `note` is never submitted. */
+  kind: "comment" | "note";
+  anchor: ReviewAnchor;
+  /** Must not be empty. */
+  body: string;
+  /** The annotation that began the discussion. */
+  replyTo?: ReviewId;
+  /** Absent for the reviewer, and `embedded-agent` for the thread's agent. */
+  author?: ReviewId;
+  /** The client's own, kept and shown to the agent. */
+  target?: unknown;
+}
+
+/** An artifact under review, with its history and the remarks on it. */
+export interface ReviewThread {
+  id: ReviewId;
+  status: ReviewThreadStatus;
+  /** The `core` session in which its agent works. Attach to it to see an answer stream in. */
+  sessionId: string;
+  workspace: ReviewWorkspace;
+  artifact: ReviewArtifact;
+  /**
+   * Oldest first.
+   * Must have at least 1 item and have at most 128 items.
+   */
+  revisions: ReviewRevision[];
+  /**
+   * Oldest first.
+   * Must have at most 128 items.
+   */
+  annotations: ReviewAnnotation[];
+}
+
+/** A thread, as a list shows it. */
+export interface ReviewThreadSummary {
+  id: ReviewId;
+  status: ReviewThreadStatus;
+  sessionId: string;
+  title?: string;
+  /**
+   * The latest.
+   * Must be an integer and be at least 1.
+   */
+  revision: number;
+  /**
+   * In milliseconds since the Unix epoch.
+   * Must be an integer.
+   */
+  createdAt: number;
+}
+
 /**
  * Join a session, or start one. The server sends `attached`, then the history, the run in
  * flight and the state in one or more `replay` frames, and then the response. Attaching again
@@ -853,6 +1281,269 @@ export interface AnswerPermissionCommand {
    * Must not be empty.
    */
   optionId: string;
+}
+
+/** Read the agent's state. It starts nothing. That of a new thread is idle and empty. */
+export interface AgentGetCommand {
+  type: "agent.get";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: ReviewTarget;
+}
+
+/**
+ * Queue a submission for each of these, in order: the annotations that await the agent, the
+ * unsent comments, and the text. It is all or nothing, and having nothing to queue is no
+ * error. Submissions run one at a time, the first that is queued first, so the answer already
+ * shows one running. The agent may reply to a comment or annotation: the reply has the author
+ * `embedded-agent`, and is never submitted. Refusals: `disabled`, `thread_resolved`,
+ * `harness_mismatch`, `not_retryable`, `message_limit`, `transcript_full`, `state_too_large`.
+ */
+export interface AgentPromptCommand {
+  type: "agent.prompt";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: {
+    /** The thread. */
+    id: ReviewId;
+    /**
+     * Trimmed, and not submitted if that leaves nothing.
+     * Must have at most 65536 characters.
+     */
+    text: string;
+    /**
+     * What the text is about. It becomes the `quote`.
+     * Must have at most 32768 characters.
+     */
+    context?: string;
+    /** A failed submission to queue again, in its old place. Nothing else is queued or added. */
+    retry?: ReviewId;
+  };
+}
+
+/**
+ * Choose a value for one of `configOptions`, or with either field left out, only find what
+ * they are. It calls no model. Refusals: `disabled`, `harness_mismatch`, `busy`,
+ * `not_configurable`.
+ */
+export interface AgentConfigureCommand {
+  type: "agent.configure";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: {
+    /** The thread. */
+    id: ReviewId;
+    /** Must not be empty. */
+    configId?: string;
+    /** Must not be empty. */
+    value?: string;
+  };
+}
+
+/**
+ * Add a comment on a complete message, or replace the unsent one with its id. It waits for the
+ * next `agent.prompt`. Refusals: `message_incomplete`, `anchor_unresolved`, `bad_reply`,
+ * `immutable`, `comment_too_large`, `comment_limit`, `state_too_large`.
+ */
+export interface AgentCommentCommand {
+  type: "agent.comment";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: {
+    /** The thread. */
+    id: ReviewId;
+    comment: ReviewComment;
+  };
+}
+
+/**
+ * Remove an unsent comment, and the unsent replies to it. This command is our decision.
+ * Refusals: `not_found` for the comment too, `immutable`.
+ */
+export interface AgentUncommentCommand {
+  type: "agent.uncomment";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: {
+    /** The thread. */
+    id: ReviewId;
+    commentId: ReviewId;
+  };
+}
+
+/**
+ * Stop the running submission, which then fails. What it wrote stays, incomplete, and the
+ * queue goes on. The phase is `running` until the agent has stopped. With nothing running it
+ * succeeds, and does nothing.
+ */
+export interface AgentCancelCommand {
+  type: "agent.cancel";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: ReviewTarget;
+}
+
+/** Answer the request that the phase shows. Refusals: `not_pending`, `option_not_offered`. */
+export interface AgentPermissionCommand {
+  type: "agent.permission";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: {
+    /** The thread. */
+    id: ReviewId;
+    /**
+     * The `id` of the permission.
+     * Must not be empty.
+     */
+    requestId: string;
+    /**
+     * One of its options.
+     * Must not be empty.
+     */
+    optionId: string;
+  };
+}
+
+/**
+ * Read what has been said about the agent itself, oldest first. The record starts afresh when
+ * it would pass 256 KiB as JSON Lines. That clients can read it, and that a turn which meets
+ * an error adds to it, are our decisions.
+ */
+export interface AgentDiagnosticsCommand {
+  type: "agent.diagnostics";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: ReviewTarget;
+}
+
+/**
+ * Open a thread at revision 1, with a new session or on one that exists. It starts no turn. If
+ * the session already has a pending thread, the answer is that thread, unchanged. Refusals:
+ * `not_found` for the session, `bad_workspace`.
+ */
+export interface ThreadCreateCommand {
+  type: "thread.create";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: {
+    /** Leave it out for one with no content. */
+    artifact?: ReviewArtifact;
+    /** The default is the server's directory. */
+    workspace?: ReviewWorkspace;
+    /**
+     * A session to put the thread on, so that its answers can be commented on. It keeps its own
+     * directory, which is then the thread's `repoRoot`.
+     */
+    sessionId?: string;
+  };
+}
+
+/** Read a thread. Refusal: `not_found`, for the thread or the revision. */
+export interface ThreadGetCommand {
+  type: "thread.get";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: {
+    /** The thread. */
+    id: ReviewId;
+    /**
+     * The one whose content to give. The default is the latest.
+     * Must be an integer and be at least 1.
+     */
+    revision?: number;
+  };
+}
+
+/** List threads, newest first, a page at a time. Refusal: `not_found`, for `before`. */
+export interface ThreadListCommand {
+  type: "thread.list";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: {
+    status?: ReviewThreadStatus;
+    /** Only the threads on this session. */
+    sessionId?: string;
+    /** The last thread of the page before. */
+    before?: ReviewId;
+    /**
+     * Must be an integer and be at least 1 and be at most 200.
+     * @defaultValue 50
+     */
+    limit?: number;
+  };
+}
+
+/**
+ * Give the artifact new content, as its next revision. Refusals: `not_found`,
+ * `thread_resolved`, `revision_limit`, `state_too_large`.
+ */
+export interface ThreadReviseCommand {
+  type: "thread.revise";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: {
+    /** The thread. */
+    id: ReviewId;
+    content: ReviewContent;
+  };
+}
+
+/**
+ * Add a remark on the latest revision, or replace the one with its id. The anchor of a reply
+ * need not resolve, since the text may have been revised. Refusals: `not_found`,
+ * `thread_resolved`, `input_too_large`, `anchor_unresolved`, `bad_reply`, `immutable`,
+ * `comment_limit`, `state_too_large`.
+ */
+export interface ThreadAnnotateCommand {
+  type: "thread.annotate";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: {
+    /** The thread. */
+    id: ReviewId;
+    annotation: ReviewAnnotation;
+  };
+}
+
+/**
+ * End the review. The thread can still be read. Refusals: `not_found`, `thread_resolved`, and
+ * `busy` while a submission is queued or running.
+ */
+export interface ThreadResolveCommand {
+  type: "thread.resolve";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: ReviewTarget;
+}
+
+/**
+ * Stop the thread's turn, and remove the thread with its agent's state and diagnostics. Its
+ * session stays. Refusal: `not_found`.
+ */
+export interface ThreadDeleteCommand {
+  type: "thread.delete";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: ReviewTarget;
+}
+
+/**
+ * Hear of every change to a thread that is made after the answer; so watch first, and then
+ * read. A connection has one watch, which a new one replaces and an `attach` does not end.
+ * Refusal: `not_found`, which leaves the earlier watch in place.
+ */
+export interface ThreadWatchCommand {
+  type: "thread.watch";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  params: ReviewTarget;
+}
+
+/** End the connection's watch, if it has one. It always succeeds. */
+export interface ThreadUnwatchCommand {
+  type: "thread.unwatch";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
 }
 
 /**
@@ -1225,6 +1916,85 @@ export interface PermissionResolvedEvent {
   outcome: PermissionOutcome;
   /** The option that was chosen. It is there when the outcome is `answered`, and only then. */
   optionId?: string;
+}
+
+/** The thread, as the command left it. */
+export interface ReviewThreadEvent {
+  type: "review.thread";
+  /** The `id` of the command. */
+  id: string;
+  thread: ReviewThread;
+}
+
+/** One page of threads. */
+export interface ReviewThreadsEvent {
+  type: "review.threads";
+  /** The `id` of the command. */
+  id: string;
+  /** Must have at most 200 items. */
+  threads: ReviewThreadSummary[];
+  /** Whether another page follows. */
+  more: boolean;
+}
+
+/** The agent's whole state, as the command left it or later. */
+export interface ReviewStateEvent {
+  type: "review.state";
+  /** The `id` of the command. */
+  id: string;
+  state: ReviewState;
+}
+
+/** A thread's diagnostics. */
+export interface ReviewDiagnosticsEvent {
+  type: "review.diagnostics";
+  /** The `id` of the command. */
+  id: string;
+  diagnostics: ReviewDiagnostic[];
+}
+
+/** The command succeeded, and has nothing to show. */
+export interface ReviewDoneEvent {
+  type: "review.done";
+  /** The `id` of the command. */
+  id: string;
+}
+
+/** The command was refused, and changed nothing. */
+export interface ReviewErrorEvent {
+  type: "review.error";
+  /** The `id` of the command. */
+  id: string;
+  code: ReviewErrorCode;
+  /** For a person to read. */
+  message: string;
+}
+
+/** What `thread.get` would answer has changed. One of these may stand for several changes. */
+export interface ThreadUpdatedEvent {
+  type: "thread.updated";
+  threadId: ReviewId;
+}
+
+/** What `agent.get` would answer has changed. One of these may stand for several changes. */
+export interface AgentUpdatedEvent {
+  type: "agent.updated";
+  threadId: ReviewId;
+}
+
+/** A submission has moved. Every move is told, once and in order, from `queued` on. */
+export interface AgentSubmissionEvent {
+  type: "agent.submission";
+  threadId: ReviewId;
+  submissionId: ReviewId;
+  status: ReviewSubmissionStatus;
+}
+
+/** The turn has moved. Every move is told, once and in order. */
+export interface AgentTurnEvent {
+  type: "agent.turn";
+  threadId: ReviewId;
+  turn: ReviewTurn;
 }
 
 /** The parameters of `POST /upload`. */

@@ -10,11 +10,12 @@ from sessionwire_server.surfaces.core.reload import Reloader
 from sessionwire_server.surfaces.core.subscriptions import Subscription, Watch
 from sessionwire_server.surfaces.outbox import Outbox
 from sessionwire_server.surfaces.permissions import PermissionCommands
+from sessionwire_server.surfaces.review import ReviewCommands
 from sessionwire_server.text import shorten
 from sessionwire_server.workspace import rank
 
 
-class Commands(PermissionCommands, Handler):
+class Commands(PermissionCommands, ReviewCommands, Handler):
     """Each method does its command and returns the successful response, or raises `Refusal`."""
 
     def __init__(self, sessions: Sessions, reloader: Reloader, outbox: Outbox) -> None:
