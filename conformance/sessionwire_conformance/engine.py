@@ -10,6 +10,7 @@ from sessionwire_conformance.drive.attempt import Outcome, attempt
 from sessionwire_conformance.monitor.ledger import Violation
 from sessionwire_conformance.options import Options
 from sessionwire_conformance.plan import agenda, steps
+from sessionwire_conformance.plan.focus import Focus
 from sessionwire_conformance.plan.planner import Planner
 from sessionwire_conformance.plan.scope import Scope
 from sessionwire_conformance.plan.shrink import shrink
@@ -74,22 +75,23 @@ class Engine:
 
     async def run(self) -> None:
         scope, planner = self._scope, self._planner
+        focus = Focus(scope)
         saved = self._saved.load()
         await self._play("replaying saved failures", saved.values())
-        scenarios = await asyncio.to_thread(planner.scenarios, scope.scenarios)
-        disruptive = [
-            (steps.Send(command=name, state=scope.survey.home(name)),) for name in scope.disruptive_commands
-        ]
+        scenarios = await asyncio.to_thread(planner.scenarios, focus.scenarios)
+        disruptive = [(steps.Send(command=name, state=scope.survey.home(name)),) for name in focus.disruptive]
         # Plans that disrupt come last, but when time is short they must still get their turn.
         now, third = self._clock(), (self._deadline - self._clock()) / 3
-        left = await self._play(_TRYING, agenda.agenda(scope, scenarios), until=now + third)
+        left = await self._play(_TRYING, agenda.agenda(scope, focus, scenarios), until=now + third)
         left = await self._play(_TRYING, [*left, *agenda.restarts(scope), *disruptive], until=now + 2 * third)
         await self._play(_TRYING, left)
         for _ in range(_AIMED_ROUNDS):
             self._gave_up.clear()
             if self._has_more_to_learn and not self.tally.findings.keys() - self._tolerated:
                 await self._play("aiming at rules not yet exercised", await asyncio.to_thread(self._aim))
-        for done in range(0, self._options.plans, _BATCH):
+        if self._has_more_to_learn and not focus.roams:
+            await self._play("exploring", await asyncio.to_thread(planner.vary, self._options.plans))
+        for done in range(0, self._options.plans if focus.roams else 0, _BATCH):
             if self._has_more_to_learn:
                 count = min(_BATCH, self._options.plans - done)
                 plans = await asyncio.to_thread(

@@ -2,8 +2,15 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 
+from sessionwire.spec import load
 from sessionwire_server.agents import ScriptedAgent
+
+
+@cache
+def spec():
+    return load("sessionwire")
 
 
 @dataclass
@@ -19,17 +26,18 @@ class Change:
     """What a user would have to add to `sessionwire check`."""
     hooks: dict = field(default_factory=lambda: defaultdict(list))
 
-    def on(self, **places):
+    def on(self, path="/", **places):
         """Add a hook. Each value is names with spaces between them, or `*`.
 
         command: from the client. event: from the server, alone or in a replay. answer: the response to a
         command. link: `opened`, `closing` (by the server) or `dropped`. http: the first part of a path.
+        The hook acts on the WebSocket at `path`.
         """
 
         def add(hook):
             for place, names in places.items():
                 for name in names.split():
-                    self.hooks[place, name].append(hook)
+                    self.hooks[path, place, name].append(hook)
             return self
 
         return add

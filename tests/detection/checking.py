@@ -2,15 +2,17 @@
 
 from functools import cache
 
-from sessionwire.spec import load
 from sessionwire_conformance import Options, check
+from tests.detection.change import spec
 from tests.detection.serving import CHANGES, as_process, build
 from tests.server.running import run_app
 
 
 @cache
-def spec():
-    return load("sessionwire")
+def rules():
+    """Those of every endpoint, by id."""
+    endpoints = getattr(spec(), "endpoints", [spec()])
+    return {rule.id: rule for endpoint in endpoints for rule in endpoint.behaviour.rules.values()}
 
 
 def run_check(name, folder, restarts=False, **options):

@@ -12,8 +12,11 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 
+import cbor2
+
 DURABLE = ("message", "tool_result", "notice")
 _OWN_ID = "tap-"
+_CBOR_PATHS = ("/rpc",)
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,10 @@ class Tap:
 
     async def __call__(self, scope, receive, send):
         if scope["type"] == "websocket":
-            await Link(self, send).serve(scope, receive)
-        elif scope["type"] == "http" and (hooks := self.hooks.get(("http", scope["path"].split("/")[1]))):
+            await Link(self, scope["path"], send).serve(scope, receive)
+        elif scope["type"] == "http" and (
+            hooks := self.hooks.get(("/", "http", scope["path"].split("/")[1]))
+        ):
             await self._http(hooks, scope, receive, send)
         else:
             await self.app(scope, receive, send)
@@ -74,8 +79,9 @@ class Tap:
 class Link:
     """One WebSocket, and what has passed over it."""
 
-    def __init__(self, tap, send):
+    def __init__(self, tap, path, send):
         self.tap = tap
+        self.path = path
         self.notes = {}
         """What hooks remember about this connection."""
         self.session = None
@@ -124,8 +130,18 @@ class Link:
         if isinstance(frame, dict) and isinstance(frame.get("id"), str):
             self.pending[frame["id"]] = frame
             self.commands.append(frame)
-        text = frame if isinstance(frame, str) else json.dumps(frame)
-        self._inbox.put_nowait({"type": "websocket.receive", "text": text})
+        self._inbox.put_nowait({"type": "websocket.receive", **self._encoded(frame)})
+
+    def _encoded(self, frame):
+        if isinstance(frame, dict):
+            frame = cbor2.dumps(frame) if self.path in _CBOR_PATHS else json.dumps(frame)
+        return {"bytes" if isinstance(frame, bytes) else "text": frame}
+
+    def _decoded(self, payload):
+        try:
+            return cbor2.loads(payload) if self.path in _CBOR_PATHS else json.loads(payload)
+        except (ValueError, TypeError, RecursionError, cbor2.CBORError):
+            return None
 
     async def emit(self, *frames):
         """Send frames to the client, past every hook."""
@@ -134,11 +150,8 @@ class Link:
                 return
             if isinstance(frame, Close):
                 self._closed, message = True, {"type": "websocket.close", "code": frame.code}
-            elif isinstance(frame, bytes):
-                message = {"type": "websocket.send", "bytes": frame}
             else:
-                text = frame if isinstance(frame, str) else json.dumps(frame)
-                message = {"type": "websocket.send", "text": text}
+                message = {"type": "websocket.send", **self._encoded(frame)}
             with suppress(OSError, RuntimeError):  # The client has gone.
                 await self._send(message)
 
@@ -164,21 +177,17 @@ class Link:
     async def _read(self, receive):
         try:
             while (message := await receive())["type"] == "websocket.receive":
-                await self._from_client(message.get("text") or message.get("bytes", b"").decode())
+                await self._from_client(_payload(message))
             await self._through([("link", "dropped")], {})
         finally:
             self._inbox.put_nowait({"type": "websocket.disconnect", "code": 1006})
 
-    async def _from_client(self, text):
-        try:
-            frame = json.loads(text)
-        except (ValueError, RecursionError):
-            frame = None
-        match frame:
-            case {"id": str(), "type": str(kind)}:
+    async def _from_client(self, payload):
+        match frame := self._decoded(payload):
+            case {"type": str(kind)} if isinstance(frame.get("id"), str) or self.path != "/":
                 frames = await self._through([("command", "*"), ("command", kind)], frame)
             case _:
-                frames = [text]
+                frames = [payload]
         for each in frames:
             self.pass_in(each)
 
@@ -189,7 +198,7 @@ class Link:
         elif message["type"] == "websocket.close":
             await self.emit(*await self._through([("link", "closing")], Close(message["code"])))
         else:
-            frame = json.loads(message["text"])
+            frame = self._decoded(_payload(message))
             await self.emit(*await self._event(frame))
             self.replaying = frame["type"] == "attached" or (self.replaying and frame["type"] != "replay")
 
@@ -203,7 +212,7 @@ class Link:
             self.state = dict(frame)
         elif kind == "replay":
             frame["events"] = [each for event in frame["events"] for each in await self._event(event)]
-        elif kind == "response":
+        elif isinstance(frame.get("id"), str) and (kind == "response" or frame["id"] in self.pending):
             self.request = self.pending.pop(frame["id"], {})
             if frame["id"].startswith(_OWN_ID):
                 return []
@@ -212,13 +221,17 @@ class Link:
 
     async def _through(self, places, frame):
         frames, kind = [frame], _kind(frame)
-        for hook in [hook for place in places for hook in self.tap.hooks.get(place, ())]:
+        for hook in [hook for place in places for hook in self.tap.hooks.get((self.path, *place), ())]:
             passed = []
             for each in frames:
                 instead = await _result(hook(self, each)) if _kind(each) == kind else None
                 passed += [each] if instead is None else instead
             frames = passed
         return [each for each in frames if each != {}]
+
+
+def _payload(message):
+    return message["bytes"] if message.get("text") is None else message["text"]
 
 
 def _kind(frame):

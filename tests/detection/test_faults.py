@@ -5,12 +5,14 @@ import pytest
 from sessionwire.spec.judge import Judge
 from sessionwire_conformance.monitor import Monitor
 from sessionwire_conformance.trace import Entry
-from tests.detection.checking import failures, run_check, spec
+from tests.detection.checking import failures, rules, run_check, spec
 from tests.detection.faults import FAULTS
 
 IMPATIENT = {"reply_timeout": 0.7, "turn_timeout": 2}
 PATIENT = {"reply_timeout": 15, "turn_timeout": 20}
 ATTACH = {"type": "attach", "id": "1", "protocolVersion": 1, "fromSeq": 0}
+WHOLLY_PLANTED = ("core", "permissions")
+"""The capabilities in which every MUST rule has a fault."""
 BAD_CLIENTS = {
     "core.shapes.commands": [{"type": "list_dirs", "id": "1"}],
     "core.connection.commands": [{"type": "cancel", "id": "1", "sessionId": "s"}],
@@ -21,10 +23,8 @@ BAD_CLIENTS = {
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_breaks_its_rule(name, tmp_path):
-    rule = spec().behaviour.rules[FAULTS[name].rule]
-    # A rule that closes every plan needs other scenarios to come first, which any wider choice brings in.
-    wider = ["core.shapes.events"] if getattr(rule.definition, "after_every_plan", False) else []
-    options = {"rules": [rule.id, *wider], "plans": 0, "jobs": 8}
+    rule = rules()[FAULTS[name].rule]
+    options = {"rules": [rule.id], "plans": 0, "jobs": 8}
     found = failures(run_check(name, tmp_path / "quick", rule.restarts, params=IMPATIENT, **options))
     if list(found) != [rule.id]:  # On a busy machine, short deadlines can end a plan before the fault shows.
         found = failures(run_check(name, tmp_path / "slow", rule.restarts, params=PATIENT, **options))
@@ -39,6 +39,11 @@ def test_a_bad_client_breaks_its_rule(rule):
     assert [violation.rule for violation in monitor.ledger.violations] == [rule]
 
 
+@pytest.mark.parametrize("capability", [name for name in spec().capabilities if name not in WHOLLY_PLANTED])
+def test_a_capability_has_faults_for_several_rules(capability):
+    assert len({fault.rule for fault in FAULTS.values() if fault.rule.startswith(f"{capability}.")}) >= 6
+
+
 def test_every_must_rule_is_broken_by_something():
-    musts = {r.id for r in spec().behaviour.rules.values() if r.level == "MUST"}
+    musts = {r.id for r in rules().values() if r.level == "MUST" and r.capability in WHOLLY_PLANTED}
     assert musts - {fault.rule for fault in FAULTS.values()} - BAD_CLIENTS.keys() == set()

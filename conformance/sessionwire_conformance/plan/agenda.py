@@ -10,6 +10,7 @@ from sessionwire.spec.model import Contract
 from sessionwire.spec.shapes import Field
 from sessionwire.spec.steps import Expect, unfold
 from sessionwire_conformance.plan import damage
+from sessionwire_conformance.plan.focus import Focus
 from sessionwire_conformance.plan.scope import Scope, stands_alone
 from sessionwire_conformance.plan.steps import (
     LINK,
@@ -29,18 +30,24 @@ from sessionwire_conformance.plan.steps import (
 from sessionwire_conformance.plan.values import UNKNOWN_FIELD, Values
 
 
-def agenda(scope: Scope, scenarios: list[Plan]) -> list[Plan]:
+def agenda(scope: Scope, focus: Focus, scenarios: list[Plan]) -> list[Plan]:
     """The kinds take turns, so that a run that is cut short has still tried some of each.
 
     Scenarios and plain commands get a turn in every three, since most rules have nothing else.
     """
-    if all(stands_alone(rule.definition) for rule in scope.rules.values()):
-        return scenarios
-    others = (_streams, _malformed, _damaged, _habits, _logs, _contracts, _edges)
+    commands = focus.commands
     return _in_turn(
-        (_followed_up(scope, plan) for plan in _slowest_to_fail_first(scope, scenarios)),
-        _states(scope),
-        _in_turn(*(kind(scope) for kind in others)),
+        (_followed_up(scope, focus, plan) for plan in _slowest_to_fail_first(scope, scenarios)),
+        _states(scope, commands),
+        _in_turn(
+            _streams(scope, commands),
+            _malformed(scope) if focus.garbage else (),
+            _damaged(scope, focus.damaged),
+            _habits(scope, commands),
+            _logs(scope, focus.logs),
+            _contracts(scope),
+            _edges(scope, commands),
+        ),
     )
 
 
@@ -69,12 +76,13 @@ def _in_turn(*kinds: Iterable[Plan]) -> list[Plan]:
     return [plan for plan in chain.from_iterable(zip_longest(*kinds)) if plan]
 
 
-def _followed_up(scope: Scope, plan: Plan) -> Plan:
+def _followed_up(scope: Scope, focus: Focus, plan: Plan) -> Plan:
     """Much of the harm that a scenario does shows only when its work is read back, or carried on."""
     rules = scope.survey.spec.behaviour.rules
     played = [rules[step.rule] for step in plan if isinstance(step, Play)]
     works = all(rule.effects == {"spends"} and stands_alone(rule.definition) for rule in played)
-    return (*plan, Audit(), *scope.epilogue) if works else plan
+    closing = [step for step in scope.epilogue if step.rule in focus.scenarios]
+    return (*plan, *([Audit()] if focus.logs else []), *closing) if works else plan
 
 
 def restarts(scope: Scope) -> Iterator[Plan]:
@@ -87,14 +95,14 @@ def restarts(scope: Scope) -> Iterator[Plan]:
             )
 
 
-def _states(scope: Scope) -> Iterator[Plan]:
+def _states(scope: Scope, commands: list[str]) -> Iterator[Plan]:
     """Silence wherever there is a timeout, and then every command in every state."""
     survey = scope.survey
     for state in survey.states:
         timeout = survey.spec.behaviour.connection.states[state].timeout
         if timeout and timeout.rule in scope.rules:
             yield (Silence(state=state),)
-    pairs = [(state, command) for state in survey.states for command in scope.subjects]
+    pairs = [(state, command) for state in survey.states for command in commands]
     pairs.sort(key=lambda pair: (survey.home(pair[1]) != pair[0], survey.welcomes(*pair)))
     refused = [pair for pair in pairs if not survey.welcomes(*pair)]
     for state, command in dict.fromkeys([*refused[:2], *pairs]):
@@ -102,17 +110,17 @@ def _states(scope: Scope) -> Iterator[Plan]:
             yield (Send(command=command, variant=variant, state=state),)
 
 
-def _streams(scope: Scope) -> Iterator[Plan]:
+def _streams(scope: Scope, commands: list[str]) -> Iterator[Plan]:
     """Where the spec declares no replies at all, only listening brings out what commands lead to."""
     survey = scope.survey
-    for command in scope.subjects if not survey.spec.behaviour.replies else ():
+    for command in commands if not survey.spec.behaviour.replies else ():
         yield (Send(command=command, state=survey.home(command)), Listen(frames=10, patiently=True))
 
 
-def _habits(scope: Scope) -> Iterator[Plan]:
+def _habits(scope: Scope, commands: list[str]) -> Iterator[Plan]:
     """What lawful clients do and few tests do: add a field, send without waiting, use an id again."""
     survey = scope.survey
-    for command in scope.subjects:
+    for command in commands:
         if not survey.spec.commands[command].effect:
             send = Send(command=command, state=survey.home(command))
             strict = any(record.strict for record in survey.variants(command))
@@ -123,7 +131,7 @@ def _habits(scope: Scope) -> Iterator[Plan]:
             )
 
 
-def _edges(scope: Scope) -> Iterator[Plan]:
+def _edges(scope: Scope, commands: list[str]) -> Iterator[Plan]:
     """Each field at each of its limits, or with each value that its link offers."""
     survey, values = scope.survey, Values(scope.survey)
 
@@ -133,7 +141,7 @@ def _edges(scope: Scope) -> Iterator[Plan]:
         fixed = item.name in (survey.id_field(command), survey.spec.transport.discriminator)
         return [] if fixed or survey.spec.commands[command].effect else values.edges(item.shape)
 
-    for command in scope.subjects:
+    for command in commands:
         for variant, record in enumerate(survey.variants(command)):
             send = Send(command=command, variant=variant, state=survey.home(command))
             fields = ({item.name: value} for item in record.fields for value in choices(command, item))
@@ -162,9 +170,9 @@ def _malformed(scope: Scope) -> Iterator[Plan]:
         yield (Garbage(sample=damage.OVERSIZED),)
 
 
-def _damaged(scope: Scope) -> Iterator[Plan]:
+def _damaged(scope: Scope, commands: list[str]) -> Iterator[Plan]:
     survey = scope.survey
-    for command in scope.subjects:
+    for command in commands:
         for variant, record in enumerate(survey.variants(command)):
             for how, path in damage.damages(survey, command, record):
                 if path != (survey.spec.transport.discriminator,):
@@ -184,9 +192,9 @@ def _writers(scope: Scope) -> list[Plan]:
     return writers
 
 
-def _logs(scope: Scope) -> Iterator[Plan]:
+def _logs(scope: Scope, names: set[str]) -> Iterator[Plan]:
     awkward = Values(scope.survey).all_awkward
-    for log in (log for log in scope.logs if any(map(scope.is_about, log.rules.values()))):
+    for log in (log for log in scope.logs if log.name in names):
         second = Resume(conn=1, log=log.name)
         for writer in _writers(scope):
             for cursor in range(3):

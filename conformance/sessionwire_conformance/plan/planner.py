@@ -22,6 +22,7 @@ from sessionwire_conformance.plan.values import Values
 
 _SLOTS = st.sampled_from([0, 0, 0, 1, 1, 2])
 _MOSTLY = st.sampled_from([True, True, False])
+_VARIATIONS = 8
 _RARELY = st.sampled_from([False] * 5 + [True])
 
 
@@ -79,6 +80,28 @@ class Planner:
         opening = st.sampled_from([*openings, st.just(())]).flatmap(lambda strategy: strategy)
         closing = (steps.Audit(), *self._scope.epilogue)
         return self._draw(st.builds(lambda first, rest: (*first, *rest, *closing), opening, body), count)
+
+    def vary(self, count: int) -> list[Plan]:
+        """The scenarios and requests in scope, each by itself, with drawn values."""
+        plays = [
+            self._play(rule)
+            for rule in self._scope.scenarios
+            if rule in self._scope.rules and "disrupts" not in self._effects(rule)
+        ]
+        choices = [*plays, *self._requests()]
+        count = min(count, _VARIATIONS * len(choices))
+        return self._draw(st.tuples(st.one_of(choices)), count) if count else []
+
+    def _requests(self) -> list[st.SearchStrategy[Step]]:
+        return [
+            st.builds(
+                steps.Request,
+                contract=st.just(each.name),
+                fields=self._values.overlay(each.name, self._survey.inputs(each), set(), bool(each.effect)),
+            )
+            for each in self._scope.contracts
+            if each.effect != "disrupts"
+        ]
 
     def aim_at(self, rule: Rule, count: int) -> list[Plan]:
         """Short plans made of only the commands that a rule is about."""
@@ -168,13 +191,7 @@ class Planner:
                 steps.Resume, conn=_SLOTS, log=st.just(log.name), stream=few, cursor=few, wait=_MOSTLY
             )
             choices.append((resume, total / 4))
-        for contract in scope.contracts:
-            if contract.effect != "disrupts":
-                fields = self._values.overlay(
-                    contract.name, survey.inputs(contract), set(), bool(contract.effect)
-                )
-                request = st.builds(steps.Request, contract=st.just(contract.name), fields=fields)
-                choices.append((request, total / 12 / len(scope.contracts)))
+        choices += [(request, total / 12 / len(scope.contracts)) for request in self._requests()]
         lots = [strategy for strategy, weight in choices for _ in range(max(1, round(weight * 2)))]
         return st.sampled_from(lots).flatmap(lambda strategy: strategy)
 

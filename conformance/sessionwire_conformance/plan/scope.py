@@ -124,11 +124,11 @@ class Scope:
         harmless = item.effect is None or (item.effect == "spends" and "spends" in self.circumstances.allowed)
         return harmless and self.uses(item.capability)
 
-    @property
+    @cached_property
     def commands(self) -> list[str]:
         return [name for name in self.survey.initiatives if self._may_use(self.survey.spec.commands[name])]
 
-    @property
+    @cached_property
     def subjects(self) -> list[str]:
         """The commands to try one by one. Those of other capabilities still come up in drawn plans."""
         commands, judged = self.survey.spec.commands, {None, *self._judged_capabilities}
@@ -153,7 +153,7 @@ class Scope:
     def logs(self) -> list[Log]:
         return [log for log in self.survey.spec.behaviour.logs if log.resume in self.commands]
 
-    @property
+    @cached_property
     def scenarios(self) -> dict[str, Scenario]:
         """Those that can be played. Ones not selected still serve to exercise the rules that are.
 

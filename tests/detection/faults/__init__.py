@@ -1,6 +1,11 @@
 """Single faults planted in the reference server, each with the rule that should catch it."""
 
-from tests.detection.faults import attach, catalogue, frames, http, permissions, resume, runs, stopping
+import importlib
+import pkgutil
+
 from tests.detection.faults.table import FAULTS
 
-__all__ = ["FAULTS", "attach", "catalogue", "frames", "http", "permissions", "resume", "runs", "stopping"]
+for module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{module.name}")
+
+__all__ = ["FAULTS"]

@@ -5,6 +5,7 @@ import random
 import re
 
 from tests.detection.agents import Heedless, Instant, Slow
+from tests.detection.change import spec
 from tests.detection.variants.table import add, variant
 
 STRIDE, OFFSET = 7, 3
@@ -28,9 +29,11 @@ def _offers_core_alone(exchange):
     exchange.answer(200, json.loads(exchange.body) | {"capabilities": ["core"], "endpoints": {"core": "/"}})
 
 
-@core_alone.on(command="watch_permissions unwatch_permissions answer_permission")
+@core_alone.on(command="*")
 def _knows_no_other_command(link, frame):
-    frame["type"] = "unknown"
+    command = spec().commands.get(frame["type"])
+    if command and command.capability != "core":
+        frame["type"] = "unknown"
 
 
 @variant(command="attach watch_subagent", event="*")
