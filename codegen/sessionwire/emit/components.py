@@ -102,7 +102,8 @@ def info(spec: Spec) -> Json:
 
 def tags(spec: Spec) -> Iterator[Json]:
     for capability in spec.capabilities.values():
-        yield present({"name": capability.name, "description": capability.description})
+        if capability.name not in spec.parts:
+            yield present({"name": capability.name, "description": capability.description})
 
 
 def rule_entry(rule: Rule) -> Json:

@@ -1,8 +1,9 @@
 """Finds what a spec may say, but its author is unlikely to mean."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from sessionwire.spec.behaviour import Flow, Invariant, Log, Refusal, Reply, Rule, Scenario, State
+from sessionwire.spec.behaviour import Flow, Invariant, Log, Parameter, Refusal, Reply, Rule, Scenario, State
 from sessionwire.spec.cel_shapes import tree_of, truth
 from sessionwire.spec.expressions import Expr
 from sessionwire.spec.model import JSONRPC_RESPONSE, Spec
@@ -27,12 +28,13 @@ WARNINGS = frozenset({"no-reply"})
 
 def lint(spec: Spec) -> list[Problem]:
     checks = (_unused_types, _unused_names, _unreachable_states, _unanswered_commands, _idle_rules)
-    return sorted({problem for check in checks for problem in check(spec)})
+    return sorted({problem for one in spec.endpoints for check in checks for problem in check(one)})
 
 
 def _unused_types(spec: Spec) -> Iterator[Problem]:
     bases = [item.shape for name, item in spec.types.items() if name in spec.extended]
-    parts = (spec.commands, spec.events, spec.contracts, spec.behaviour, bases)
+    behaviour = replace(spec.behaviour, parameters=_own_parameters(spec))
+    parts = (spec.commands, spec.events, spec.contracts, behaviour, bases)
     used = {shape.name for shape in reachable(spec, within(parts, Shape)) if isinstance(shape, Ref)}
     used |= spec.extended
     messages = (*spec.commands.values(), *spec.events.values())
@@ -43,18 +45,24 @@ def _unused_types(spec: Spec) -> Iterator[Problem]:
             yield Problem(item.at, "unused-type", f"no command, event or contract uses the type `{name}`")
 
 
+def _own_parameters(spec: Spec) -> dict[str, Parameter]:
+    inherited = spec.parent.behaviour.parameters if spec.parent else {}
+    return {name: one for name, one in spec.behaviour.parameters.items() if name not in inherited}
+
+
 def _unused_names(spec: Spec) -> Iterator[Problem]:
     behaviour = spec.behaviour
-    expressions = list(within(behaviour, Expr))
-    needed = {name for rule in behaviour.rules.values() for name in rule.parameters}
-    for name, parameter in behaviour.parameters.items():
+    users = [endpoint.behaviour for endpoint in spec.endpoints]
+    expressions = list(within(users, Expr))
+    needed = {name for user in users for rule in user.rules.values() for name in rule.parameters}
+    for name, parameter in _own_parameters(spec).items():
         if name not in needed and not any(name in expr.members("params") for expr in expressions):
             yield Problem(parameter.at, "unused-name", f"nothing reads the parameter `{name}`")
     for value in behaviour.remember:
         holders = ((expr, holder) for expr in expressions for holder in expr.variables - {"frame", "request"})
         if not any(value.name == holder or value.name in expr.members(holder) for expr, holder in holders):
             yield Problem(value.at, "unused-name", f"nothing reads the remembered value `{value.name}`")
-    called = {step.routine for step in within(behaviour, Do)}
+    called = {step.routine for step in within(users, Do)}
     for name, steps in behaviour.routines.items():
         if steps and name not in called:
             yield Problem(steps[0].at, "unused-name", f"no scenario calls the routine `{name}`")

@@ -722,6 +722,8 @@ const codec: Codec = {
       },
     ],
   },
+  checkCommand: checks.checkCommand,
+  checkServerEvent: checks.checkServerEvent,
 };
 
 const routes = {

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from urllib.parse import quote
 
 from sessionwire.emit.components import Components, Json, document, info, present, rule_entry, tags
+from sessionwire.emit.parts import stems, with_parts
 from sessionwire.spec.behaviour import Reply
 from sessionwire.spec.model import JSONRPC_RESPONSE, Message, Spec, Transport
 from sessionwire.spec.shapes import Ref
@@ -15,6 +16,11 @@ _PROTOCOLS = {"websocket": "ws"}
 
 
 def emit(spec: Spec) -> dict[str, str]:
+    """A document for each endpoint, since each has names of its own."""
+    return with_parts(spec, _files)
+
+
+def _files(spec: Spec) -> dict[str, str]:
     return {"asyncapi.json": document({"asyncapi": "3.0.0"}, _Export(spec).body())}
 
 
@@ -36,13 +42,15 @@ class _Export:
             {
                 "info": info(spec) | present({"tags": list(tags(spec))}),
                 "defaultContentType": f"application/{transport.encoding}",
-                "servers": {"server": _server(transport)},
+                "servers": {"server": _server(transport.kind)}
+                | {kind: _server(kind) for kind in transport.also},
                 "channels": {"connection": self._channel()},
                 "operations": {
                     self._keys[name]: self._operation(one) for name, one in self._messages.items()
                 },
                 "components": present({"messages": messages, "schemas": self._components.schemas}),
                 "x-sessionwire-transport": _settings(transport),
+                "x-endpoints": {name: f"{stem}/asyncapi.json" for name, stem in stems(spec.parts).items()},
                 "x-close-codes": _close_codes(spec),
                 "x-rules": {rule.id: rule_entry(rule) for rule in spec.behaviour.rules.values()},
             }
@@ -117,10 +125,10 @@ def _always_answers(reply: Reply, message: Message) -> bool:
     return is_plain and to.sender == message.sender and message.name in to.names
 
 
-def _server(transport: Transport) -> Json:
+def _server(kind: str) -> Json:
     return {
         "host": "{host}",
-        "protocol": _PROTOCOLS.get(transport.kind, transport.kind),
+        "protocol": _PROTOCOLS.get(kind, kind),
         "variables": {"host": {"description": "Where an implementation runs.", "default": "localhost"}},
     }
 

@@ -6,7 +6,7 @@ from sessionwire.emit.docs import phrases
 from sessionwire.emit.docs.markdown import blocks, code, sentences, series, table, value
 from sessionwire.emit.docs.phrases import duration, frames, outcome, template
 from sessionwire.emit.docs.shapes import type_of
-from sessionwire.emit.docs.site import INDEX, KINDS, Key, Page, mark
+from sessionwire.emit.docs.site import KINDS, Key, Page, mark
 from sessionwire.spec.behaviour import (
     Flow,
     Invariant,
@@ -71,7 +71,7 @@ def _implied(page: Page, rule: Rule) -> str:
             return f"The statuses and bodies are those of {page.link('contract', name)}."
     if rule.id in behaviour.shape_rules.values():
         return f"The table of fields under each {KINDS[rule.binds]} says what is valid."
-    index = "" if page.file == INDEX else INDEX
+    index = "" if page.file == page.site.index else page.site.index
     return f"See the [connection]({index}#connection) for its states and closes."
 
 

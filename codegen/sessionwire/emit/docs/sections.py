@@ -47,6 +47,7 @@ class Sections:
             ("Transport", f"WebSocket at {code(transport.path)}" if on_websocket else transport.kind),
             ("Subprotocol", transport.subprotocol and code(transport.subprotocol)),
             ("Frames", f"{transport.encoding.upper()}, {framing}"),
+            ("Also on", transport.also and f"{series(transport.also, 'and')}, {_FRAMING[transport.framing]}"),
             ("Envelope", transport.envelope and "JSON-RPC 2.0"),
             ("Told apart by", code(transport.discriminator)),
             ("Largest frame", transport.max_frame_bytes and f"{transport.max_frame_bytes:,} bytes"),

@@ -8,6 +8,7 @@ from typing import Protocol
 from urllib.parse import quote
 
 from sessionwire.emit.docs import markdown
+from sessionwire.emit.parts import stems
 from sessionwire.spec.model import Spec
 from sessionwire.spec.shapes import Array, Map, Record, Ref, Shape, Tuple, Union
 from sessionwire.spec.terms import Side
@@ -56,14 +57,16 @@ def parts(shape: Shape) -> Iterable[Shape]:
 
 
 class Site:
-    def __init__(self, spec: Spec) -> None:
+    """The pages of one endpoint. A part has a single page, among those of its parent."""
+
+    def __init__(self, spec: Spec, parent: "Site | None" = None) -> None:
         self.spec = spec
-        self.files: dict[str | None, str] = {None: INDEX}
-        for name in spec.capabilities:
-            stem = re.sub(r"[^a-z0-9_]+", "-", name.lower())
-            while f"{stem}.md" in (RULES, *self.files.values()):
-                stem += "_"
-            self.files[name] = f"{stem}.md"
+        self.parent = parent
+        self.index = parent.files[spec.endpoint] if parent else INDEX
+        """The page with the endpoint's transport, connection and routines."""
+        self.files: dict[str | None, str] = {None: self.index}
+        for name, stem in stems(spec.capabilities, ("index", "rules")).items():
+            self.files[name] = self.index if parent else f"{stem}.md"
 
         behaviour = spec.behaviour
         groups: dict[str, Mapping[str, Owned]] = {
@@ -76,7 +79,7 @@ class Site:
             "rule": behaviour.rules,
         }
         self.homes: dict[Key, str] = {
-            (kind, name): self.files[item.capability]
+            (kind, name): (parent.files if parent and kind == "parameter" else self.files)[item.capability]
             for kind, items in groups.items()
             for name, item in items.items()
         }
@@ -88,6 +91,11 @@ class Site:
                     self.users.setdefault(self.key_of(part), {})[user] = None
                 elif isinstance(part, Record):
                     self._field_names.update(field.name for field in part.fields)
+        self._parts = {self.files[name]: Site(part, self) for name, part in spec.parts.items()}
+
+    def site_of(self, file: str) -> "Site":
+        """That of the endpoint which a page is about."""
+        return self._parts.get(file, self)
 
     def _shapes(self) -> Iterable[tuple[Key, Shape]]:
         for side, kind in KINDS.items():
@@ -119,7 +127,7 @@ class Page:
     file: str
 
     def link(self, kind: str, name: object) -> str:
-        home = self.site.homes.get((kind, str(name)), INDEX)
+        home = self.site.homes.get((kind, str(name)), self.site.index)
         target = f"{'' if home == self.file else home}#{quote(anchor(kind, name))}"
         return f"[{markdown.code(str(name))}]({target})"
 

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from sessionwire.emit.site.document import Chapter, SiteError, relative
 from sessionwire.emit.site.manual import Manual
 from sessionwire.emit.site.reference import reference
+from sessionwire.emit.templates import environment
 from sessionwire.spec.model import Spec
 
 __all__ = ["Manual", "SiteError", "build"]
@@ -27,14 +26,7 @@ def build(spec: Spec, manual: Manual | None = None, others: Sequence[Spec] = ())
     if manual:
         chapters.insert(0, manual.chapter(chapters[0]))
     chapters += _others(others)
-    templates = Environment(
-        loader=PackageLoader(__name__),
-        undefined=StrictUndefined,
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    template = templates.get_template("page.html.jinja")
+    template = environment(__name__, autoescape=True).get_template("page.html.jinja")
     site = {
         document.path: template.render(
             title=chapters[0].documents[0].title,

@@ -17,7 +17,9 @@ def reference(spec: Spec, folder: str) -> Chapter:
     documents = []
     for file, source in docs.emit(spec).items():
         renderer = Renderer(link=_as_html)
-        document = renderer.document(folder + _as_html(file), source, _figures(Page(site, file), renderer))
+        document = renderer.document(
+            folder + _as_html(file), source, _figures(Page(site.site_of(file), file), renderer)
+        )
         document.label = {INDEX: "Overview", RULES: "All rules"}.get(file, document.title)
         document.searched = file != RULES  # Each rule is found where it is defined.
         documents.append(document)
@@ -31,7 +33,7 @@ def _as_html(link: str) -> str:
 def _figures(page: Page, renderer: Renderer) -> dict[str, str]:
     spec = page.site.spec
     figures = {}
-    if page.file == INDEX:
+    if page.file == page.site.index:
         figures["connection"] = states.of_connection(spec.behaviour.connection)
         for name, steps in spec.behaviour.routines.items():
             figures[anchor("routine", name)] = Sequence(page, renderer, steps).html()

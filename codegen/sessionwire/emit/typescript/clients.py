@@ -29,9 +29,9 @@ _ADDRESSES = {
 
 def runtime_modules(spec: Spec) -> list[str]:
     always = ["base", "channel", "codec", "errors", "inbox", "link", "logs", "plan", "platform", "session"]
-    transport = "websocket" if spec.transport.kind == "websocket" else "streams"
+    transports = ("websocket" if kind == "websocket" else "streams" for kind in spec.transport.kinds)
     is_cbor = spec.transport.encoding == "cbor"
-    return [*always, transport, *["cbor"] * is_cbor, *["http"] * bool(spec.contracts)]
+    return [*always, *transports, *["cbor"] * is_cbor, *["http"] * bool(spec.contracts)]
 
 
 def _camel(name: str) -> str:
@@ -82,6 +82,7 @@ class Clients:
         """What client.ts.jinja needs."""
         spec, exchanges = self._spec, self._exchanges
         codec: dict[str, Any] = {"plan": exchanges.plan}
+        codec |= {name: Code(f"checks.{name}") for name in ("checkCommand", "checkServerEvent")}
         messages = (*spec.commands.values(), *spec.events.values())
         if answered := [one.reference for one in messages if one.result is not None]:
             codec["results"] = {name: self._check(f"results.{name}") for name in answered}
@@ -92,7 +93,7 @@ class Clients:
             "codec": _value(codec),
             "event": alias("Event", [self._message(one) for one in exchanges.events]),
             "answers": [self._answer(request) for request in exchanges.requests],
-            "address": _ADDRESSES[spec.transport.kind],
+            "address": " | ".join(dict.fromkeys(_ADDRESSES[kind] for kind in spec.transport.kinds)),
             "methods": [self._command(method) for method in exchanges.commands],
             "routes": _value(routes),
             "requests": [self._request(contract) for contract in spec.contracts.values()],
@@ -100,7 +101,7 @@ class Clients:
         signatures = [parts["event"], *parts["answers"], *parts["methods"], *parts["requests"]]
         code = re.sub(_STRING_OR_COMMENT, "", "\n".join(signatures), flags=re.DOTALL)
         used = {name for name in ("Fields<", "Form<", "types.") if name in code}
-        return parts | {"used": used, "has_checks": bool(answered) or "check: checks." in parts["routes"]}
+        return parts | {"used": used}
 
     def handler(self) -> dict[str, Any]:
         """What handler.ts.jinja needs."""

@@ -29,9 +29,15 @@ class Wire:
         return [*found, *(change for _, change in self._shape_changes.values())]
 
     def _transport(self) -> Iterator[Change]:
-        for item in fields(self._old.transport):
-            was, now = getattr(self._old.transport, item.name), getattr(self._new.transport, item.name)
-            if was != now:
+        old, new = self._old.transport, self._new.transport
+        for kind in set(old.also) - set(new.also):
+            yield Change(("client",), Location(), "transport-changed", f"`{kind}` is no longer offered")
+        for kind in set(new.also) - set(old.also):
+            yield Change(SAFE, Location(), "transport-changed", f"`{kind}` is now offered too")
+        has_streams = all(one.kinds != ("websocket",) for one in (old, new))
+        for item in fields(old):
+            was, now = getattr(old, item.name), getattr(new, item.name)
+            if was != now and item.name != "also" and (has_streams or item.name != "framing"):
                 breaks = BOTH
                 if item.name == "max_frame_bytes":
                     breaks = ("client",) if was is None or (now is not None and now < was) else ("server",)
@@ -43,7 +49,7 @@ class Wire:
             message = f"the type `{name}` is gone; generated code that names it will need changing"
             yield Change(SAFE, self._old.types[name].at, "type-removed", message)
         for name, was, now in paired(self._old.capabilities, self._new.capabilities):
-            if now and now.required != bool(was and was.required):
+            if now and not self._new.parent and now.required != bool(was and was.required):
                 message = f"the capability `{name}` is {'now' if now.required else 'no longer'} required"
                 yield Change(
                     ("server",) if now.required else ("client",), now.at, "capability-changed", message

@@ -117,6 +117,10 @@ TRANSPORT = keys(
         "kind": choice(
             "What carries the frames. The default is `websocket`.", ["websocket", "stdio", "unix", "tcp"]
         ),
+        "also": one_or_more(
+            "Sockets that carry the same frames as the WebSocket.",
+            choice("A kind of socket.", ["unix", "tcp"]),
+        ),
         "path": text("The WebSocket's path. The default is `/`.", pattern=r"^/\S*$"),
         "subprotocol": text("The WebSocket's subprotocol."),
         "discriminator": text("The field that holds a message's tag. The default is `type`."),
@@ -127,7 +131,13 @@ TRANSPORT = keys(
     }
 )
 _CAPABILITY = keys(
-    {"description": DESCRIPTION, "required": flag("Whether every implementation must have it.")}
+    {
+        "description": DESCRIPTION,
+        "required": flag("Whether every implementation must have it."),
+        "transport": about(
+            "A transport of its own. It makes this an endpoint, with its own messages and types.", TRANSPORT
+        ),
+    }
 )
 _CLOSE_CODE = keys(
     {

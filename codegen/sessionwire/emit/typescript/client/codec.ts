@@ -1,6 +1,5 @@
 // Makes the frames that a client sends, and reads those that it gets.
 
-import { checkCommand, checkServerEvent } from "../checks.js";
 import { type Check, run, ValidationError } from "../runtime.js";
 import { ClientError } from "./errors.js";
 import { type Command, type Data, get, isData, type Plan } from "./plan.js";
@@ -11,6 +10,8 @@ export const RESPONSE = "response";
 
 export interface Codec {
   plan: Plan;
+  checkCommand: Check;
+  checkServerEvent: Check;
   /** The check of each JSON-RPC result, by `commands.NAME` or `events.NAME`. */
   results?: { [key: string]: Check };
   encoding?: { encode(value: unknown): Uint8Array; decode(frame: string | Uint8Array): unknown };
@@ -57,7 +58,7 @@ export function frameOf(codec: Codec, name: string, given: unknown): Data {
 }
 
 /** Throws if the spec does not allow the frame. */
-export function write({ plan, encoding }: Codec, frame: Data): string | Uint8Array {
+export function write({ plan, encoding, checkCommand }: Codec, frame: Data): string | Uint8Array {
   validate(checkCommand, frame);
   const data = encoding ? encoding.encode(frame) : JSON.stringify(frame);
   const limit = plan.maxFrameBytes ?? Infinity;
@@ -68,20 +69,22 @@ export function write({ plan, encoding }: Codec, frame: Data): string | Uint8Arr
 }
 
 /** The events in a frame, with batches unpacked. */
-export function read({ plan, encoding }: Codec, data: string | Uint8Array): Incoming[] {
+export function read(codec: Codec, data: string | Uint8Array): Incoming[] {
+  const { encoding } = codec;
   try {
-    return unpack(plan, encoding ? encoding.decode(data) : JSON.parse(toText(data)), data.length);
+    return unpack(codec, encoding ? encoding.decode(data) : JSON.parse(toText(data)), data.length);
   } catch (cause) {
     const error = new ClientError(`the server sent an unreadable frame: ${(cause as Error).message}`);
     return [{ name: "", frame: {}, error, size: data.length }];
   }
 }
 
-function unpack(plan: Plan, value: unknown, size: number): Incoming[] {
+function unpack(codec: Codec, value: unknown, size: number): Incoming[] {
+  const { plan, checkServerEvent } = codec;
   const frame = isData(value) ? value : {};
   const tag = get(frame, plan.tag) ?? (plan.jsonrpc ? RESPONSE : "");
   const name = typeof tag === "string" ? tag : "";
   const items = get(frame, get(plan.batches, name));
-  if (Array.isArray(items)) return items.flatMap((item) => unpack(plan, item, Math.ceil(size / items.length)));
+  if (Array.isArray(items)) return items.flatMap((item) => unpack(codec, item, Math.ceil(size / items.length)));
   return [{ name, frame, error: faultOf(checkServerEvent, value), size }];
 }
