@@ -30,6 +30,11 @@ class AgentInfo:
     """Whether a run costs nothing and changes nothing, so that the conformance suite may start runs."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     """Values for the spec's parameters, which the suite reads from the discovery document."""
+    follows_history: bool = False
+    """Whether its context comes from a step's history and memory alone. Forks, going back to a checkpoint
+    and compaction change those, so they are refused unless it does."""
+    summary_prompt: str | None = None
+    """What to say to have it summarise its context. Without it, whoever compacts must bring a summary."""
 
     def __post_init__(self) -> None:
         if not self.models or not all("/" in model.id and model.thinking_levels for model in self.models):
@@ -166,6 +171,10 @@ class _UnsavedMemory:
         self._values |= values
 
 
+async def _no_source() -> None:
+    return None
+
+
 async def _no_events(after: int = 0, /) -> AsyncIterator[DurableEvent]:
     events: Sequence[DurableEvent] = ()
     for event in events:
@@ -185,10 +194,14 @@ class Step:
     results: Sequence[tuple[ToolCall, ToolResult]]
     """The last step's tools, in the order that they were asked for."""
     history: Callable[[], Awaitable[list[DurableEvent]]]
-    """Reads the whole session so far, `prompt` included."""
+    """Reads the session so far, `prompt` included. What a restore undid is left out, and what was compacted
+    is one user message that holds the summary."""
     events: Events = field(default=_no_events)
     """The same with one page in memory at a time: all of it, or what follows a `seq`."""
     memory: Memory = field(default_factory=_UnsavedMemory)
+    """It is empty in a new fork, and after a restore or a compaction."""
+    source_memory: Callable[[], Awaitable[Mapping[str, Any] | None]] = field(default=_no_source)
+    """In a new fork, reads the memory of its source. None once the source has gone past the fork's point."""
     on_end: Callable[[Callable[[], None]], None] = field(default=lambda _: None)
     """Has a function called once, as soon as this run is cancelled or over, even between steps."""
 

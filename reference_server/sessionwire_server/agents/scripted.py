@@ -1,8 +1,10 @@
 """An agent with no model behind it. It is deterministic and free, and touches none of the user's files."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator, Callable
 
+from sessionwire_protocol import MessageEvent
 from sessionwire_server.agents import scripted_tools
 from sessionwire_server.agents.base import (
     AgentInfo,
@@ -17,6 +19,7 @@ from sessionwire_server.agents.base import (
 )
 from sessionwire_server.text import shorten
 
+_RECALLED = 20
 _LONG_PARTS = 30
 _LONG_PAUSE_SECONDS = 0.02
 
@@ -29,6 +32,8 @@ _COMMANDS = {
     "/delegate-permission": "Hand a subagent a task that needs permission",
     "/reply": "Reply to a review's comment",
     "/warn": "Give a warning before the answer",
+    "/recall": "Repeat what the user has said, as far as the agent was given it",
+    "/summary": "Count the messages that the agent was given",
     "/fail": "Fail, as a model call can",
 }
 _TOOLS: dict[str, Callable[[], list[ToolCall]]] = {
@@ -61,6 +66,8 @@ class ScriptedAgent:
         ),
         commands=_COMMANDS,
         free_turns=True,
+        follows_history=True,
+        summary_prompt="/summary",
         parameters={
             "prompt": "Say hello.",
             "long_prompt": "/long Take your time.",
@@ -68,6 +75,7 @@ class ScriptedAgent:
             "tool_prompt": "/tools Show what you can do.",
             "image_prompt": "/image Draw something.",
             "subagent_prompt": "/subagent Ask for help.",
+            "recall_prompt": "/recall What have I said?",
             "failing_prompt": "/fail This will not work.",
             "permission_prompt": "/permission Ask me first.",
             "subagent_permission_prompt": "/delegate-permission Have a subagent ask me first.",
@@ -106,6 +114,8 @@ async def _script(step: Step) -> AsyncIterator[Output]:
         for part in range(1, _LONG_PARTS + 1):
             yield Text(f"Part {part} of {_LONG_PARTS}.\n")
             await asyncio.sleep(_LONG_PAUSE_SECONDS)
+    elif keyword in ("/recall", "/summary"):
+        yield Text(await _look_back(step, quoting=keyword == "/recall"))
     elif keyword in _TOOLS:
         yield Text("I will use ")
         yield Text("my tools.")
@@ -119,3 +129,16 @@ async def _script(step: Step) -> AsyncIterator[Output]:
             yield Text(f"You sent: {', '.join(file.name for file in step.prompt.attachments)}.")
         if step.prompt.comment_id or keyword == "/reply":
             yield Text("\n\n```reply\nNoted, and thank you for the comment.\n```")
+
+
+async def _look_back(step: Step, *, quoting: bool) -> str:
+    count, said = 0, deque[str](maxlen=_RECALLED + 1)
+    async for event in step.events():
+        if isinstance(event, MessageEvent):
+            count += 1
+            if event.role == "user":
+                said.append(f"- {shorten(event.text)}")
+    # The last of them is the prompt.
+    return "\n".join(
+        [f"Messages before this one: {max(count - 1, 0)}.", *(list(said)[:-1] if quoting else ())]
+    )

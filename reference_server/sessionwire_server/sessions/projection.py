@@ -14,6 +14,7 @@ from sessionwire_protocol import (
     ToolView,
 )
 from sessionwire_server.journal import Entry, Event, Journal
+from sessionwire_server.sessions.ancestry import stretches
 from sessionwire_server.sessions.records import prompt_of
 
 _PAGE = 500
@@ -69,11 +70,24 @@ def _notice(seq: int, event: Event) -> DurableEvent:
     return NoticeEvent(seq=seq, severity="warn", text=event.payload["error"])
 
 
+def _compacted(seq: int, event: Event) -> DurableEvent:
+    text = f"From here the agent is given this summary in place of all above:\n\n{event.payload['summary']}"
+    return NoticeEvent(seq=seq, severity="info", text=text)
+
+
+def _restored(seq: int, event: Event) -> DurableEvent:
+    name = event.payload.get("label") or event.payload["checkpoint_id"]
+    text = f"The agent went back to checkpoint “{name}”, and forgot what followed. No file was put back."
+    return NoticeEvent(seq=seq, severity="info", text=text)
+
+
 _PROJECTIONS: dict[str, Callable[[int, Event], DurableEvent]] = {
     "USER_MESSAGE": _user_message,
     "AGENT_MESSAGE_END": _assistant_message,
     "TOOL_EXECUTION_END": _tool_result,
     "RUNTIME_ERROR": _notice,
+    "COMPACTION_END": _compacted,
+    "CHECKPOINT_RESTORED": _restored,
 }
 
 
@@ -87,8 +101,12 @@ def project(entry: Entry) -> DurableEvent | None:
 
 
 async def head(journal: Journal, session_id: str) -> int:
-    last = await journal.read(session_id, types=_PROJECTIONS, reverse=True, limit=1)
-    return last[0].sequence if last else 0
+    if last := await journal.read(session_id, types=_PROJECTIONS, reverse=True, limit=1):
+        return last[0].sequence
+    inherited = 0
+    async for entry in entries(journal, session_id, 0, _PROJECTIONS):
+        inherited = entry.sequence
+    return inherited
 
 
 async def history(journal: Journal, session_id: str, after: int, through: int) -> list[DurableEvent]:
@@ -120,4 +138,8 @@ async def entries(
 
 async def _read(journal: Journal, session_id: str, after: int, types: Collection[str] | None) -> list[Entry]:
     """A page, so that memory is bounded and other sessions are served in between."""
-    return await journal.read(session_id, after=after, types=types, limit=_PAGE, max_bytes=_PAGE_BYTES)
+    for thread, through in reversed([each async for each in stretches(journal, session_id, after)]):
+        found = await journal.read(thread, after=after, types=types, limit=_PAGE, max_bytes=_PAGE_BYTES)
+        if found := [entry for entry in found if entry.sequence <= through]:
+            return found
+    return []

@@ -12,7 +12,7 @@ from sessionwire_protocol import ToolView
 from sessionwire_server.agents import Attachment, Prompt, ToolResult, Usage
 from sessionwire_server.journal import Event, SessionRow
 
-USER, AGENT, RUNTIME = "user", "coder_agent", "runtime"
+USER, AGENT, RUNTIME, COMPACTOR = "user", "coder_agent", "runtime", "compactor"
 
 StopReason = Literal["stop", "tool_use", "error", "aborted"]
 

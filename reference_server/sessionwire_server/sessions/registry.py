@@ -13,7 +13,7 @@ from sessionwire_server.errors import Refusal, StoreError
 from sessionwire_server.files import FileStore
 from sessionwire_server.journal import Journal, SessionRow, new_id, now_ms
 from sessionwire_server.metrics import Metrics
-from sessionwire_server.sessions import projection, records
+from sessionwire_server.sessions import ancestry, projection, records
 from sessionwire_server.sessions.feed import Feed
 from sessionwire_server.sessions.models import default_thinking
 from sessionwire_server.sessions.permissions import Permissions
@@ -104,8 +104,9 @@ class Sessions:
         if not _CALL_ID.fullmatch(call_id):
             raise Refusal(f"malformed call id: {shorten(call_id)}")
         child_id = f"{parent.id}.{call_id}"
-        if child := await self._find(child_id):
-            return child
+        async for stretch in ancestry.stretches(self.journal, parent.id):
+            if child := await self._find(f"{stretch.session_id}.{call_id}"):
+                return child
         if not parent.has_open_call(call_id):
             raise Refusal(f"no subagent log for call {call_id}")
         row = _new_row(child_id, parent.row.cwd, parent.row.model, parent.row.thinking, parent.id)

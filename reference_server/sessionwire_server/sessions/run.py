@@ -10,9 +10,8 @@ from sessionwire_protocol import ErrorEvent, MessageRetireEvent, MessageStartEve
 from sessionwire_server.agents import Step, ToolCall, ToolResult
 from sessionwire_server.errors import StoreError
 from sessionwire_server.journal import Entry, Event
-from sessionwire_server.sessions import projection, records
+from sessionwire_server.sessions import context, memory, records
 from sessionwire_server.sessions.live import LiveMessage
-from sessionwire_server.sessions.memory import JournalMemory
 from sessionwire_server.sessions.records import AGENT, RUNTIME, caused
 from sessionwire_server.text import describe
 
@@ -42,7 +41,7 @@ class Run:
         self._stop = asyncio.get_running_loop().create_future()
         self._results: list[tuple[ToolCall, ToolResult]] = []
         self._unwritten: list[Event] = []  # bookkeeping that no client sees: it rides on the next commit
-        self._memory = JournalMemory(session, self.message)
+        self._memory = memory.JournalMemory(session, self.message)
         self._on_end: list[Callable[[], None]] = []
         self._task = session.host.spawn(self._run(opening))
 
@@ -106,7 +105,7 @@ class Run:
         request = caused(cause, AGENT, "AGENT_TURN_REQUESTED", reason=reason if from_user else "tool_results")
         start = caused(request, AGENT, "AGENT_MESSAGE_START", model=records.model_ref(session.row.model))
         self._unwritten += [request, start]
-        head = session.head
+        head, journal = session.head, session.host.journal
         step = Step(
             session_id=session.id,
             cwd=session.row.cwd,
@@ -114,9 +113,10 @@ class Run:
             thinking=session.row.thinking,
             prompt=records.prompt_of(cause) if from_user else None,
             results=self._results,
-            history=lambda: session.history(0, head),
-            events=lambda after=0: projection.events(session.host.journal, session.id, after, head),
+            history=lambda: context.whole(journal, session.id, head),
+            events=lambda after=0: context.events(journal, session.id, after, head),
             memory=self._memory,
+            source_memory=lambda: memory.of_source(journal, session.id),
             on_end=self._on_end.append,
         )
 

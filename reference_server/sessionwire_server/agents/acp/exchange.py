@@ -33,7 +33,8 @@ class Exchange:
         usage = Usage()
         while self._current or self._unsent:
             if self._current is None:
-                link = await self._pool.take(step.session_id, step.cwd)
+                kept = (await step.memory.read()).get("session")
+                link = await self._pool.take(step.session_id, step.cwd, kept)
                 if link.session_id is None and (notice := await self._open(link, step)):
                     yield notice
                 self._current = link, await self._begin(link, step)
@@ -59,7 +60,8 @@ class Exchange:
         memory = await step.memory.read()
         await link.initialize()
         if "session" not in memory:
-            await link.create(step.cwd)
+            if not await _fork(link, step):
+                await link.create(step.cwd)
             return None
         if memory["cwd"] != step.cwd:
             reason = "the directory has changed"
@@ -95,6 +97,21 @@ class Exchange:
         turn, self._unsent = link.prompt(content), []
         await step.memory.update(told=said[-1].seq)
         return turn
+
+
+async def _fork(link: Link, step: Step) -> bool:
+    """ACP forks a session as it is now, which will do only while the source is where the fork was made."""
+    source = await step.source_memory()
+    if not source or source.get("cwd") != step.cwd:
+        return False
+    try:
+        copy = await link.fork(source["session"], step.cwd)
+    except AgentRefusal:
+        return False
+    if await step.source_memory() != source:
+        return False
+    await step.memory.update(session=copy, cwd=step.cwd, told=source["told"], cost=0, failures=0)
+    return True
 
 
 async def _used(link: Link, turn: Turn, step: Step, before: Usage) -> Usage:

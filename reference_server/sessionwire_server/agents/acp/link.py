@@ -71,6 +71,7 @@ class Link:
         self._offer.learn_name(answer.agent_info)
 
     async def create(self, cwd: str) -> None:
+        self.session_id = None  # so that updates for the new one are heard before its id is known
         created = await self._request(
             "session/new", schema.NewSessionRequest(cwd=cwd, mcp_servers=[]), Created
         )
@@ -88,6 +89,16 @@ class Link:
         else:
             raise AgentRefusal("the agent cannot load sessions")
         self._opened(session_id, cwd, opened)
+
+    async def fork(self, session_id: str, cwd: str) -> str:
+        """Have the agent copy one of its sessions. Raises `AgentRefusal` if it will not."""
+        if not self._can.session_capabilities or self._can.session_capabilities.fork is None:
+            raise AgentRefusal("the agent cannot fork sessions")
+        request = schema.ForkSessionRequest(session_id=session_id, cwd=cwd, mcp_servers=[])
+        created = await self._request("session/fork", request, Created)
+        await self.peer.quiet(_REPLAY_SECONDS)
+        self._opened(created.session_id, cwd, created)
+        return created.session_id
 
     async def configure(self, model: str, thinking: str) -> None:
         """A choice that this session of the agent does not offer is left to the agent."""

@@ -9,7 +9,15 @@ from pydantic import BaseModel, Field, ValidationError
 
 from sessionwire_server.agents.base import AgentInfo, Model
 
-UNKNOWN = AgentInfo(version="unknown", models=[Model(id="agent/default", label="The agent's default")])
+UNKNOWN = AgentInfo(
+    version="unknown",
+    models=[Model(id="agent/default", label="The agent's default")],
+    follows_history=True,
+    summary_prompt=(
+        "Summarise our conversation for someone who will carry on from the summary alone: the goal, what was "
+        "decided, which files were changed, and what is left. Use no tools, and at most 1,500 words."
+    ),
+)
 
 
 @dataclass
