@@ -27,3 +27,8 @@ capabilities:
       of its own. It shares the WebSocket of `core` and needs no attach, and a connection hears of changes only
       after `thread.watch`. The `agent` commands, their state and their limits are those of cueloop's thread
       agent. The frames that carry them and the `thread` commands are our decision.
+  journal:
+    description: >-
+      Everything that happened, as typed events with their causes: append, query, and follow. It shares the
+      WebSocket of `core`, and needs no attach. The envelope, the 44 types and the filters have the names
+      that pizza's event store gives them; the frames that carry them and the limits are our decision.

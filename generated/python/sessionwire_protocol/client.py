@@ -54,6 +54,14 @@ Event: TypeAlias = (
     | wire.SessionReadEvent
     | wire.SessionsChangedEvent
     | wire.UpdateStateEvent
+    | wire.JournalAppendedEvent
+    | wire.JournalPageEvent
+    | wire.JournalStatusEvent
+    | wire.JournalSubscribedEvent
+    | wire.JournalUnsubscribedEvent
+    | wire.JournalErrorEvent
+    | wire.JournalDeliveryEvent
+    | wire.JournalCaughtUpEvent
     | wire.PermissionRequestEvent
     | wire.PermissionResolvedEvent
     | wire.ReviewThreadEvent
@@ -305,6 +313,155 @@ class Client(BaseClient[Event]):
         """
         fields = {"id": id, "force": force}
         return await self._call("reload", fields, timeout)
+
+    async def journal_append(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        event: wire.JournalInput,
+        timeout: float | None = None,
+    ) -> wire.JournalAppendedEvent | wire.JournalErrorEvent:
+        """Store one event. The answer comes once it would survive a crash. Only the server writes the
+        events of its sessions: it fails with `session_owned` if `thread_id` is the id of a session, or
+        that id with a dot and more after it, or if `caused_by` or `correlation_id` is the id of a
+        session's event.
+        """
+        fields = {"id": id, "event": event}
+        return await self._call("journal.append", fields, timeout)
+
+    async def journal_append_batch(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        events: list[wire.JournalInput],
+        timeout: float | None = None,
+    ) -> wire.JournalAppendedEvent | wire.JournalErrorEvent:
+        """Store all of these events, in order and with no other between them, or none. Each is treated as
+        by `journal.append`, so a key that comes twice gives the same event twice.
+        """
+        fields = {"id": id, "events": events}
+        return await self._call("journal.append_batch", fields, timeout)
+
+    async def journal_get(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        event_id: wire.JournalName,
+        timeout: float | None = None,
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+        """Read one event. The page is empty if no event has the id."""
+        fields = {"id": id, "event_id": event_id}
+        return await self._call("journal.get", fields, timeout)
+
+    async def journal_query(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        after: wire.JournalName | MISSING = MISSING,
+        after_sequence: wire.JournalInteger | MISSING = MISSING,
+        types: list[wire.JournalName] | MISSING = MISSING,
+        actor_ids: list[wire.JournalName] | MISSING = MISSING,
+        thread_id: wire.JournalName | MISSING = MISSING,
+        before: wire.JournalName | MISSING = MISSING,
+        before_sequence: wire.JournalInteger | MISSING = MISSING,
+        caused_by: wire.JournalName | MISSING = MISSING,
+        reverse: bool | MISSING = MISSING,
+        limit: int | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+        """Read events in order of sequence. While the page says `more`, ask again with the sequence of
+        its last event as `after_sequence`, or in reverse as `before_sequence`. That an unknown `after`
+        or `before` fails, and is not ignored, is our decision.
+        """
+        fields = {
+            "id": id,
+            "after": after,
+            "after_sequence": after_sequence,
+            "types": types,
+            "actor_ids": actor_ids,
+            "thread_id": thread_id,
+            "before": before,
+            "before_sequence": before_sequence,
+            "caused_by": caused_by,
+            "reverse": reverse,
+            "limit": limit,
+        }
+        return await self._call("journal.query", fields, timeout)
+
+    async def journal_latest(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        count: wire.JournalInteger,
+        timeout: float | None = None,
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+        """Read the newest events, the oldest of them first. `more` says that there are older ones, which
+        `journal.query` can read.
+        """
+        fields = {"id": id, "count": count}
+        return await self._call("journal.latest", fields, timeout)
+
+    async def journal_causal_chain(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        event_id: wire.JournalName,
+        limit: int | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+        """Read why an event happened: its causes, the root first and the event itself last. The chain
+        stops at a cause that is not in the journal, and is empty for an unknown id. A long one comes
+        from its end: while the page says `more`, ask again for the `caused_by` of its first event.
+        """
+        fields = {"id": id, "event_id": event_id, "limit": limit}
+        return await self._call("journal.causal_chain", fields, timeout)
+
+    async def journal_head(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> wire.JournalErrorEvent | wire.JournalStatusEvent:
+        """Ask how far the journal reaches."""
+        fields = {"id": id}
+        return await self._call("journal.head", fields, timeout)
+
+    async def journal_subscribe(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        after: wire.JournalName | MISSING = MISSING,
+        after_sequence: wire.JournalInteger | MISSING = MISSING,
+        types: list[wire.JournalName] | MISSING = MISSING,
+        actor_ids: list[wire.JournalName] | MISSING = MISSING,
+        thread_id: wire.JournalName | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> wire.JournalErrorEvent | wire.JournalSubscribedEvent:
+        """Follow the journal. After `journal.subscribed` come the stored events past `after` or
+        `after_sequence`, then `journal.caught_up`, then each new event, with none missed or repeated.
+        With neither field only new events come. The command's `id` names the subscription, and an
+        attach does not end it. The replay is our decision.
+        """
+        fields = {
+            "id": id,
+            "after": after,
+            "after_sequence": after_sequence,
+            "types": types,
+            "actor_ids": actor_ids,
+            "thread_id": thread_id,
+        }
+        return await self._call("journal.subscribe", fields, timeout)
+
+    async def journal_unsubscribe(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        subscription_id: str,
+        timeout: float | None = None,
+    ) -> wire.JournalUnsubscribedEvent:
+        """End a subscription. Nothing of it follows the answer. It succeeds for an unknown one too."""
+        fields = {"id": id, "subscription_id": subscription_id}
+        return await self._call("journal.unsubscribe", fields, timeout)
 
     async def watch_permissions(
         self,
@@ -731,6 +888,14 @@ _CODEC = Codec(
             "session_read",
             "sessions_changed",
             "update_state",
+            "journal.appended",
+            "journal.page",
+            "journal.status",
+            "journal.subscribed",
+            "journal.unsubscribed",
+            "journal.error",
+            "journal.delivery",
+            "journal.caught_up",
             "permission_request",
             "permission_resolved",
             "review.thread",
@@ -762,6 +927,15 @@ _CODEC = Codec(
             "watch_subagent": Command(id_field="id", id_kind="string"),
             "unwatch_subagent": Command(id_field="id", id_kind="string"),
             "reload": Command(id_field="id", id_kind="string"),
+            "journal.append": Command(id_field="id", id_kind="string"),
+            "journal.append_batch": Command(id_field="id", id_kind="string"),
+            "journal.get": Command(id_field="id", id_kind="string"),
+            "journal.query": Command(id_field="id", id_kind="string"),
+            "journal.latest": Command(id_field="id", id_kind="string"),
+            "journal.causal_chain": Command(id_field="id", id_kind="string"),
+            "journal.head": Command(id_field="id", id_kind="string"),
+            "journal.subscribe": Command(id_field="id", id_kind="string"),
+            "journal.unsubscribe": Command(id_field="id", id_kind="string"),
             "watch_permissions": Command(id_field="id", id_kind="string"),
             "unwatch_permissions": Command(id_field="id", id_kind="string"),
             "answer_permission": Command(id_field="id", id_kind="string"),
@@ -806,6 +980,31 @@ _CODEC = Codec(
                     ],
                 ),
                 by=Pattern(names=["response"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["journal.append", "journal.append_batch"]),
+                by=Pattern(names=["journal.appended", "journal.error"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["journal.causal_chain", "journal.get", "journal.latest", "journal.query"]),
+                by=Pattern(names=["journal.error", "journal.page"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["journal.head"]),
+                by=Pattern(names=["journal.error", "journal.status"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["journal.subscribe"]),
+                by=Pattern(names=["journal.error", "journal.subscribed"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["journal.unsubscribe"]),
+                by=Pattern(names=["journal.unsubscribed"]),
                 match="id",
             ),
             Exchange(

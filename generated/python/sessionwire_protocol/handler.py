@@ -12,6 +12,12 @@ __all__ = ["Handler", "Reply", "dispatch"]
 
 Reply: TypeAlias = (
     wire.ResponseEvent
+    | wire.JournalAppendedEvent
+    | wire.JournalErrorEvent
+    | wire.JournalPageEvent
+    | wire.JournalStatusEvent
+    | wire.JournalSubscribedEvent
+    | wire.JournalUnsubscribedEvent
     | wire.ReviewErrorEvent
     | wire.ReviewStateEvent
     | wire.ReviewDiagnosticsEvent
@@ -115,6 +121,96 @@ class Handler(Protocol):
         progress as `update_state`. It needs no attach, and fails while any session has a run in
         flight.
         """
+
+    @abstractmethod
+    async def journal_append(
+        self,
+        command: wire.JournalAppendCommand,
+        /,
+    ) -> wire.JournalAppendedEvent | wire.JournalErrorEvent:
+        """Store one event. The answer comes once it would survive a crash. Only the server writes the
+        events of its sessions: it fails with `session_owned` if `thread_id` is the id of a session, or
+        that id with a dot and more after it, or if `caused_by` or `correlation_id` is the id of a
+        session's event.
+        """
+
+    @abstractmethod
+    async def journal_append_batch(
+        self,
+        command: wire.JournalAppendBatchCommand,
+        /,
+    ) -> wire.JournalAppendedEvent | wire.JournalErrorEvent:
+        """Store all of these events, in order and with no other between them, or none. Each is treated as
+        by `journal.append`, so a key that comes twice gives the same event twice.
+        """
+
+    @abstractmethod
+    async def journal_get(
+        self,
+        command: wire.JournalGetCommand,
+        /,
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+        """Read one event. The page is empty if no event has the id."""
+
+    @abstractmethod
+    async def journal_query(
+        self,
+        command: wire.JournalQueryCommand,
+        /,
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+        """Read events in order of sequence. While the page says `more`, ask again with the sequence of
+        its last event as `after_sequence`, or in reverse as `before_sequence`. That an unknown `after`
+        or `before` fails, and is not ignored, is our decision.
+        """
+
+    @abstractmethod
+    async def journal_latest(
+        self,
+        command: wire.JournalLatestCommand,
+        /,
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+        """Read the newest events, the oldest of them first. `more` says that there are older ones, which
+        `journal.query` can read.
+        """
+
+    @abstractmethod
+    async def journal_causal_chain(
+        self,
+        command: wire.JournalCausalChainCommand,
+        /,
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+        """Read why an event happened: its causes, the root first and the event itself last. The chain
+        stops at a cause that is not in the journal, and is empty for an unknown id. A long one comes
+        from its end: while the page says `more`, ask again for the `caused_by` of its first event.
+        """
+
+    @abstractmethod
+    async def journal_head(
+        self,
+        command: wire.JournalHeadCommand,
+        /,
+    ) -> wire.JournalErrorEvent | wire.JournalStatusEvent:
+        """Ask how far the journal reaches."""
+
+    @abstractmethod
+    async def journal_subscribe(
+        self,
+        command: wire.JournalSubscribeCommand,
+        /,
+    ) -> wire.JournalErrorEvent | wire.JournalSubscribedEvent:
+        """Follow the journal. After `journal.subscribed` come the stored events past `after` or
+        `after_sequence`, then `journal.caught_up`, then each new event, with none missed or repeated.
+        With neither field only new events come. The command's `id` names the subscription, and an
+        attach does not end it. The replay is our decision.
+        """
+
+    @abstractmethod
+    async def journal_unsubscribe(
+        self,
+        command: wire.JournalUnsubscribeCommand,
+        /,
+    ) -> wire.JournalUnsubscribedEvent:
+        """End a subscription. Nothing of it follows the answer. It succeeds for an unknown one too."""
 
     @abstractmethod
     async def watch_permissions(self, command: wire.WatchPermissionsCommand, /) -> wire.ResponseEvent:
@@ -325,6 +421,15 @@ _METHODS: dict[type, str] = {
     wire.WatchSubagentCommand: "watch_subagent",
     wire.UnwatchSubagentCommand: "unwatch_subagent",
     wire.ReloadCommand: "reload",
+    wire.JournalAppendCommand: "journal_append",
+    wire.JournalAppendBatchCommand: "journal_append_batch",
+    wire.JournalGetCommand: "journal_get",
+    wire.JournalQueryCommand: "journal_query",
+    wire.JournalLatestCommand: "journal_latest",
+    wire.JournalCausalChainCommand: "journal_causal_chain",
+    wire.JournalHeadCommand: "journal_head",
+    wire.JournalSubscribeCommand: "journal_subscribe",
+    wire.JournalUnsubscribeCommand: "journal_unsubscribe",
     wire.WatchPermissionsCommand: "watch_permissions",
     wire.UnwatchPermissionsCommand: "unwatch_permissions",
     wire.AnswerPermissionCommand: "answer_permission",

@@ -6,7 +6,7 @@ from __future__ import annotations
 from enum import IntEnum
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import MISSING, Field, StrictBool, StrictBytes, StrictStr
+from pydantic import MISSING, ConfigDict, Field, StrictBool, StrictBytes, StrictStr
 
 from ._base import Exact, Integer, Number, Tagged, Where, WireModel
 from ._patterns import Matches
@@ -448,6 +448,824 @@ ViewBlock: TypeAlias = Annotated[
     Field(discriminator="kind"),
 ]
 """One piece of a tool's view. Blocks are told apart by `kind`, and nest in sections and lists."""
+
+
+class JournalTypedEventUserMessagePayload(WireModel):
+    content: StrictStr | list[JournalContentBlock]
+    images: list[JournalImage] | MISSING = MISSING
+    raw_input: StrictStr | MISSING = MISSING
+    """What was typed before anything was expanded."""
+
+
+class JournalTypedEventUserMessage(WireModel):
+    """A person said something."""
+
+    type: Literal["USER_MESSAGE"] = "USER_MESSAGE"
+    payload: JournalTypedEventUserMessagePayload
+
+
+class JournalTypedEventUserApprovalPayload(WireModel):
+    intent_event_id: StrictStr
+
+
+class JournalTypedEventUserApproval(WireModel):
+    """A person allowed an intent."""
+
+    type: Literal["USER_APPROVAL"] = "USER_APPROVAL"
+    payload: JournalTypedEventUserApprovalPayload
+
+
+class JournalTypedEventUserRejectionPayload(WireModel):
+    intent_event_id: StrictStr
+    reason: StrictStr | MISSING = MISSING
+
+
+class JournalTypedEventUserRejection(WireModel):
+    """A person turned an intent down."""
+
+    type: Literal["USER_REJECTION"] = "USER_REJECTION"
+    payload: JournalTypedEventUserRejectionPayload
+
+
+class JournalTypedEventUserInterruptPayload(WireModel):
+    content: StrictStr | list[JournalContentBlock] | MISSING = MISSING
+    images: list[JournalImage] | MISSING = MISSING
+    reason: StrictStr | MISSING = MISSING
+
+
+class JournalTypedEventUserInterrupt(WireModel):
+    """A person broke in on a run."""
+
+    type: Literal["USER_INTERRUPT"] = "USER_INTERRUPT"
+    payload: JournalTypedEventUserInterruptPayload
+
+
+class JournalTypedEventUserFollowupQueuedPayload(WireModel):
+    content: StrictStr | list[JournalContentBlock]
+    images: list[JournalImage] | MISSING = MISSING
+
+
+class JournalTypedEventUserFollowupQueued(WireModel):
+    """A message waits for the agent to be ready for it."""
+
+    type: Literal["USER_FOLLOWUP_QUEUED"] = "USER_FOLLOWUP_QUEUED"
+    payload: JournalTypedEventUserFollowupQueuedPayload
+
+
+class JournalTypedEventUserConfigChangePayload(WireModel):
+    key: StrictStr
+    old_value: Any
+    new_value: Any
+
+
+class JournalTypedEventUserConfigChange(WireModel):
+    """A person gave a setting another value."""
+
+    type: Literal["USER_CONFIG_CHANGE"] = "USER_CONFIG_CHANGE"
+    payload: JournalTypedEventUserConfigChangePayload
+
+
+class JournalTypedEventAgentTurnRequestedPayload(WireModel):
+    reason: Literal["user_message", "tool_results", "retry", "steer", "follow_up"]
+    retry_attempt: Number | MISSING = MISSING
+    """Counted from 0."""
+
+
+class JournalTypedEventAgentTurnRequested(WireModel):
+    """There is cause to call the model again."""
+
+    type: Literal["AGENT_TURN_REQUESTED"] = "AGENT_TURN_REQUESTED"
+    payload: JournalTypedEventAgentTurnRequestedPayload
+
+
+class JournalTypedEventAgentTurnStartPayload(WireModel):
+    message_count: Number
+
+
+class JournalTypedEventAgentTurnStart(WireModel):
+    """A turn began."""
+
+    type: Literal["AGENT_TURN_START"] = "AGENT_TURN_START"
+    payload: JournalTypedEventAgentTurnStartPayload
+
+
+class JournalTypedEventAgentTurnEndPayload(WireModel):
+    tool_calls_count: Number
+    duration_ms: Number | MISSING = MISSING
+
+
+class JournalTypedEventAgentTurnEnd(WireModel):
+    """A turn is over, though another may follow it."""
+
+    type: Literal["AGENT_TURN_END"] = "AGENT_TURN_END"
+    payload: JournalTypedEventAgentTurnEndPayload
+
+
+class JournalTypedEventAgentTurnCompletedPayload(WireModel):
+    reason: Literal["stop", "length", "aborted", "error"]
+    error_message: StrictStr | MISSING = MISSING
+
+
+class JournalTypedEventAgentTurnCompleted(WireModel):
+    """All the work that a message led to is over."""
+
+    type: Literal["AGENT_TURN_COMPLETED"] = "AGENT_TURN_COMPLETED"
+    payload: JournalTypedEventAgentTurnCompletedPayload
+
+
+class JournalTypedEventAgentThinkingStartPayload(WireModel):
+    model: StrictStr | MISSING = MISSING
+
+
+class JournalTypedEventAgentThinkingStart(WireModel):
+    """The model began to think."""
+
+    type: Literal["AGENT_THINKING_START"] = "AGENT_THINKING_START"
+    payload: JournalTypedEventAgentThinkingStartPayload
+
+
+class JournalTypedEventAgentThinkingEndPayload(WireModel):
+    duration_ms: Number | MISSING = MISSING
+
+
+class JournalTypedEventAgentThinkingEnd(WireModel):
+    """The model stopped thinking."""
+
+    type: Literal["AGENT_THINKING_END"] = "AGENT_THINKING_END"
+    payload: JournalTypedEventAgentThinkingEndPayload
+
+
+class JournalTypedEventAgentMessageStartPayload(WireModel):
+    model: JournalModel
+
+
+class JournalTypedEventAgentMessageStart(WireModel):
+    """The model began an answer."""
+
+    type: Literal["AGENT_MESSAGE_START"] = "AGENT_MESSAGE_START"
+    payload: JournalTypedEventAgentMessageStartPayload
+
+
+class JournalTypedEventAgentMessageChunkPayload(WireModel):
+    chunk: Any
+
+
+class JournalTypedEventAgentMessageChunk(WireModel):
+    """A piece of an answer. That it is stored like any other event is our decision."""
+
+    type: Literal["AGENT_MESSAGE_CHUNK"] = "AGENT_MESSAGE_CHUNK"
+    payload: JournalTypedEventAgentMessageChunkPayload
+
+
+class JournalTypedEventAgentMessageEndPayload(WireModel):
+    content: list[JournalContentBlock]
+    model: JournalModel
+    usage: JournalTokenUsage
+    stop_reason: Literal["stop", "tool_use", "length", "error", "aborted"]
+    error_message: StrictStr | MISSING = MISSING
+
+
+class JournalTypedEventAgentMessageEnd(WireModel):
+    """A whole answer."""
+
+    type: Literal["AGENT_MESSAGE_END"] = "AGENT_MESSAGE_END"
+    payload: JournalTypedEventAgentMessageEndPayload
+
+
+class JournalTypedEventAgentErrorPayload(WireModel):
+    error: StrictStr
+    stack: StrictStr | MISSING = MISSING
+    retryable: StrictBool | MISSING = MISSING
+    causing_event_id: StrictStr | MISSING = MISSING
+
+
+class JournalTypedEventAgentError(WireModel):
+    """The agent failed."""
+
+    type: Literal["AGENT_ERROR"] = "AGENT_ERROR"
+    payload: JournalTypedEventAgentErrorPayload
+
+
+class JournalTypedEventLlmCallRequestedPayload(WireModel):
+    message_count: Number
+
+
+class JournalTypedEventLlmCallRequested(WireModel):
+    """The model is about to be called."""
+
+    type: Literal["LLM_CALL_REQUESTED"] = "LLM_CALL_REQUESTED"
+    payload: JournalTypedEventLlmCallRequestedPayload
+
+
+class JournalTypedEventLlmCallFailedPayload(WireModel):
+    error: StrictStr
+    retryable: StrictBool
+    status_code: Number | MISSING = MISSING
+
+
+class JournalTypedEventLlmCallFailed(WireModel):
+    """A call to the model brought no answer."""
+
+    type: Literal["LLM_CALL_FAILED"] = "LLM_CALL_FAILED"
+    payload: JournalTypedEventLlmCallFailedPayload
+
+
+class JournalTypedEventRetryScheduledPayload(WireModel):
+    attempt: Number
+    max_attempts: Number
+    delay_ms: Number
+    error_message: StrictStr
+
+
+class JournalTypedEventRetryScheduled(WireModel):
+    """A failed call will be made again after a delay."""
+
+    type: Literal["RETRY_SCHEDULED"] = "RETRY_SCHEDULED"
+    payload: JournalTypedEventRetryScheduledPayload
+
+
+class JournalTypedEventRetryAbortedPayload(WireModel):
+    attempt: Number | MISSING = MISSING
+    reason: StrictStr | MISSING = MISSING
+    """Such as `user_interrupt`, `non_retryable` or `runtime_shutdown`."""
+    error_message: StrictStr | MISSING = MISSING
+    scheduled_event_id: StrictStr | MISSING = MISSING
+
+
+class JournalTypedEventRetryAborted(WireModel):
+    """A failed call will not be made again after all."""
+
+    type: Literal["RETRY_ABORTED"] = "RETRY_ABORTED"
+    payload: JournalTypedEventRetryAbortedPayload
+
+
+class JournalTypedEventIntentToolCallPayload(WireModel):
+    tool_call_id: StrictStr
+    tool_name: StrictStr
+    arguments: dict[StrictStr, Any]
+    requires_approval: StrictBool
+    classification: JournalIntentClassification | MISSING = MISSING
+
+
+class JournalTypedEventIntentToolCall(WireModel):
+    """The model wants a tool run."""
+
+    type: Literal["INTENT_TOOL_CALL"] = "INTENT_TOOL_CALL"
+    payload: JournalTypedEventIntentToolCallPayload
+
+
+class JournalTypedEventIntentFileEditPayload(WireModel):
+    path: StrictStr
+    old_text: StrictStr
+    new_text: StrictStr
+    requires_approval: StrictBool
+
+
+class JournalTypedEventIntentFileEdit(WireModel):
+    """The model wants text in a file replaced."""
+
+    type: Literal["INTENT_FILE_EDIT"] = "INTENT_FILE_EDIT"
+    payload: JournalTypedEventIntentFileEditPayload
+
+
+class JournalTypedEventIntentCommandExecPayload(WireModel):
+    command: StrictStr
+    requires_approval: StrictBool
+
+
+class JournalTypedEventIntentCommandExec(WireModel):
+    """The model wants a command run."""
+
+    type: Literal["INTENT_COMMAND_EXEC"] = "INTENT_COMMAND_EXEC"
+    payload: JournalTypedEventIntentCommandExecPayload
+
+
+class JournalTypedEventToolExecutionStartPayload(WireModel):
+    tool_call_id: StrictStr
+    tool_name: StrictStr
+    arguments: dict[StrictStr, Any]
+
+
+class JournalTypedEventToolExecutionStart(WireModel):
+    """A tool began to run."""
+
+    type: Literal["TOOL_EXECUTION_START"] = "TOOL_EXECUTION_START"
+    payload: JournalTypedEventToolExecutionStartPayload
+
+
+class JournalTypedEventToolExecutionUpdatePayload(WireModel):
+    tool_call_id: StrictStr
+    update: StrictStr
+    progress: Number | MISSING = MISSING
+
+
+class JournalTypedEventToolExecutionUpdate(WireModel):
+    """A running tool said how it is getting on."""
+
+    type: Literal["TOOL_EXECUTION_UPDATE"] = "TOOL_EXECUTION_UPDATE"
+    payload: JournalTypedEventToolExecutionUpdatePayload
+
+
+class JournalTypedEventToolExecutionEndPayload(WireModel):
+    tool_call_id: StrictStr
+    tool_name: StrictStr
+    result: list[JournalContentBlock]
+    details: Any | MISSING = MISSING
+    is_error: StrictBool
+    duration_ms: Number
+    file_mutations: list[JournalFileMutation] | MISSING = MISSING
+
+
+class JournalTypedEventToolExecutionEnd(WireModel):
+    """A tool gave its result."""
+
+    type: Literal["TOOL_EXECUTION_END"] = "TOOL_EXECUTION_END"
+    payload: JournalTypedEventToolExecutionEndPayload
+
+
+class JournalTypedEventToolResultsAggregatedPayload(WireModel):
+    assistant_message_event_id: StrictStr
+    tool_call_count: Number
+    any_error: StrictBool
+
+
+class JournalTypedEventToolResultsAggregated(WireModel):
+    """Every tool that one answer called has its result."""
+
+    type: Literal["TOOL_RESULTS_AGGREGATED"] = "TOOL_RESULTS_AGGREGATED"
+    payload: JournalTypedEventToolResultsAggregatedPayload
+
+
+class JournalTypedEventFileMutationAppliedPayload(WireModel):
+    path: StrictStr | MISSING = MISSING
+    operation: JournalFileOperation | MISSING = MISSING
+    diff: StrictStr | MISSING = MISSING
+    mutation: JournalFileMutation | MISSING = MISSING
+    tool_call_id: StrictStr | MISSING = MISSING
+    tool_name: StrictStr | MISSING = MISSING
+
+
+class JournalTypedEventFileMutationApplied(WireModel):
+    """A file changed. Older writers put the first three fields inside `mutation`."""
+
+    type: Literal["FILE_MUTATION_APPLIED"] = "FILE_MUTATION_APPLIED"
+    payload: JournalTypedEventFileMutationAppliedPayload
+
+
+class JournalTypedEventCommandExecutedPayload(WireModel):
+    command: StrictStr
+    exit_code: Number
+    output: StrictStr
+    duration_ms: Number
+
+
+class JournalTypedEventCommandExecuted(WireModel):
+    """A command ran to its end."""
+
+    type: Literal["COMMAND_EXECUTED"] = "COMMAND_EXECUTED"
+    payload: JournalTypedEventCommandExecutedPayload
+
+
+class JournalTypedEventBashExecutionPayload(WireModel):
+    command: StrictStr
+    output: StrictStr
+    stdout: StrictStr | MISSING = MISSING
+    stderr: StrictStr | MISSING = MISSING
+    exit_code: Number | MISSING = MISSING
+    duration_ms: Number | MISSING = MISSING
+    cwd: StrictStr | MISSING = MISSING
+    cancelled: StrictBool | MISSING = MISSING
+    truncated: StrictBool | MISSING = MISSING
+    full_output_path: StrictStr | MISSING = MISSING
+    exclude_from_context: StrictBool | MISSING = MISSING
+
+
+class JournalTypedEventBashExecution(WireModel):
+    """A shell command ran that the model had not asked for."""
+
+    type: Literal["BASH_EXECUTION"] = "BASH_EXECUTION"
+    payload: JournalTypedEventBashExecutionPayload
+
+
+class JournalTypedEventCustomMessagePayload(WireModel):
+    extension_id: StrictStr
+    kind: StrictStr
+    data: Any
+    display: StrictBool | StrictStr | MISSING = MISSING
+
+
+class JournalTypedEventCustomMessage(WireModel):
+    """An extension added something of its own to the conversation."""
+
+    type: Literal["CUSTOM_MESSAGE"] = "CUSTOM_MESSAGE"
+    payload: JournalTypedEventCustomMessagePayload
+
+
+class JournalTypedEventBranchSummaryPayload(WireModel):
+    summary: StrictStr
+    from_branch: StrictStr | MISSING = MISSING
+    from_id: StrictStr | MISSING = MISSING
+    to_branch: StrictStr | MISSING = MISSING
+
+
+class JournalTypedEventBranchSummary(WireModel):
+    """What happened on a branch that the conversation has left."""
+
+    type: Literal["BRANCH_SUMMARY"] = "BRANCH_SUMMARY"
+    payload: JournalTypedEventBranchSummaryPayload
+
+
+class JournalTypedEventSessionCreatedPayload(WireModel):
+    session_id: StrictStr
+    name: StrictStr | MISSING = MISSING
+    created_by: Literal["user_explicit", "auto_inferred", "fork", "schedule"]
+
+
+class JournalTypedEventSessionCreated(WireModel):
+    """A session began. `schedule` comes from later versions of pizza."""
+
+    type: Literal["SESSION_CREATED"] = "SESSION_CREATED"
+    payload: JournalTypedEventSessionCreatedPayload
+
+
+class JournalTypedEventSessionBoundaryInferredPayload(WireModel):
+    reason: Literal["intent_shift", "file_drift", "time_gap", "user_explicit"]
+    new_session_id: StrictStr
+
+
+class JournalTypedEventSessionBoundaryInferred(WireModel):
+    """What follows was judged to be a new session."""
+
+    type: Literal["SESSION_BOUNDARY_INFERRED"] = "SESSION_BOUNDARY_INFERRED"
+    payload: JournalTypedEventSessionBoundaryInferredPayload
+
+
+class JournalTypedEventSessionForkedPayload(WireModel):
+    new_session_id: StrictStr
+    parent_session_id: StrictStr | MISSING = MISSING
+    fork_at_event_id: StrictStr
+
+
+class JournalTypedEventSessionForked(WireModel):
+    """A new session branched off at an event."""
+
+    type: Literal["SESSION_FORKED"] = "SESSION_FORKED"
+    payload: JournalTypedEventSessionForkedPayload
+
+
+class JournalTypedEventSessionEntryAppendedPayload(WireModel):
+    session_id: StrictStr
+    entry: Any
+    leaf_id: StrictStr | MISSING | None = MISSING
+
+
+class JournalTypedEventSessionEntryAppended(WireModel):
+    """An entry of a session that is kept as a tree."""
+
+    type: Literal["SESSION_ENTRY_APPENDED"] = "SESSION_ENTRY_APPENDED"
+    payload: JournalTypedEventSessionEntryAppendedPayload
+
+
+class JournalTypedEventCompactionRequestedPayload(WireModel):
+    reason: Literal["manual", "threshold", "overflow"]
+    token_count: Number
+
+
+class JournalTypedEventCompactionRequested(WireModel):
+    """There is cause to shorten the context."""
+
+    type: Literal["COMPACTION_REQUESTED"] = "COMPACTION_REQUESTED"
+    payload: JournalTypedEventCompactionRequestedPayload
+
+
+class JournalTypedEventCompactionStartPayload(WireModel):
+    token_count: Number
+    target_tokens: Number | MISSING = MISSING
+
+
+class JournalTypedEventCompactionStart(WireModel):
+    """Shortening the context began."""
+
+    type: Literal["COMPACTION_START"] = "COMPACTION_START"
+    payload: JournalTypedEventCompactionStartPayload
+
+
+class JournalTypedEventCompactionEndPayload(WireModel):
+    summary: StrictStr
+    first_kept_event_id: StrictStr
+    tokens_before: Number
+    tokens_after: Number | MISSING = MISSING
+    memory_nodes: list[JournalMemoryNode] | MISSING = MISSING
+
+
+class JournalTypedEventCompactionEnd(WireModel):
+    """A summary now stands for what came before `first_kept_event_id`."""
+
+    type: Literal["COMPACTION_END"] = "COMPACTION_END"
+    payload: JournalTypedEventCompactionEndPayload
+
+
+class JournalTypedEventCompactionAbortedPayload(WireModel):
+    reason: StrictStr | MISSING = MISSING
+    """Such as `user_cancelled`, `runtime_shutdown` or `error`."""
+    message: StrictStr | MISSING = MISSING
+    started_event_id: StrictStr | MISSING = MISSING
+    token_count: Number | MISSING = MISSING
+
+
+class JournalTypedEventCompactionAborted(WireModel):
+    """Shortening the context ended with no summary."""
+
+    type: Literal["COMPACTION_ABORTED"] = "COMPACTION_ABORTED"
+    payload: JournalTypedEventCompactionAbortedPayload
+
+
+class JournalTypedEventCheckpointCreatedPayload(WireModel):
+    checkpoint_id: StrictStr
+    event_count: Number
+
+
+class JournalTypedEventCheckpointCreated(WireModel):
+    """A point in the history was marked."""
+
+    type: Literal["CHECKPOINT_CREATED"] = "CHECKPOINT_CREATED"
+    payload: JournalTypedEventCheckpointCreatedPayload
+
+
+class JournalTypedEventModelChangedPayload(WireModel):
+    provider: StrictStr
+    model_id: StrictStr
+    previous_provider: StrictStr | MISSING = MISSING
+    previous_model_id: StrictStr | MISSING = MISSING
+
+
+class JournalTypedEventModelChanged(WireModel):
+    """Another model was chosen."""
+
+    type: Literal["MODEL_CHANGED"] = "MODEL_CHANGED"
+    payload: JournalTypedEventModelChangedPayload
+
+
+class JournalTypedEventThinkingLevelChangedPayload(WireModel):
+    level: StrictStr
+    previous_level: StrictStr | MISSING = MISSING
+
+
+class JournalTypedEventThinkingLevelChanged(WireModel):
+    """Another thinking level was chosen."""
+
+    type: Literal["THINKING_LEVEL_CHANGED"] = "THINKING_LEVEL_CHANGED"
+    payload: JournalTypedEventThinkingLevelChangedPayload
+
+
+class JournalTypedEventRuntimeErrorPayload(WireModel):
+    error: StrictStr
+    stack: StrictStr | MISSING = MISSING
+    causing_event_id: StrictStr | MISSING = MISSING
+
+
+class JournalTypedEventRuntimeError(WireModel):
+    """What runs the agent failed."""
+
+    type: Literal["RUNTIME_ERROR"] = "RUNTIME_ERROR"
+    payload: JournalTypedEventRuntimeErrorPayload
+
+
+JournalTypedEvent: TypeAlias = Annotated[
+    JournalTypedEventUserMessage
+    | JournalTypedEventUserApproval
+    | JournalTypedEventUserRejection
+    | JournalTypedEventUserInterrupt
+    | JournalTypedEventUserFollowupQueued
+    | JournalTypedEventUserConfigChange
+    | JournalTypedEventAgentTurnRequested
+    | JournalTypedEventAgentTurnStart
+    | JournalTypedEventAgentTurnEnd
+    | JournalTypedEventAgentTurnCompleted
+    | JournalTypedEventAgentThinkingStart
+    | JournalTypedEventAgentThinkingEnd
+    | JournalTypedEventAgentMessageStart
+    | JournalTypedEventAgentMessageChunk
+    | JournalTypedEventAgentMessageEnd
+    | JournalTypedEventAgentError
+    | JournalTypedEventLlmCallRequested
+    | JournalTypedEventLlmCallFailed
+    | JournalTypedEventRetryScheduled
+    | JournalTypedEventRetryAborted
+    | JournalTypedEventIntentToolCall
+    | JournalTypedEventIntentFileEdit
+    | JournalTypedEventIntentCommandExec
+    | JournalTypedEventToolExecutionStart
+    | JournalTypedEventToolExecutionUpdate
+    | JournalTypedEventToolExecutionEnd
+    | JournalTypedEventToolResultsAggregated
+    | JournalTypedEventFileMutationApplied
+    | JournalTypedEventCommandExecuted
+    | JournalTypedEventBashExecution
+    | JournalTypedEventCustomMessage
+    | JournalTypedEventBranchSummary
+    | JournalTypedEventSessionCreated
+    | JournalTypedEventSessionBoundaryInferred
+    | JournalTypedEventSessionForked
+    | JournalTypedEventSessionEntryAppended
+    | JournalTypedEventCompactionRequested
+    | JournalTypedEventCompactionStart
+    | JournalTypedEventCompactionEnd
+    | JournalTypedEventCompactionAborted
+    | JournalTypedEventCheckpointCreated
+    | JournalTypedEventModelChanged
+    | JournalTypedEventThinkingLevelChanged
+    | JournalTypedEventRuntimeError,
+    Field(discriminator="type"),
+]
+"""
+The `type` and `payload` of an event of one of the 44 known types. Check a `JournalEvent` against it to
+get a typed payload. Every payload is open: other fields are valid, and are kept.
+"""
+
+
+JournalName: TypeAlias = Annotated[
+    StrictStr, Where(min_length=1, max_bytes=256), Matches("^[^\\x00-\\x1f]*$")
+]
+"""An id, a type or a key. Its limits are our decision."""
+
+
+JournalInteger: TypeAlias = Annotated[Integer, Where(minimum=0, maximum=9007199254740991)]
+"""A whole number that JavaScript holds exactly."""
+
+
+class JournalEvent(WireModel):
+    """
+    Something that happened, as stored. It never changes. A field with no value is left out, and is
+    never null. An imported event may have a known type and a payload that does not fit it.
+    """
+
+    sequence: Integer
+    """Its place in the journal. Sequences rise in the order of storing, and may have gaps."""
+    event_id: StrictStr
+    """No other event in the journal has it."""
+    workspace_id: StrictStr
+    runtime_id: StrictStr
+    actor_id: StrictStr
+    """Who did it, such as `user`, `coder_agent`, `runtime` or `compactor`."""
+    timestamp: Integer
+    """Milliseconds since the Unix epoch."""
+    type: StrictStr
+    """One of the types of `JournalTypedEvent`, or any other."""
+    payload: Any
+    caused_by: StrictStr | MISSING = MISSING
+    """
+    The id of the event that led to this one. It counts as a cause only if it has a lower `sequence`, so
+    causes never form a cycle. That is our decision.
+    """
+    correlation_id: StrictStr | MISSING = MISSING
+    thread_id: StrictStr | MISSING = MISSING
+    """For an event of one of the server's sessions, the id of that session."""
+    schema_version: Integer
+    idempotency_key: StrictStr | MISSING = MISSING
+
+
+class JournalInput(WireModel):
+    """
+    An event to be stored. The server gives it its `sequence` and `workspace_id`. That a client cannot
+    choose the sequence is our decision: an event put into a gap would be missed by subscribers.
+    """
+
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    type: JournalName
+    payload: Any
+    """
+    For a known type it must fit `JournalTypedEvent`. It may be 1 MiB as compact JSON in ASCII, and 64
+    levels deep.
+    """
+    actor_id: JournalName
+    event_id: JournalName | MISSING = MISSING
+    """The default is a new UUID of version 7."""
+    runtime_id: JournalName | MISSING = MISSING
+    """When absent, it means "local_runtime"."""
+    timestamp: JournalInteger | MISSING = MISSING
+    """The default is the present."""
+    caused_by: JournalName | MISSING = MISSING
+    """It need not be in the journal."""
+    correlation_id: JournalName | MISSING = MISSING
+    thread_id: JournalName | MISSING = MISSING
+    schema_version: JournalInteger | MISSING = MISSING
+    """When absent, it means 1."""
+    idempotency_key: JournalName | MISSING = MISSING
+    """If an event with this key is stored, that one is the answer, however this one differs."""
+
+
+class JournalFilter(WireModel):
+    """Which events are wanted. An event must meet every condition."""
+
+    after: JournalName | MISSING = MISSING
+    """Only events later than the one with this id."""
+    after_sequence: JournalInteger | MISSING = MISSING
+    """Only events with a higher sequence."""
+    types: Annotated[list[JournalName], Where(max_items=128)] | MISSING = MISSING
+    """Only events of one of these types. An empty list is no condition."""
+    actor_ids: Annotated[list[JournalName], Where(max_items=128)] | MISSING = MISSING
+    """Only events by one of these actors. An empty list is no condition."""
+    thread_id: JournalName | MISSING = MISSING
+    """Only events of this thread."""
+
+
+JournalErrorCode: TypeAlias = Literal[
+    "invalid_payload",
+    "too_large",
+    "duplicate_event",
+    "session_owned",
+    "unknown_event",
+    "too_many_descendants",
+    "already_subscribed",
+    "too_many_subscriptions",
+    "store_failed",
+]
+"""
+Why a command failed. The codes are our decision.
+
+- `invalid_payload`: a payload does not fit its known type, is too deep, or has a number out of range.
+- `too_large`: a payload is over 1 MiB, or those of a batch or of its answer are over 4 MiB.
+- `duplicate_event`: the `event_id` is taken.
+- `session_owned`: the event would pass for part of one of the server's sessions.
+- `unknown_event`: `after` or `before` names no event.
+- `too_many_descendants`: the event in `caused_by` has more than 100,000.
+- `already_subscribed`: the connection has a subscription with this id.
+- `too_many_subscriptions`: the connection has 16.
+- `store_failed`: the store could not be read or written. The command may be sent again.
+"""
+
+
+class JournalContentBlock(WireModel):
+    """A part of a message. Its other fields depend on its type, such as `text` for a text."""
+
+    type: Literal["text", "image", "thinking", "tool_call"]
+
+
+class JournalImage(WireModel):
+    """A picture, with its bytes in base64."""
+
+    type: Literal["image"] = "image"
+    data: StrictStr
+    mime_type: StrictStr
+
+
+class JournalModel(WireModel):
+    """A model, and who provides it."""
+
+    provider: StrictStr
+    model_id: StrictStr
+
+
+class JournalTokenUsage(WireModel):
+    """The tokens of one call to the model, and what they cost."""
+
+    input: Number
+    output: Number
+    cache_read: Number
+    cache_write: Number
+    total: Number
+    cost: Number
+
+
+JournalFileOperation: TypeAlias = Literal["create", "modify", "delete"]
+"""What was done to a file."""
+
+
+class JournalFileMutation(WireModel):
+    """A change to one file."""
+
+    path: StrictStr
+    operation: JournalFileOperation
+    diff: StrictStr | MISSING = MISSING
+
+
+class JournalMemoryNode(WireModel):
+    """Something that a compaction set aside to be remembered."""
+
+    node_id: StrictStr
+    type: StrictStr
+
+
+class JournalIntentClassification(WireModel):
+    """How much harm a tool call could do."""
+
+    risk: Literal["safe", "moderate", "dangerous"]
+    requires_approval: StrictBool
+    category: Literal[
+        "file_read",
+        "file_write",
+        "file_delete",
+        "shell_safe",
+        "shell_moderate",
+        "shell_dangerous",
+        "network",
+        "unknown",
+    ]
+    affected_files: list[StrictStr] | MISSING = MISSING
+    description: StrictStr
 
 
 PermissionOptionKind: TypeAlias = Literal["allow_once", "allow_always", "reject_once", "reject_always"]
@@ -1117,6 +1935,144 @@ class ReloadCommand(WireModel):
     """Chosen by the client, and repeated in the `response` that answers the command."""
     force: StrictBool | MISSING = MISSING
     """Go ahead even if that interrupts a run."""
+
+
+class JournalAppendCommand(WireModel):
+    """
+    Store one event. The answer comes once it would survive a crash. Only the server writes the events
+    of its sessions: it fails with `session_owned` if `thread_id` is the id of a session, or that id
+    with a dot and more after it, or if `caused_by` or `correlation_id` is the id of a session's event.
+    """
+
+    type: Literal["journal.append"] = "journal.append"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    event: JournalInput
+
+
+class JournalAppendBatchCommand(WireModel):
+    """
+    Store all of these events, in order and with no other between them, or none. Each is treated as by
+    `journal.append`, so a key that comes twice gives the same event twice.
+    """
+
+    type: Literal["journal.append_batch"] = "journal.append_batch"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    events: Annotated[list[JournalInput], Where(max_items=1000)]
+
+
+class JournalGetCommand(WireModel):
+    """Read one event. The page is empty if no event has the id."""
+
+    type: Literal["journal.get"] = "journal.get"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    event_id: JournalName
+
+
+class JournalQueryCommand(WireModel):
+    """
+    Read events in order of sequence. While the page says `more`, ask again with the sequence of its
+    last event as `after_sequence`, or in reverse as `before_sequence`. That an unknown `after` or
+    `before` fails, and is not ignored, is our decision.
+    """
+
+    type: Literal["journal.query"] = "journal.query"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    after: JournalName | MISSING = MISSING
+    """Only events later than the one with this id."""
+    after_sequence: JournalInteger | MISSING = MISSING
+    """Only events with a higher sequence."""
+    types: Annotated[list[JournalName], Where(max_items=128)] | MISSING = MISSING
+    """Only events of one of these types. An empty list is no condition."""
+    actor_ids: Annotated[list[JournalName], Where(max_items=128)] | MISSING = MISSING
+    """Only events by one of these actors. An empty list is no condition."""
+    thread_id: JournalName | MISSING = MISSING
+    """Only events of this thread."""
+    before: JournalName | MISSING = MISSING
+    """Only events earlier than the one with this id."""
+    before_sequence: JournalInteger | MISSING = MISSING
+    """Only events with a lower sequence."""
+    caused_by: JournalName | MISSING = MISSING
+    """Only what this event led to, at any remove. The event itself is left out."""
+    reverse: StrictBool | MISSING = MISSING
+    """
+    The newest first.
+
+    When absent, it means false.
+    """
+    limit: Integer | MISSING = MISSING
+    """The most events to give, counted after ordering. With 0 or less, only the page limits them."""
+
+
+class JournalLatestCommand(WireModel):
+    """
+    Read the newest events, the oldest of them first. `more` says that there are older ones, which
+    `journal.query` can read.
+    """
+
+    type: Literal["journal.latest"] = "journal.latest"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    count: JournalInteger
+    """The most events to give. With 0, only the page limits them."""
+
+
+class JournalCausalChainCommand(WireModel):
+    """
+    Read why an event happened: its causes, the root first and the event itself last. The chain stops at
+    a cause that is not in the journal, and is empty for an unknown id. A long one comes from its end:
+    while the page says `more`, ask again for the `caused_by` of its first event.
+    """
+
+    type: Literal["journal.causal_chain"] = "journal.causal_chain"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    event_id: JournalName
+    limit: Integer | MISSING = MISSING
+    """The most events to give. With 0 or less, only the page limits them."""
+
+
+class JournalHeadCommand(WireModel):
+    """Ask how far the journal reaches."""
+
+    type: Literal["journal.head"] = "journal.head"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+
+
+class JournalSubscribeCommand(WireModel):
+    """
+    Follow the journal. After `journal.subscribed` come the stored events past `after` or
+    `after_sequence`, then `journal.caught_up`, then each new event, with none missed or repeated. With
+    neither field only new events come. The command's `id` names the subscription, and an attach does
+    not end it. The replay is our decision.
+    """
+
+    type: Literal["journal.subscribe"] = "journal.subscribe"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    after: JournalName | MISSING = MISSING
+    """Only events later than the one with this id."""
+    after_sequence: JournalInteger | MISSING = MISSING
+    """Only events with a higher sequence."""
+    types: Annotated[list[JournalName], Where(max_items=128)] | MISSING = MISSING
+    """Only events of one of these types. An empty list is no condition."""
+    actor_ids: Annotated[list[JournalName], Where(max_items=128)] | MISSING = MISSING
+    """Only events by one of these actors. An empty list is no condition."""
+    thread_id: JournalName | MISSING = MISSING
+    """Only events of this thread."""
+
+
+class JournalUnsubscribeCommand(WireModel):
+    """End a subscription. Nothing of it follows the answer. It succeeds for an unknown one too."""
+
+    type: Literal["journal.unsubscribe"] = "journal.unsubscribe"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    subscription_id: StrictStr
 
 
 class WatchPermissionsCommand(WireModel):
@@ -1846,6 +2802,90 @@ StreamEvent: TypeAlias = Annotated[
 """Any event but a `response`."""
 
 
+class JournalAppendedEvent(WireModel):
+    """The answer to an append."""
+
+    type: Literal["journal.appended"] = "journal.appended"
+    id: StrictStr
+    events: list[JournalEvent]
+    """The stored event for each one that was sent, in the same order."""
+
+
+class JournalPageEvent(WireModel):
+    """
+    The answer to a read. It has at most 1,000 events, whose payloads come to at most 1 MiB, except that
+    a larger event comes alone. Pages are our decision.
+    """
+
+    type: Literal["journal.page"] = "journal.page"
+    id: StrictStr
+    events: Annotated[list[JournalEvent], Where(max_items=1000)]
+    more: StrictBool
+    """Whether a limit left events out. An empty page never says so."""
+
+
+class JournalStatusEvent(WireModel):
+    """The answer to `journal.head`."""
+
+    type: Literal["journal.status"] = "journal.status"
+    id: StrictStr
+    head: StrictStr | MISSING = MISSING
+    """The id of the newest event, if there is one."""
+    head_sequence: Integer
+    """Its sequence, or 0."""
+    size: Integer
+    """How many events there are."""
+
+
+class JournalSubscribedEvent(WireModel):
+    """The answer to `journal.subscribe`."""
+
+    type: Literal["journal.subscribed"] = "journal.subscribed"
+    id: StrictStr
+    head_sequence: Integer
+    """How far the journal reached when the subscription began."""
+
+
+class JournalUnsubscribedEvent(WireModel):
+    """The answer to `journal.unsubscribe`."""
+
+    type: Literal["journal.unsubscribed"] = "journal.unsubscribed"
+    id: StrictStr
+
+
+class JournalErrorEvent(WireModel):
+    """
+    The answer to a command that failed, and changed nothing. A frame that does not have the shape of
+    its command gets the failed `response` of `core` instead.
+    """
+
+    type: Literal["journal.error"] = "journal.error"
+    id: StrictStr
+    code: JournalErrorCode
+    message: StrictStr
+    """The cause, for a person to read."""
+    index: Integer | MISSING = MISSING
+    """For an append, which of its events is at fault, counted from 0."""
+
+
+class JournalDeliveryEvent(WireModel):
+    """The next events of a subscription, in order, and no more than a page of them."""
+
+    type: Literal["journal.delivery"] = "journal.delivery"
+    subscription_id: StrictStr
+    events: Annotated[list[JournalEvent], Where(min_items=1, max_items=1000)]
+
+
+class JournalCaughtUpEvent(WireModel):
+    """
+    A subscription has been sent all that was stored when it began. It comes once, and newer events may
+    come before it.
+    """
+
+    type: Literal["journal.caught_up"] = "journal.caught_up"
+    subscription_id: StrictStr
+
+
 class PermissionRequestEvent(WireModel):
     """
     A tool is waiting for an answer. The request is stored before it is shown, and does not depend on
@@ -2011,6 +3051,15 @@ Command: TypeAlias = Annotated[
     | WatchSubagentCommand
     | UnwatchSubagentCommand
     | ReloadCommand
+    | JournalAppendCommand
+    | JournalAppendBatchCommand
+    | JournalGetCommand
+    | JournalQueryCommand
+    | JournalLatestCommand
+    | JournalCausalChainCommand
+    | JournalHeadCommand
+    | JournalSubscribeCommand
+    | JournalUnsubscribeCommand
     | WatchPermissionsCommand
     | UnwatchPermissionsCommand
     | AnswerPermissionCommand
@@ -2059,6 +3108,14 @@ ServerEvent: TypeAlias = Annotated[
     | SessionReadEvent
     | SessionsChangedEvent
     | UpdateStateEvent
+    | JournalAppendedEvent
+    | JournalPageEvent
+    | JournalStatusEvent
+    | JournalSubscribedEvent
+    | JournalUnsubscribedEvent
+    | JournalErrorEvent
+    | JournalDeliveryEvent
+    | JournalCaughtUpEvent
     | PermissionRequestEvent
     | PermissionResolvedEvent
     | ReviewThreadEvent

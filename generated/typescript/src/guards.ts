@@ -160,6 +160,66 @@ export function isViewBlock(value: unknown): value is types.ViewBlock {
   return !run(checks.checkViewBlock, value);
 }
 
+export function isJournalTypedEvent(value: unknown): value is types.JournalTypedEvent {
+  return !run(checks.checkJournalTypedEvent, value);
+}
+
+export function isJournalName(value: unknown): value is types.JournalName {
+  return !run(checks.checkJournalName, value);
+}
+
+export function isJournalInteger(value: unknown): value is types.JournalInteger {
+  return !run(checks.checkJournalInteger, value);
+}
+
+export function isJournalEvent(value: unknown): value is types.JournalEvent {
+  return !run(checks.checkJournalEvent, value);
+}
+
+export function isJournalInput(value: unknown): value is types.JournalInput {
+  return !run(checks.checkJournalInput, value);
+}
+
+export function isJournalFilter(value: unknown): value is types.JournalFilter {
+  return !run(checks.checkJournalFilter, value);
+}
+
+export function isJournalErrorCode(value: unknown): value is types.JournalErrorCode {
+  return !run(checks.checkJournalErrorCode, value);
+}
+
+export function isJournalContentBlock(value: unknown): value is types.JournalContentBlock {
+  return !run(checks.checkJournalContentBlock, value);
+}
+
+export function isJournalImage(value: unknown): value is types.JournalImage {
+  return !run(checks.checkJournalImage, value);
+}
+
+export function isJournalModel(value: unknown): value is types.JournalModel {
+  return !run(checks.checkJournalModel, value);
+}
+
+export function isJournalTokenUsage(value: unknown): value is types.JournalTokenUsage {
+  return !run(checks.checkJournalTokenUsage, value);
+}
+
+export function isJournalFileOperation(value: unknown): value is types.JournalFileOperation {
+  return !run(checks.checkJournalFileOperation, value);
+}
+
+export function isJournalFileMutation(value: unknown): value is types.JournalFileMutation {
+  return !run(checks.checkJournalFileMutation, value);
+}
+
+export function isJournalMemoryNode(value: unknown): value is types.JournalMemoryNode {
+  return !run(checks.checkJournalMemoryNode, value);
+}
+
+export function isJournalIntentClassification(value: unknown): value is types.JournalIntentClassification {
+  return !run(checks.checkJournalIntentClassification, value);
+}
+
 export function isPermissionOptionKind(value: unknown): value is types.PermissionOptionKind {
   return !run(checks.checkPermissionOptionKind, value);
 }
@@ -332,6 +392,42 @@ export function isReloadCommand(value: unknown): value is types.ReloadCommand {
   return !run(checks.checkReloadCommand, value);
 }
 
+export function isJournalAppendCommand(value: unknown): value is types.JournalAppendCommand {
+  return !run(checks.checkJournalAppendCommand, value);
+}
+
+export function isJournalAppendBatchCommand(value: unknown): value is types.JournalAppendBatchCommand {
+  return !run(checks.checkJournalAppendBatchCommand, value);
+}
+
+export function isJournalGetCommand(value: unknown): value is types.JournalGetCommand {
+  return !run(checks.checkJournalGetCommand, value);
+}
+
+export function isJournalQueryCommand(value: unknown): value is types.JournalQueryCommand {
+  return !run(checks.checkJournalQueryCommand, value);
+}
+
+export function isJournalLatestCommand(value: unknown): value is types.JournalLatestCommand {
+  return !run(checks.checkJournalLatestCommand, value);
+}
+
+export function isJournalCausalChainCommand(value: unknown): value is types.JournalCausalChainCommand {
+  return !run(checks.checkJournalCausalChainCommand, value);
+}
+
+export function isJournalHeadCommand(value: unknown): value is types.JournalHeadCommand {
+  return !run(checks.checkJournalHeadCommand, value);
+}
+
+export function isJournalSubscribeCommand(value: unknown): value is types.JournalSubscribeCommand {
+  return !run(checks.checkJournalSubscribeCommand, value);
+}
+
+export function isJournalUnsubscribeCommand(value: unknown): value is types.JournalUnsubscribeCommand {
+  return !run(checks.checkJournalUnsubscribeCommand, value);
+}
+
 export function isWatchPermissionsCommand(value: unknown): value is types.WatchPermissionsCommand {
   return !run(checks.checkWatchPermissionsCommand, value);
 }
@@ -498,6 +594,38 @@ export function isSessionsChangedEvent(value: unknown): value is types.SessionsC
 
 export function isUpdateStateEvent(value: unknown): value is types.UpdateStateEvent {
   return !run(checks.checkUpdateStateEvent, value);
+}
+
+export function isJournalAppendedEvent(value: unknown): value is types.JournalAppendedEvent {
+  return !run(checks.checkJournalAppendedEvent, value);
+}
+
+export function isJournalPageEvent(value: unknown): value is types.JournalPageEvent {
+  return !run(checks.checkJournalPageEvent, value);
+}
+
+export function isJournalStatusEvent(value: unknown): value is types.JournalStatusEvent {
+  return !run(checks.checkJournalStatusEvent, value);
+}
+
+export function isJournalSubscribedEvent(value: unknown): value is types.JournalSubscribedEvent {
+  return !run(checks.checkJournalSubscribedEvent, value);
+}
+
+export function isJournalUnsubscribedEvent(value: unknown): value is types.JournalUnsubscribedEvent {
+  return !run(checks.checkJournalUnsubscribedEvent, value);
+}
+
+export function isJournalErrorEvent(value: unknown): value is types.JournalErrorEvent {
+  return !run(checks.checkJournalErrorEvent, value);
+}
+
+export function isJournalDeliveryEvent(value: unknown): value is types.JournalDeliveryEvent {
+  return !run(checks.checkJournalDeliveryEvent, value);
+}
+
+export function isJournalCaughtUpEvent(value: unknown): value is types.JournalCaughtUpEvent {
+  return !run(checks.checkJournalCaughtUpEvent, value);
 }
 
 export function isPermissionRequestEvent(value: unknown): value is types.PermissionRequestEvent {

@@ -17,6 +17,15 @@ export type Command =
   | WatchSubagentCommand
   | UnwatchSubagentCommand
   | ReloadCommand
+  | JournalAppendCommand
+  | JournalAppendBatchCommand
+  | JournalGetCommand
+  | JournalQueryCommand
+  | JournalLatestCommand
+  | JournalCausalChainCommand
+  | JournalHeadCommand
+  | JournalSubscribeCommand
+  | JournalUnsubscribeCommand
   | WatchPermissionsCommand
   | UnwatchPermissionsCommand
   | AnswerPermissionCommand
@@ -62,6 +71,14 @@ export type ServerEvent =
   | SessionReadEvent
   | SessionsChangedEvent
   | UpdateStateEvent
+  | JournalAppendedEvent
+  | JournalPageEvent
+  | JournalStatusEvent
+  | JournalSubscribedEvent
+  | JournalUnsubscribedEvent
+  | JournalErrorEvent
+  | JournalDeliveryEvent
+  | JournalCaughtUpEvent
   | PermissionRequestEvent
   | PermissionResolvedEvent
   | ReviewThreadEvent
@@ -536,6 +553,558 @@ export type ViewBlock =
       text: string;
       severity: NoticeSeverity;
     };
+
+/**
+ * The `type` and `payload` of an event of one of the 44 known types. Check a `JournalEvent`
+ * against it to get a typed payload. Every payload is open: other fields are valid, and are
+ * kept.
+ */
+export type JournalTypedEvent =
+  | {
+      type: "USER_MESSAGE";
+      payload: {
+        content: string | JournalContentBlock[];
+        images?: JournalImage[];
+        /** What was typed before anything was expanded. */
+        raw_input?: string;
+      };
+    }
+  | {
+      type: "USER_APPROVAL";
+      payload: {
+        intent_event_id: string;
+      };
+    }
+  | {
+      type: "USER_REJECTION";
+      payload: {
+        intent_event_id: string;
+        reason?: string;
+      };
+    }
+  | {
+      type: "USER_INTERRUPT";
+      payload: {
+        content?: string | JournalContentBlock[];
+        images?: JournalImage[];
+        reason?: string;
+      };
+    }
+  | {
+      type: "USER_FOLLOWUP_QUEUED";
+      payload: {
+        content: string | JournalContentBlock[];
+        images?: JournalImage[];
+      };
+    }
+  | {
+      type: "USER_CONFIG_CHANGE";
+      payload: {
+        key: string;
+        old_value: unknown;
+        new_value: unknown;
+      };
+    }
+  | {
+      type: "AGENT_TURN_REQUESTED";
+      payload: {
+        reason: "user_message" | "tool_results" | "retry" | "steer" | "follow_up";
+        /** Counted from 0. */
+        retry_attempt?: number;
+      };
+    }
+  | {
+      type: "AGENT_TURN_START";
+      payload: {
+        message_count: number;
+      };
+    }
+  | {
+      type: "AGENT_TURN_END";
+      payload: {
+        tool_calls_count: number;
+        duration_ms?: number;
+      };
+    }
+  | {
+      type: "AGENT_TURN_COMPLETED";
+      payload: {
+        reason: "stop" | "length" | "aborted" | "error";
+        error_message?: string;
+      };
+    }
+  | {
+      type: "AGENT_THINKING_START";
+      payload: {
+        model?: string;
+      };
+    }
+  | {
+      type: "AGENT_THINKING_END";
+      payload: {
+        duration_ms?: number;
+      };
+    }
+  | {
+      type: "AGENT_MESSAGE_START";
+      payload: {
+        model: JournalModel;
+      };
+    }
+  | {
+      type: "AGENT_MESSAGE_CHUNK";
+      payload: {
+        chunk: unknown;
+      };
+    }
+  | {
+      type: "AGENT_MESSAGE_END";
+      payload: {
+        content: JournalContentBlock[];
+        model: JournalModel;
+        usage: JournalTokenUsage;
+        stop_reason: "stop" | "tool_use" | "length" | "error" | "aborted";
+        error_message?: string;
+      };
+    }
+  | {
+      type: "AGENT_ERROR";
+      payload: {
+        error: string;
+        stack?: string;
+        retryable?: boolean;
+        causing_event_id?: string;
+      };
+    }
+  | {
+      type: "LLM_CALL_REQUESTED";
+      payload: {
+        message_count: number;
+      };
+    }
+  | {
+      type: "LLM_CALL_FAILED";
+      payload: {
+        error: string;
+        retryable: boolean;
+        status_code?: number;
+      };
+    }
+  | {
+      type: "RETRY_SCHEDULED";
+      payload: {
+        attempt: number;
+        max_attempts: number;
+        delay_ms: number;
+        error_message: string;
+      };
+    }
+  | {
+      type: "RETRY_ABORTED";
+      payload: {
+        attempt?: number;
+        /** Such as `user_interrupt`, `non_retryable` or `runtime_shutdown`. */
+        reason?: string;
+        error_message?: string;
+        scheduled_event_id?: string;
+      };
+    }
+  | {
+      type: "INTENT_TOOL_CALL";
+      payload: {
+        tool_call_id: string;
+        tool_name: string;
+        arguments: { [key: string]: unknown };
+        requires_approval: boolean;
+        classification?: JournalIntentClassification;
+      };
+    }
+  | {
+      type: "INTENT_FILE_EDIT";
+      payload: {
+        path: string;
+        old_text: string;
+        new_text: string;
+        requires_approval: boolean;
+      };
+    }
+  | {
+      type: "INTENT_COMMAND_EXEC";
+      payload: {
+        command: string;
+        requires_approval: boolean;
+      };
+    }
+  | {
+      type: "TOOL_EXECUTION_START";
+      payload: {
+        tool_call_id: string;
+        tool_name: string;
+        arguments: { [key: string]: unknown };
+      };
+    }
+  | {
+      type: "TOOL_EXECUTION_UPDATE";
+      payload: {
+        tool_call_id: string;
+        update: string;
+        progress?: number;
+      };
+    }
+  | {
+      type: "TOOL_EXECUTION_END";
+      payload: {
+        tool_call_id: string;
+        tool_name: string;
+        result: JournalContentBlock[];
+        details?: unknown;
+        is_error: boolean;
+        duration_ms: number;
+        file_mutations?: JournalFileMutation[];
+      };
+    }
+  | {
+      type: "TOOL_RESULTS_AGGREGATED";
+      payload: {
+        assistant_message_event_id: string;
+        tool_call_count: number;
+        any_error: boolean;
+      };
+    }
+  | {
+      type: "FILE_MUTATION_APPLIED";
+      payload: {
+        path?: string;
+        operation?: JournalFileOperation;
+        diff?: string;
+        mutation?: JournalFileMutation;
+        tool_call_id?: string;
+        tool_name?: string;
+      };
+    }
+  | {
+      type: "COMMAND_EXECUTED";
+      payload: {
+        command: string;
+        exit_code: number;
+        output: string;
+        duration_ms: number;
+      };
+    }
+  | {
+      type: "BASH_EXECUTION";
+      payload: {
+        command: string;
+        output: string;
+        stdout?: string;
+        stderr?: string;
+        exit_code?: number;
+        duration_ms?: number;
+        cwd?: string;
+        cancelled?: boolean;
+        truncated?: boolean;
+        full_output_path?: string;
+        exclude_from_context?: boolean;
+      };
+    }
+  | {
+      type: "CUSTOM_MESSAGE";
+      payload: {
+        extension_id: string;
+        kind: string;
+        data: unknown;
+        display?: boolean | string;
+      };
+    }
+  | {
+      type: "BRANCH_SUMMARY";
+      payload: {
+        summary: string;
+        from_branch?: string;
+        from_id?: string;
+        to_branch?: string;
+      };
+    }
+  | {
+      type: "SESSION_CREATED";
+      payload: {
+        session_id: string;
+        name?: string;
+        created_by: "user_explicit" | "auto_inferred" | "fork" | "schedule";
+      };
+    }
+  | {
+      type: "SESSION_BOUNDARY_INFERRED";
+      payload: {
+        reason: "intent_shift" | "file_drift" | "time_gap" | "user_explicit";
+        new_session_id: string;
+      };
+    }
+  | {
+      type: "SESSION_FORKED";
+      payload: {
+        new_session_id: string;
+        parent_session_id?: string;
+        fork_at_event_id: string;
+      };
+    }
+  | {
+      type: "SESSION_ENTRY_APPENDED";
+      payload: {
+        session_id: string;
+        entry: unknown;
+        leaf_id?: string | null;
+      };
+    }
+  | {
+      type: "COMPACTION_REQUESTED";
+      payload: {
+        reason: "manual" | "threshold" | "overflow";
+        token_count: number;
+      };
+    }
+  | {
+      type: "COMPACTION_START";
+      payload: {
+        token_count: number;
+        target_tokens?: number;
+      };
+    }
+  | {
+      type: "COMPACTION_END";
+      payload: {
+        summary: string;
+        first_kept_event_id: string;
+        tokens_before: number;
+        tokens_after?: number;
+        memory_nodes?: JournalMemoryNode[];
+      };
+    }
+  | {
+      type: "COMPACTION_ABORTED";
+      payload: {
+        /** Such as `user_cancelled`, `runtime_shutdown` or `error`. */
+        reason?: string;
+        message?: string;
+        started_event_id?: string;
+        token_count?: number;
+      };
+    }
+  | {
+      type: "CHECKPOINT_CREATED";
+      payload: {
+        checkpoint_id: string;
+        event_count: number;
+      };
+    }
+  | {
+      type: "MODEL_CHANGED";
+      payload: {
+        provider: string;
+        model_id: string;
+        previous_provider?: string;
+        previous_model_id?: string;
+      };
+    }
+  | {
+      type: "THINKING_LEVEL_CHANGED";
+      payload: {
+        level: string;
+        previous_level?: string;
+      };
+    }
+  | {
+      type: "RUNTIME_ERROR";
+      payload: {
+        error: string;
+        stack?: string;
+        causing_event_id?: string;
+      };
+    };
+
+/**
+ * An id, a type or a key. Its limits are our decision.
+ * Must not be empty and have at most 256 bytes and match /^[^\x00-\x1f]*$/u.
+ */
+export type JournalName = string;
+
+/**
+ * A whole number that JavaScript holds exactly.
+ * Must be an integer and be at least 0 and be at most 9007199254740991.
+ */
+export type JournalInteger = number;
+
+/**
+ * Something that happened, as stored. It never changes. A field with no value is left out, and
+ * is never null. An imported event may have a known type and a payload that does not fit it.
+ */
+export interface JournalEvent {
+  /**
+   * Its place in the journal. Sequences rise in the order of storing, and may have gaps.
+   * Must be an integer.
+   */
+  sequence: number;
+  /** No other event in the journal has it. */
+  event_id: string;
+  workspace_id: string;
+  runtime_id: string;
+  /** Who did it, such as `user`, `coder_agent`, `runtime` or `compactor`. */
+  actor_id: string;
+  /**
+   * Milliseconds since the Unix epoch.
+   * Must be an integer.
+   */
+  timestamp: number;
+  /** One of the types of `JournalTypedEvent`, or any other. */
+  type: string;
+  payload: unknown;
+  /**
+   * The id of the event that led to this one. It counts as a cause only if it has a lower
+   * `sequence`, so causes never form a cycle. That is our decision.
+   */
+  caused_by?: string;
+  correlation_id?: string;
+  /** For an event of one of the server's sessions, the id of that session. */
+  thread_id?: string;
+  /** Must be an integer. */
+  schema_version: number;
+  idempotency_key?: string;
+}
+
+/**
+ * An event to be stored. The server gives it its `sequence` and `workspace_id`. That a client
+ * cannot choose the sequence is our decision: an event put into a gap would be missed by
+ * subscribers.
+ */
+export interface JournalInput {
+  type: JournalName;
+  /**
+   * For a known type it must fit `JournalTypedEvent`. It may be 1 MiB as compact JSON in ASCII,
+   * and 64 levels deep.
+   */
+  payload: unknown;
+  actor_id: JournalName;
+  /** The default is a new UUID of version 7. */
+  event_id?: JournalName;
+  /** @defaultValue "local_runtime" */
+  runtime_id?: JournalName;
+  /** The default is the present. */
+  timestamp?: JournalInteger;
+  /** It need not be in the journal. */
+  caused_by?: JournalName;
+  correlation_id?: JournalName;
+  thread_id?: JournalName;
+  /** @defaultValue 1 */
+  schema_version?: JournalInteger;
+  /** If an event with this key is stored, that one is the answer, however this one differs. */
+  idempotency_key?: JournalName;
+}
+
+/** Which events are wanted. An event must meet every condition. */
+export interface JournalFilter {
+  /** Only events later than the one with this id. */
+  after?: JournalName;
+  /** Only events with a higher sequence. */
+  after_sequence?: JournalInteger;
+  /**
+   * Only events of one of these types. An empty list is no condition.
+   * Must have at most 128 items.
+   */
+  types?: JournalName[];
+  /**
+   * Only events by one of these actors. An empty list is no condition.
+   * Must have at most 128 items.
+   */
+  actor_ids?: JournalName[];
+  /** Only events of this thread. */
+  thread_id?: JournalName;
+}
+
+/**
+ * Why a command failed. The codes are our decision.
+ *
+ * - `invalid_payload`: a payload does not fit its known type, is too deep, or has a number out
+ * of range.
+ * - `too_large`: a payload is over 1 MiB, or those of a batch or of its answer are over 4 MiB.
+ * - `duplicate_event`: the `event_id` is taken.
+ * - `session_owned`: the event would pass for part of one of the server's sessions.
+ * - `unknown_event`: `after` or `before` names no event.
+ * - `too_many_descendants`: the event in `caused_by` has more than 100,000.
+ * - `already_subscribed`: the connection has a subscription with this id.
+ * - `too_many_subscriptions`: the connection has 16.
+ * - `store_failed`: the store could not be read or written. The command may be sent again.
+ */
+export type JournalErrorCode =
+  | "invalid_payload"
+  | "too_large"
+  | "duplicate_event"
+  | "session_owned"
+  | "unknown_event"
+  | "too_many_descendants"
+  | "already_subscribed"
+  | "too_many_subscriptions"
+  | "store_failed";
+
+/** A part of a message. Its other fields depend on its type, such as `text` for a text. */
+export interface JournalContentBlock {
+  type: "text" | "image" | "thinking" | "tool_call";
+}
+
+/** A picture, with its bytes in base64. */
+export interface JournalImage {
+  type: "image";
+  data: string;
+  mime_type: string;
+}
+
+/** A model, and who provides it. */
+export interface JournalModel {
+  provider: string;
+  model_id: string;
+}
+
+/** The tokens of one call to the model, and what they cost. */
+export interface JournalTokenUsage {
+  input: number;
+  output: number;
+  cache_read: number;
+  cache_write: number;
+  total: number;
+  cost: number;
+}
+
+/** What was done to a file. */
+export type JournalFileOperation = "create" | "modify" | "delete";
+
+/** A change to one file. */
+export interface JournalFileMutation {
+  path: string;
+  operation: JournalFileOperation;
+  diff?: string;
+}
+
+/** Something that a compaction set aside to be remembered. */
+export interface JournalMemoryNode {
+  node_id: string;
+  type: string;
+}
+
+/** How much harm a tool call could do. */
+export interface JournalIntentClassification {
+  risk: "safe" | "moderate" | "dangerous";
+  requires_approval: boolean;
+  category:
+    | "file_read"
+    | "file_write"
+    | "file_delete"
+    | "shell_safe"
+    | "shell_moderate"
+    | "shell_dangerous"
+    | "network"
+    | "unknown";
+  affected_files?: string[];
+  description: string;
+}
 
 /**
  * What choosing an option means. It is the agent that remembers an `always`, and that decides
@@ -1237,6 +1806,155 @@ export interface ReloadCommand {
 }
 
 /**
+ * Store one event. The answer comes once it would survive a crash. Only the server writes the
+ * events of its sessions: it fails with `session_owned` if `thread_id` is the id of a session,
+ * or that id with a dot and more after it, or if `caused_by` or `correlation_id` is the id of
+ * a session's event.
+ */
+export interface JournalAppendCommand {
+  type: "journal.append";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  event: JournalInput;
+}
+
+/**
+ * Store all of these events, in order and with no other between them, or none. Each is treated
+ * as by `journal.append`, so a key that comes twice gives the same event twice.
+ */
+export interface JournalAppendBatchCommand {
+  type: "journal.append_batch";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  /** Must have at most 1000 items. */
+  events: JournalInput[];
+}
+
+/** Read one event. The page is empty if no event has the id. */
+export interface JournalGetCommand {
+  type: "journal.get";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  event_id: JournalName;
+}
+
+/**
+ * Read events in order of sequence. While the page says `more`, ask again with the sequence of
+ * its last event as `after_sequence`, or in reverse as `before_sequence`. That an unknown
+ * `after` or `before` fails, and is not ignored, is our decision.
+ */
+export interface JournalQueryCommand {
+  type: "journal.query";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  /** Only events later than the one with this id. */
+  after?: JournalName;
+  /** Only events with a higher sequence. */
+  after_sequence?: JournalInteger;
+  /**
+   * Only events of one of these types. An empty list is no condition.
+   * Must have at most 128 items.
+   */
+  types?: JournalName[];
+  /**
+   * Only events by one of these actors. An empty list is no condition.
+   * Must have at most 128 items.
+   */
+  actor_ids?: JournalName[];
+  /** Only events of this thread. */
+  thread_id?: JournalName;
+  /** Only events earlier than the one with this id. */
+  before?: JournalName;
+  /** Only events with a lower sequence. */
+  before_sequence?: JournalInteger;
+  /** Only what this event led to, at any remove. The event itself is left out. */
+  caused_by?: JournalName;
+  /**
+   * The newest first.
+   * @defaultValue false
+   */
+  reverse?: boolean;
+  /**
+   * The most events to give, counted after ordering. With 0 or less, only the page limits them.
+   * Must be an integer.
+   */
+  limit?: number;
+}
+
+/**
+ * Read the newest events, the oldest of them first. `more` says that there are older ones,
+ * which `journal.query` can read.
+ */
+export interface JournalLatestCommand {
+  type: "journal.latest";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  /** The most events to give. With 0, only the page limits them. */
+  count: JournalInteger;
+}
+
+/**
+ * Read why an event happened: its causes, the root first and the event itself last. The chain
+ * stops at a cause that is not in the journal, and is empty for an unknown id. A long one
+ * comes from its end: while the page says `more`, ask again for the `caused_by` of its first
+ * event.
+ */
+export interface JournalCausalChainCommand {
+  type: "journal.causal_chain";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  event_id: JournalName;
+  /**
+   * The most events to give. With 0 or less, only the page limits them.
+   * Must be an integer.
+   */
+  limit?: number;
+}
+
+/** Ask how far the journal reaches. */
+export interface JournalHeadCommand {
+  type: "journal.head";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+}
+
+/**
+ * Follow the journal. After `journal.subscribed` come the stored events past `after` or
+ * `after_sequence`, then `journal.caught_up`, then each new event, with none missed or
+ * repeated. With neither field only new events come. The command's `id` names the
+ * subscription, and an attach does not end it. The replay is our decision.
+ */
+export interface JournalSubscribeCommand {
+  type: "journal.subscribe";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  /** Only events later than the one with this id. */
+  after?: JournalName;
+  /** Only events with a higher sequence. */
+  after_sequence?: JournalInteger;
+  /**
+   * Only events of one of these types. An empty list is no condition.
+   * Must have at most 128 items.
+   */
+  types?: JournalName[];
+  /**
+   * Only events by one of these actors. An empty list is no condition.
+   * Must have at most 128 items.
+   */
+  actor_ids?: JournalName[];
+  /** Only events of this thread. */
+  thread_id?: JournalName;
+}
+
+/** End a subscription. Nothing of it follows the answer. It succeeds for an unknown one too. */
+export interface JournalUnsubscribeCommand {
+  type: "journal.unsubscribe";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  subscription_id: string;
+}
+
+/**
  * Offer to answer requests for permission. Each one that is pending comes as a
  * `permission_request` before the response, oldest first, and new ones follow. It needs no
  * attach, and an attach does not end it. A connection has one watch: a new one replaces it, so
@@ -1879,6 +2597,96 @@ export type UpdateStateEvent =
       /** What went wrong. */
       error: string;
     };
+
+/** The answer to an append. */
+export interface JournalAppendedEvent {
+  type: "journal.appended";
+  id: string;
+  /** The stored event for each one that was sent, in the same order. */
+  events: JournalEvent[];
+}
+
+/**
+ * The answer to a read. It has at most 1,000 events, whose payloads come to at most 1 MiB,
+ * except that a larger event comes alone. Pages are our decision.
+ */
+export interface JournalPageEvent {
+  type: "journal.page";
+  id: string;
+  /** Must have at most 1000 items. */
+  events: JournalEvent[];
+  /** Whether a limit left events out. An empty page never says so. */
+  more: boolean;
+}
+
+/** The answer to `journal.head`. */
+export interface JournalStatusEvent {
+  type: "journal.status";
+  id: string;
+  /** The id of the newest event, if there is one. */
+  head?: string;
+  /**
+   * Its sequence, or 0.
+   * Must be an integer.
+   */
+  head_sequence: number;
+  /**
+   * How many events there are.
+   * Must be an integer.
+   */
+  size: number;
+}
+
+/** The answer to `journal.subscribe`. */
+export interface JournalSubscribedEvent {
+  type: "journal.subscribed";
+  id: string;
+  /**
+   * How far the journal reached when the subscription began.
+   * Must be an integer.
+   */
+  head_sequence: number;
+}
+
+/** The answer to `journal.unsubscribe`. */
+export interface JournalUnsubscribedEvent {
+  type: "journal.unsubscribed";
+  id: string;
+}
+
+/**
+ * The answer to a command that failed, and changed nothing. A frame that does not have the
+ * shape of its command gets the failed `response` of `core` instead.
+ */
+export interface JournalErrorEvent {
+  type: "journal.error";
+  id: string;
+  code: JournalErrorCode;
+  /** The cause, for a person to read. */
+  message: string;
+  /**
+   * For an append, which of its events is at fault, counted from 0.
+   * Must be an integer.
+   */
+  index?: number;
+}
+
+/** The next events of a subscription, in order, and no more than a page of them. */
+export interface JournalDeliveryEvent {
+  type: "journal.delivery";
+  subscription_id: string;
+  /** Must have at least 1 item and have at most 1000 items. */
+  events: JournalEvent[];
+}
+
+/**
+ * A subscription has been sent all that was stored when it began. It comes once, and newer
+ * events may come before it.
+ */
+export interface JournalCaughtUpEvent {
+  type: "journal.caught_up";
+  subscription_id: string;
+}
 
 /**
  * A tool is waiting for an answer. The request is stored before it is shown, and does not

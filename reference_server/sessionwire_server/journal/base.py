@@ -35,6 +35,11 @@ class Event:
     correlation_id: str | None = None
     event_id: str = field(default_factory=new_id)
     timestamp: int = field(default_factory=now_ms)
+    workspace_id: str = "ws_default"
+    runtime_id: str = "local_runtime"
+    schema_version: int = 1
+    idempotency_key: str | None = None
+    """No two events in a journal have the same one."""
 
 
 class Entry(NamedTuple):
@@ -73,7 +78,10 @@ class Journal(Protocol):
     changes: Changes
 
     async def append(self, events: Sequence[Event], row: SessionRow | None = None) -> list[Entry]:
-        """Store all of this or none of it, and return once it would survive a crash."""
+        """Store all of this or none of it, and return once it would survive a crash.
+
+        A new session is refused if its id is the thread of events that are already there.
+        """
 
     async def read(
         self,

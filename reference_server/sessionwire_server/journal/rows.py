@@ -1,0 +1,93 @@
+"""Events and sessions as rows. These functions run inside `Database.write` or `Database.read`."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from sessionwire_server.errors import Refusal
+from sessionwire_server.journal.base import Entry, Event, SessionRow
+from sessionwire_server.journal.database import Sql
+from sessionwire_server.text import shorten
+
+
+def marks(values: Iterable[object]) -> str:
+    return ", ".join("?" for _ in values)
+
+
+_ENVELOPE = tuple(field.name for field in fields(Event) if field.name != "payload")
+_ROW = tuple(field.name for field in fields(SessionRow))
+_COLUMNS = f"sequence, payload_json, {', '.join(_ENVELOPE)}"
+_INSERT_EVENT = f"INSERT INTO events ({_COLUMNS}) VALUES (?, ?, {marks(_ENVELOPE)})"
+_INSERT_ROW = f"INSERT INTO sessions ({', '.join(_ROW)}) VALUES ({marks(_ROW)})"
+_UPDATE_ROW = f"UPDATE sessions SET {', '.join(f'{name} = ?' for name in _ROW[1:])} WHERE id = ?"
+_envelope_values = attrgetter(*_ENVELOPE)
+_row_values = attrgetter(*_ROW)
+
+SELECT_EVENTS = f"SELECT {_COLUMNS} FROM events"
+SELECT_SESSIONS = f"SELECT {', '.join(_ROW)} FROM sessions"
+
+
+class Page(NamedTuple):
+    entries: list[Entry]
+    more: bool
+    """Whether something was left out."""
+    size: int = 0
+    """The bytes of the entries' payloads."""
+
+
+def payload_json(payload: object) -> str:
+    """In ASCII, so that its length is its size."""
+    return json.dumps(payload, separators=(",", ":"))
+
+
+def head_sequence(sql: Sql) -> int:
+    return int(sql.execute("SELECT coalesce(max(sequence), 0) FROM events").fetchall()[0][0])
+
+
+def insert_entries(sql: Sql, entries: Iterable[Entry]) -> None:
+    """Store events under the sequences that they come with, which must lie past the head."""
+    values = ((at, payload_json(event.payload), *_envelope_values(event)) for at, event in entries)
+    sql.executemany(_INSERT_EVENT, values)
+
+
+def insert_events(sql: Sql, events: Iterable[Event]) -> list[Entry]:
+    entries = [Entry(*each) for each in enumerate(events, head_sequence(sql) + 1)]
+    insert_entries(sql, entries)
+    return entries
+
+
+def save_session(sql: Sql, row: SessionRow) -> None:
+    """A new session comes before its events, since it may not take over a thread that a client wrote."""
+    id, *rest = (int(value) if isinstance(value, bool) else value for value in _row_values(row))
+    if sql.execute(_UPDATE_ROW, (*rest, id)).rowcount:
+        return
+    if sql.execute("SELECT 1 FROM events WHERE thread_id = ? LIMIT 1", (id,)).fetchall():
+        raise Refusal(f"the journal already has a thread {shorten(id)}; choose another id for the session")
+    sql.execute(_INSERT_ROW, (id, *rest))
+
+
+def select_page(sql: Sql, query: str, values: Sequence[object], limit: int, max_bytes: float = math.inf) -> Page:
+    """The first events of a query that starts with `SELECT_EVENTS`. One that is too large comes alone."""
+    entries: list[Entry] = []
+    size = 0
+    with closing(sql.execute(query, values)) as rows:
+        for found in rows:
+            if len(entries) == limit or (entries and size + len(found[1]) > max_bytes):
+                return Page(entries, True, size)
+            size += len(found[1])
+            entries.append(entry_of(*found))
+    return Page(entries, False, size)
+
+
+def entry_of(sequence: int, payload: str, *envelope: Any) -> Entry:
+    return Entry(sequence, Event(payload=json.loads(payload), **dict(zip(_ENVELOPE, envelope, strict=True))))
+
+
+def session_of(found: Sequence[Any]) -> SessionRow:
+    values = dict(zip(_ROW, found, strict=True))
+    values["unread"] = bool(values["unread"])
+    return SessionRow(**values)
