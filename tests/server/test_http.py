@@ -20,8 +20,8 @@ def test_health_and_discovery(scripted):
         assert httpx.get(scripted.http + path).json() == {"ok": True, "protocolVersion": 1}
     assert httpx.get(f"{scripted.http}/.well-known/sessionwire").json() == {
         "format": 1,
-        "capabilities": ["core", "permissions"],
-        "endpoints": {"core": "/", "permissions": "/"},
+        "capabilities": ["core", "permissions", "journal"],
+        "endpoints": {"core": "/", "permissions": "/", "journal": "/"},
         "freeTurns": True,
         "parameters": ScriptedAgent.info.parameters,
     }

@@ -36,6 +36,14 @@ export type Event =
   | types.SessionReadEvent
   | types.SessionsChangedEvent
   | types.UpdateStateEvent
+  | types.JournalAppendedEvent
+  | types.JournalPageEvent
+  | types.JournalStatusEvent
+  | types.JournalSubscribedEvent
+  | types.JournalUnsubscribedEvent
+  | types.JournalErrorEvent
+  | types.JournalDeliveryEvent
+  | types.JournalCaughtUpEvent
   | types.PermissionRequestEvent
   | types.PermissionResolvedEvent
   | types.ReviewThreadEvent
@@ -223,6 +231,103 @@ export class Client extends BaseClient<Event> {
     options?: CallOptions,
   ): Promise<types.ResponseEvent> {
     return this._call("reload", fields, options);
+  }
+
+  /**
+   * Store one event. The answer comes once it would survive a crash. Only the server writes the
+   * events of its sessions: it fails with `session_owned` if `thread_id` is the id of a session,
+   * or that id with a dot and more after it, or if `caused_by` or `correlation_id` is the id of
+   * a session's event.
+   */
+  journalAppend(
+    fields: Fields<types.JournalAppendCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.JournalAppendedEvent | types.JournalErrorEvent> {
+    return this._call("journal.append", fields, options);
+  }
+
+  /**
+   * Store all of these events, in order and with no other between them, or none. Each is treated
+   * as by `journal.append`, so a key that comes twice gives the same event twice.
+   */
+  journalAppendBatch(
+    fields: Fields<types.JournalAppendBatchCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.JournalAppendedEvent | types.JournalErrorEvent> {
+    return this._call("journal.append_batch", fields, options);
+  }
+
+  /** Read one event. The page is empty if no event has the id. */
+  journalGet(
+    fields: Fields<types.JournalGetCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.JournalErrorEvent | types.JournalPageEvent> {
+    return this._call("journal.get", fields, options);
+  }
+
+  /**
+   * Read events in order of sequence. While the page says `more`, ask again with the sequence of
+   * its last event as `after_sequence`, or in reverse as `before_sequence`. That an unknown
+   * `after` or `before` fails, and is not ignored, is our decision.
+   */
+  journalQuery(
+    fields?: Fields<types.JournalQueryCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.JournalErrorEvent | types.JournalPageEvent> {
+    return this._call("journal.query", fields, options);
+  }
+
+  /**
+   * Read the newest events, the oldest of them first. `more` says that there are older ones,
+   * which `journal.query` can read.
+   */
+  journalLatest(
+    fields: Fields<types.JournalLatestCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.JournalErrorEvent | types.JournalPageEvent> {
+    return this._call("journal.latest", fields, options);
+  }
+
+  /**
+   * Read why an event happened: its causes, the root first and the event itself last. The chain
+   * stops at a cause that is not in the journal, and is empty for an unknown id. A long one
+   * comes from its end: while the page says `more`, ask again for the `caused_by` of its first
+   * event.
+   */
+  journalCausalChain(
+    fields: Fields<types.JournalCausalChainCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.JournalErrorEvent | types.JournalPageEvent> {
+    return this._call("journal.causal_chain", fields, options);
+  }
+
+  /** Ask how far the journal reaches. */
+  journalHead(
+    fields?: Fields<types.JournalHeadCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.JournalErrorEvent | types.JournalStatusEvent> {
+    return this._call("journal.head", fields, options);
+  }
+
+  /**
+   * Follow the journal. After `journal.subscribed` come the stored events past `after` or
+   * `after_sequence`, then `journal.caught_up`, then each new event, with none missed or
+   * repeated. With neither field only new events come. The command's `id` names the
+   * subscription, and an attach does not end it. The replay is our decision.
+   */
+  journalSubscribe(
+    fields?: Fields<types.JournalSubscribeCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.JournalErrorEvent | types.JournalSubscribedEvent> {
+    return this._call("journal.subscribe", fields, options);
+  }
+
+  /** End a subscription. Nothing of it follows the answer. It succeeds for an unknown one too. */
+  journalUnsubscribe(
+    fields: Fields<types.JournalUnsubscribeCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.JournalUnsubscribedEvent> {
+    return this._call("journal.unsubscribe", fields, options);
   }
 
   /**
@@ -581,6 +686,14 @@ const codec: Codec = {
       "session_read",
       "sessions_changed",
       "update_state",
+      "journal.appended",
+      "journal.page",
+      "journal.status",
+      "journal.subscribed",
+      "journal.unsubscribed",
+      "journal.error",
+      "journal.delivery",
+      "journal.caught_up",
       "permission_request",
       "permission_resolved",
       "review.thread",
@@ -612,6 +725,15 @@ const codec: Codec = {
       watch_subagent: { idField: "id", idKind: "string" },
       unwatch_subagent: { idField: "id", idKind: "string" },
       reload: { idField: "id", idKind: "string" },
+      "journal.append": { idField: "id", idKind: "string" },
+      "journal.append_batch": { idField: "id", idKind: "string" },
+      "journal.get": { idField: "id", idKind: "string" },
+      "journal.query": { idField: "id", idKind: "string" },
+      "journal.latest": { idField: "id", idKind: "string" },
+      "journal.causal_chain": { idField: "id", idKind: "string" },
+      "journal.head": { idField: "id", idKind: "string" },
+      "journal.subscribe": { idField: "id", idKind: "string" },
+      "journal.unsubscribe": { idField: "id", idKind: "string" },
       watch_permissions: { idField: "id", idKind: "string" },
       unwatch_permissions: { idField: "id", idKind: "string" },
       answer_permission: { idField: "id", idKind: "string" },
@@ -656,6 +778,38 @@ const codec: Codec = {
           ],
         },
         by: { names: ["response"] },
+        match: "id",
+      },
+      {
+        to: { names: ["journal.append", "journal.append_batch"] },
+        by: { names: ["journal.appended", "journal.error"] },
+        match: "id",
+      },
+      {
+        to: {
+          names: [
+            "journal.causal_chain",
+            "journal.get",
+            "journal.latest",
+            "journal.query",
+          ],
+        },
+        by: { names: ["journal.error", "journal.page"] },
+        match: "id",
+      },
+      {
+        to: { names: ["journal.head"] },
+        by: { names: ["journal.error", "journal.status"] },
+        match: "id",
+      },
+      {
+        to: { names: ["journal.subscribe"] },
+        by: { names: ["journal.error", "journal.subscribed"] },
+        match: "id",
+      },
+      {
+        to: { names: ["journal.unsubscribe"] },
+        by: { names: ["journal.unsubscribed"] },
         match: "id",
       },
       {

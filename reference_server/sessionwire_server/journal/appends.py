@@ -32,7 +32,9 @@ async def append_for_client(database: Database, events: Sequence[Event]) -> list
             entries += known.entries or insert_events(sql, [event])
             answered += known.size or sizes[index]
             if answered > MAX_BATCH_BYTES:
-                reason = f"the events stored under these keys have more than {MAX_BATCH_BYTES} bytes; send fewer"
+                reason = (
+                    f"the events stored under these keys have more than {MAX_BATCH_BYTES} bytes; send fewer"
+                )
                 raise JournalRefusal("too_large", reason, index)
         return entries
 

@@ -6,10 +6,13 @@ import time
 import uuid
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from sessionwire_server.journal.changes import Changes
 from sessionwire_server.journal.database import Database
+
+if TYPE_CHECKING:
+    from sessionwire_server.journal.queries import Queries
 
 
 def now_ms() -> int:
@@ -76,6 +79,7 @@ class Journal(Protocol):
     database: Database
     """Other tables in the store are read and written through this too."""
     changes: Changes
+    queries: "Queries"
 
     async def append(self, events: Sequence[Event], row: SessionRow | None = None) -> list[Entry]:
         """Store all of this or none of it, and return once it would survive a crash.

@@ -50,7 +50,9 @@ CREATE INDEX events_by_type ON events (type, sequence);
 CREATE UNIQUE INDEX events_by_idempotency_key ON events (idempotency_key) WHERE idempotency_key IS NOT NULL;
 """
 
-STEPS = [_JOURNAL, _EVENT_INDEXES]
+_ACTOR_INDEX = "CREATE INDEX events_by_actor ON events (actor_id, sequence)"
+
+STEPS = [_JOURNAL, _EVENT_INDEXES, _ACTOR_INDEX]
 
 
 def migrate(database: sqlite3.Connection, current: int) -> None:

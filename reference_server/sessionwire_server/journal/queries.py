@@ -98,7 +98,9 @@ class Queries:
         after, size = self._counted
 
         def select(sql: Sql) -> tuple[str | None, int, int]:
-            newest = "SELECT event_id, sequence FROM events WHERE sequence = (SELECT max(sequence) FROM events)"
+            newest = (
+                "SELECT event_id, sequence FROM events WHERE sequence = (SELECT max(sequence) FROM events)"
+            )
             head, sequence = next(iter(sql.execute(newest).fetchall()), (None, 0))
             since = "SELECT count(*) FROM events WHERE sequence > ? AND sequence <= ?"
             return head, sequence, size + sql.execute(since, (after, sequence)).fetchall()[0][0]

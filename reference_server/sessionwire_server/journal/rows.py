@@ -70,7 +70,9 @@ def save_session(sql: Sql, row: SessionRow) -> None:
     sql.execute(_INSERT_ROW, (id, *rest))
 
 
-def select_page(sql: Sql, query: str, values: Sequence[object], limit: int, max_bytes: float = math.inf) -> Page:
+def select_page(
+    sql: Sql, query: str, values: Sequence[object], limit: int, max_bytes: float = math.inf
+) -> Page:
     """The first events of a query that starts with `SELECT_EVENTS`. One that is too large comes alone."""
     entries: list[Entry] = []
     size = 0

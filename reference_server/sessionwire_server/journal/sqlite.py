@@ -9,12 +9,14 @@ from sessionwire_server.journal import rows
 from sessionwire_server.journal.base import Entry, Event, SessionRow
 from sessionwire_server.journal.changes import EVENTS
 from sessionwire_server.journal.database import Database, Sql
+from sessionwire_server.journal.queries import Queries
 
 
 class SqliteJournal:
     def __init__(self, path: Path) -> None:
         self.database = Database(path)
         self.changes = self.database.changes
+        self.queries = Queries(self.database)
 
     async def append(self, events: Sequence[Event], row: SessionRow | None = None) -> list[Entry]:
         def insert(sql: Sql) -> list[Entry]:
@@ -59,7 +61,9 @@ class SqliteJournal:
         await self.database.close()
 
     async def _rows(self, where: str, *parameters: object) -> list[SessionRow]:
-        return list(map(rows.session_of, await self._select(f"{rows.SELECT_SESSIONS} WHERE {where}", *parameters)))
+        return list(
+            map(rows.session_of, await self._select(f"{rows.SELECT_SESSIONS} WHERE {where}", *parameters))
+        )
 
     async def _select(self, query: str, *parameters: object) -> list[Any]:
         return await self.database.read(lambda connection: connection.execute(query, parameters).fetchall())

@@ -104,7 +104,7 @@ types:
     description: |
       Why a command failed. The codes are our decision.
 
-      - `invalid_payload`: a payload does not fit its known type, is too deep, or has a number out of range.
+      - `invalid_payload`: a payload does not fit its known type, or is too deep.
       - `too_large`: a payload is over 1 MiB, or those of a batch or of its answer are over 4 MiB.
       - `duplicate_event`: the `event_id` is taken.
       - `session_owned`: the event would pass for part of one of the server's sessions.

@@ -8,6 +8,7 @@ from sessionwire_server.sessions import Session, Sessions
 from sessionwire_server.surfaces.core.decoding import DEFAULT_LIMIT, NOT_ATTACHED
 from sessionwire_server.surfaces.core.reload import Reloader
 from sessionwire_server.surfaces.core.subscriptions import Subscription, Watch
+from sessionwire_server.surfaces.journal import JournalCommands
 from sessionwire_server.surfaces.outbox import Outbox
 from sessionwire_server.surfaces.permissions import PermissionCommands
 from sessionwire_server.surfaces.review import ReviewCommands
@@ -15,11 +16,12 @@ from sessionwire_server.text import shorten
 from sessionwire_server.workspace import rank
 
 
-class Commands(PermissionCommands, ReviewCommands, Handler):
+class Commands(PermissionCommands, JournalCommands, ReviewCommands, Handler):
     """Each method does its command and returns the successful response, or raises `Refusal`."""
 
     def __init__(self, sessions: Sessions, reloader: Reloader, outbox: Outbox) -> None:
         super().__init__(sessions, outbox)
+        JournalCommands.__init__(self, sessions.journal, outbox)
         self._reloader = reloader
         self._subscription: Subscription | None = None
         self._watch: Watch | None = None
@@ -36,6 +38,7 @@ class Commands(PermissionCommands, ReviewCommands, Handler):
 
     def leave(self) -> None:
         self.stop_answering()
+        self.stop_following_journal()
         self._detach()
 
     def _detach(self) -> None:

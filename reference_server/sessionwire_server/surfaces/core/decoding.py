@@ -18,7 +18,9 @@ MAX_DEPTH = 100
 MAX_VALUES = 100_000
 NOT_ATTACHED = "not attached: send `attach` first"
 
+_TOO_DEEP = f"the command nests more than {MAX_DEPTH} levels deep"
 _HUGE = 10**18  # beyond any `seq` or limit, and within what a database can bind
+_MAX_DIGITS = 310  # as many as a double can have; reading a longer integer is slow
 _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 
 
@@ -47,6 +49,8 @@ class Envelope:
             _check_version(self.fields.get("protocolVersion"))
         try:
             return parse_command(json.dumps(self._tolerated()))
+        except RecursionError:
+            raise Refusal(_TOO_DEEP) from None
         except ValidationError as error:
             problem = error.errors()[0]
             if problem["loc"] == ("type",):
@@ -58,7 +62,11 @@ class Envelope:
 
     def _tolerated(self) -> dict[str, Any]:
         """Null stands for absent, and fields that pim can do without get a value."""
-        fields = {key: value for key, value in _tamed(self.fields).items() if value is not None}
+        of_journal = self.type.startswith("journal.")
+        tamed = _tamed(self.fields, spare="payload" if of_journal else None)
+        fields = {key: value for key, value in tamed.items() if value is not None}
+        if of_journal:
+            return {**fields, "id": self.id}
         if self.type not in ("attach", "watch_subagent", "watch_permissions"):
             fields["sessionId"] = ""  # the command acts on the attached session, whatever it says
         return {"fromSeq": 0, "limit": DEFAULT_LIMIT, **fields, "id": self.id}
@@ -98,26 +106,32 @@ def _check_version(version: object) -> None:
         raise VersionMismatch(f"unsupported protocol version {shown}; this server speaks {PROTOCOL_VERSION}")
 
 
-def _tamed(value: Any, depth: int = 1) -> Any:
-    """The value without what could trip the layers below: half surrogates and vast numbers."""
+def _tamed(value: Any, depth: int = 1, spare: str | None = None) -> Any:
+    """The value without what could trip the layers below: half surrogates and vast numbers.
+
+    A field named `spare` is a user's own data, and is left as it is.
+    """
     match value:
         case str():
             return clean(value)
-        case float() if abs(value) >= _HUGE:
+        case int() | float() if abs(value) >= _HUGE:
             return _HUGE if value > 0 else -_HUGE
         case float() if value.is_integer():
             return int(value)
         case list() | dict() if depth > MAX_DEPTH:
-            raise Refusal(f"the command nests more than {MAX_DEPTH} levels deep")
+            raise Refusal(_TOO_DEEP)
         case list():
-            return [_tamed(item, depth + 1) for item in value]
+            return [_tamed(item, depth + 1, spare) for item in value]
         case dict():
-            return {clean(key): _tamed(item, depth + 1) for key, item in value.items()}
+            return {
+                clean(key): item if key == spare else _tamed(item, depth + 1, spare)
+                for key, item in value.items()
+            }
     return value
 
 
 def _integer(digits: str) -> int | float:
-    return int(digits) if len(digits) <= 18 else float(digits)
+    return int(digits) if len(digits) <= _MAX_DIGITS else float(digits)
 
 
 def _refuse(constant: str) -> NoReturn:

@@ -5,4 +5,7 @@ from sessionwire_server.surfaces.core import routes
 
 
 def build(host: Host) -> Surface:
-    return Surface(routes=routes(host.sessions, host.restart), endpoints={"core": "/", "permissions": "/"})
+    return Surface(
+        routes=routes(host.sessions, host.restart),
+        endpoints={"core": "/", "permissions": "/", "journal": "/"},
+    )

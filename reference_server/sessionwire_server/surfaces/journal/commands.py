@@ -52,7 +52,9 @@ class JournalCommands:
         return await self.__append(command.id, [command.event])
 
     @_or_error
-    async def journal_append_batch(self, command: wire.JournalAppendBatchCommand) -> wire.JournalAppendedEvent:
+    async def journal_append_batch(
+        self, command: wire.JournalAppendBatchCommand
+    ) -> wire.JournalAppendedEvent:
         return await self.__append(command.id, command.events)
 
     @_or_error
@@ -80,7 +82,9 @@ class JournalCommands:
 
     @_or_error
     async def journal_causal_chain(self, command: wire.JournalCausalChainCommand) -> wire.JournalPageEvent:
-        page = await self.__journal.queries.chain(command.event_id, 0 if command.limit is MISSING else command.limit)
+        page = await self.__journal.queries.chain(
+            command.event_id, 0 if command.limit is MISSING else command.limit
+        )
         return _page(command.id, page.entries, more=page.more)
 
     @_or_error
@@ -97,7 +101,9 @@ class JournalCommands:
         self.__subscriptions.add(command.id, wanted, head)
         return wire.JournalSubscribedEvent(id=command.id, head_sequence=head)
 
-    async def journal_unsubscribe(self, command: wire.JournalUnsubscribeCommand) -> wire.JournalUnsubscribedEvent:
+    async def journal_unsubscribe(
+        self, command: wire.JournalUnsubscribeCommand
+    ) -> wire.JournalUnsubscribedEvent:
         self.__subscriptions.remove(command.subscription_id)
         return wire.JournalUnsubscribedEvent(id=command.id)
 

@@ -1,6 +1,5 @@
 """Between the journal's events and those on the wire."""
 
-import json
 from dataclasses import fields
 from functools import cache
 from typing import Any, get_args
@@ -18,25 +17,28 @@ _FIELDS = tuple(field.name for field in fields(Event))
 
 def to_wire(entry: Entry) -> wire.JournalEvent:
     given = {name: value for name in _FIELDS if (value := getattr(entry.event, name)) is not None}
-    return wire.JournalEvent.model_validate({"sequence": entry.sequence, **given, "payload": entry.event.payload})
+    return wire.JournalEvent.model_validate(
+        {"sequence": entry.sequence, **given, "payload": entry.event.payload}
+    )
 
 
 def from_wire(given: wire.JournalInput, index: int) -> Event:
     """Raises `JournalRefusal` for a payload that cannot be stored, or does not fit its type."""
     try:
-        payload = clean_json(given.payload)
-        json.dumps(payload, allow_nan=False)
+        clean_json(given.payload)  # for its limit on depth
     except ValueError as error:
         raise JournalRefusal("invalid_payload", f"payload: {error}", index) from None
     if model := _known_types().get(given.type):
         try:
-            model.model_validate({"type": given.type, "payload": payload})
+            model.model_validate({"type": given.type, "payload": given.payload})
         except ValidationError as error:
             problem = error.errors()[0]
             place = shorten(".".join(map(str, problem["loc"])))
-            raise JournalRefusal("invalid_payload", f"{given.type}: {place}: {problem['msg']}", index) from None
+            raise JournalRefusal(
+                "invalid_payload", f"{given.type}: {place}: {problem['msg']}", index
+            ) from None
     envelope: dict[str, Any] = {name: value for name, value in given if value is not MISSING}
-    return Event(**envelope | {"payload": payload})
+    return Event(**envelope)
 
 
 @cache

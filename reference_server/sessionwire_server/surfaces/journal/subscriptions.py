@@ -80,7 +80,9 @@ class Subscriptions:
             if page.entries:
                 events = list(map(to_wire, page.entries))
                 self._outbox.put(wire.encode(wire.JournalDeliveryEvent(subscription_id=id, events=events)))
-            subscription.wanted = wanted = replace(wanted, after=page.entries[-1].sequence if page.more else head)
+            subscription.wanted = wanted = replace(
+                wanted, after=page.entries[-1].sequence if page.more else head
+            )
         if subscription.replay_to is not None and wanted.after >= subscription.replay_to:
             subscription.replay_to = None
             self._outbox.put(wire.encode(wire.JournalCaughtUpEvent(subscription_id=id)))
