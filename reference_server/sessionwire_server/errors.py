@@ -11,3 +11,18 @@ class Refusal(Exception):
 
 class StoreError(Refusal):
     """The store could not be read or written."""
+
+
+class Draining(Refusal):
+    """The server is about to stop, and begins nothing new."""
+
+    def __init__(self) -> None:
+        super().__init__("the server is shutting down: send this again once it is back")
+
+
+class Busy(Refusal):
+    """The session has a run in flight."""
+
+    def __init__(self, run_id: str) -> None:
+        super().__init__("the session has a run in flight")
+        self.run_id = run_id

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from itertools import count
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from sessionwire_server.journal import now_ms
 from sessionwire_server.unsent import UnsentRoom
@@ -36,6 +36,14 @@ class Attachment:
     url: str
     mime_type: str
     is_image: bool
+
+
+class NewFile(NamedTuple):
+    """A file that came with a message, and is not stored yet."""
+
+    name: str
+    mime_type: str
+    content: bytes
 
 
 class FileStore:

@@ -4,7 +4,9 @@ import asyncio
 import re
 from collections.abc import Coroutine
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
+from dataclasses import replace
 from typing import Any, TypeVar
+from uuid import UUID, uuid5
 from weakref import WeakValueDictionary
 
 from sessionwire_protocol import MISSING, SessionsChangedEvent, SessionSummaryView
@@ -25,6 +27,8 @@ from sessionwire_server.workspace import Workspace
 
 _CATALOGUE_DELAY_SECONDS = 0.5
 _CALL_ID = re.compile(r"[A-Za-z0-9_-]{1,128}")
+_CHOSEN_ID = re.compile(r"[A-Za-z0-9_-]{1,120}")  # it names a folder, and a dot marks a subagent
+_CREATIONS = UUID("6d1f0a52-3c7b-4e19-9a44-0b5e8c2d7f31")
 
 T = TypeVar("T")
 
@@ -93,6 +97,22 @@ class Sessions:
         await self.journal.append([records.session_created(row)], row)
         return self._open.setdefault(row.id, Session(self, row))
 
+    async def create_named(self, session_id: str, cwd: str) -> Session:
+        """A new session under an id that a client chose, and that nothing in the journal has yet."""
+        if not _CHOSEN_ID.fullmatch(session_id):
+            raise Refusal("a session's id is 1 to 120 ASCII letters, digits, hyphens and underscores")
+        model = self.agent.info.models[0]
+        row = _new_row(session_id, self.workspace.directory(cwd), model.id, default_thinking(model))
+        # Event ids are unique, so of two that create one session at once, the store refuses the second.
+        created = replace(records.session_created(row), event_id=str(uuid5(_CREATIONS, session_id)))
+        await self._check_unused(session_id)
+        try:
+            await self.journal.append([created], row)
+        except Refusal:
+            await self._check_unused(session_id)
+            raise
+        return self._open.setdefault(row.id, Session(self, row))
+
     async def get(self, session_id: str) -> Session:
         session = await self._find(session_id)
         if session is None or session.row.parent_id is not None:
@@ -134,6 +154,10 @@ class Sessions:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+    async def _check_unused(self, session_id: str) -> None:
+        if await self.journal.session(session_id) or await self.journal.read(session_id, limit=1):
+            raise Refusal(f"the id {session_id} is taken")
 
     async def _stop_runs(self) -> None:
         while runs := self._runs():

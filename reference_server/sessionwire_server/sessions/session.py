@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 from sessionwire_protocol import (
@@ -18,7 +19,8 @@ from sessionwire_protocol import (
     StreamEvent,
 )
 from sessionwire_server.agents import Attachment, Prompt
-from sessionwire_server.errors import Refusal, StoreError
+from sessionwire_server.errors import Busy, Draining, Refusal, StoreError
+from sessionwire_server.files import NewFile
 from sessionwire_server.journal import Entry, Event, SessionRow, now_ms
 from sessionwire_server.sessions import projection, records, recovery
 from sessionwire_server.sessions.feed import Feed
@@ -108,6 +110,24 @@ class Session:
             message = records.by_user(self.id, "USER_MESSAGE", **records.prompt_payload(prompt))
             await self._start(replace(message, event_id=message_id))
             return True
+
+    async def run_alone(self, text: str, files: Sequence[NewFile] = ()) -> Event:
+        """Start a run, never steer one, and return its user message. Raises `Busy` if one is in flight."""
+        async with self.lock:
+            if self.run:
+                raise Busy(self.run.message.event_id)
+            self._check_ready()
+            saved = [
+                await asyncio.to_thread(self.host.files.save, self.id, name, mime_type, BytesIO(content))
+                for name, mime_type, content in files
+            ]
+            payload = records.prompt_payload(Prompt(trim(text), saved))
+            return (await self._start(records.by_user(self.id, "USER_MESSAGE", **payload))).message
+
+    async def run_ended(self, message: Event) -> None:
+        """Wait until the run that this message began is over. The journal says how it ended."""
+        if self.run and self.run.message.event_id == message.event_id:
+            await self.run.ended()
 
     async def cancel(self) -> list[str]:
         async with self.lock:
@@ -227,11 +247,14 @@ class Session:
             run = projection.entries(journal, self.id, first.sequence - 1)
             self.publish(await self.write(await recovery.closing_events(first.event, run), **self.settled()))
 
-    async def _accept(self, text: str, upload_ids: Sequence[str]) -> None:
+    def _check_ready(self) -> None:
         if self.host.draining and not self.run:
-            raise Refusal("the server is shutting down: send this again once it is back")
-        files = self.host.files
+            raise Draining
         self.host.workspace.directory(self.row.cwd)
+
+    async def _accept(self, text: str, upload_ids: Sequence[str]) -> None:
+        self._check_ready()
+        files = self.host.files
         attachments: list[Attachment] = []
         if upload_ids:
             attachments = await asyncio.to_thread(files.unsent, self.id, upload_ids)
