@@ -26,6 +26,8 @@ def exported(name, target):
 
 def test_the_asyncapi_parser_accepts_every_export_and_refuses_broken_ones():
     good = {name: exported(name, "asyncapi") for name in SOURCES}
+    for source in ("sessionwire", HERE.parent / "endpoints/shop"):
+        good |= {path: text for path, text in render(load(source), "asyncapi").items() if "/" in path}
     faults = {
         "action": ('"action": "send"', '"action": "publish"'),
         "reference": ('"#/components/schemas/Short"', '"#/components/schemas/Gone"'),

@@ -15,6 +15,7 @@ from tests.emit.agreement.frames import Frames
 from tests.emit.agreement.specs import random_spec
 
 SOURCES = {**bundled(), "hostile": Path(__file__).parent / "hostile.yaml"}
+SOURCES["shop"] = Path(__file__).parents[1] / "endpoints/shop"
 
 
 def round_trip(spec, folder, rng, frames):
@@ -44,12 +45,12 @@ def round_trip(spec, folder, rng, frames):
 
 @pytest.mark.parametrize("name", SOURCES)
 def test_each_spec(tmp_path, name):
-    spec = load(SOURCES[name])
-    again = round_trip(spec, tmp_path, random.Random(0), frames=400)
-    assert (again.name, again.version, again.description) == (spec.name, spec.version, spec.description)
-    assert {code: one.retry for code, one in again.close_codes.items()} == {
-        code: one.retry for code, one in spec.close_codes.items()
-    }
+    for spec in load(SOURCES[name]).endpoints:
+        again = round_trip(spec, tmp_path, random.Random(0), frames=400)
+        assert (again.name, again.version, again.description) == (spec.name, spec.version, spec.description)
+        assert {code: one.retry for code, one in again.close_codes.items()} == {
+            code: one.retry for code, one in spec.close_codes.items()
+        }
 
 
 @pytest.mark.parametrize("seed", range(15))

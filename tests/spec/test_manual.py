@@ -9,7 +9,7 @@ from tests.spec.writing import spec_of
 
 @pytest.mark.parametrize("body", blocks("shapes.md", "yaml"), ids=lambda body: body.split()[0])
 def test_each_spec_loads(tmp_path, body):
-    spec = spec_of(tmp_path, body)
+    spec = spec_of(tmp_path, body).endpoints[-1]
     assert spec.types or spec.commands or spec.close_codes or spec.contracts
 
 

@@ -51,6 +51,8 @@ class ShapeReader:
         self.written: dict[int, tuple[Shape, Mapping[str, Node]]] = {}
         """Each shape given as a mapping, with its keys, for the checks that need the whole spec."""
         self.follow_ref: Callable[[Node], Shape] = lambda node: BROKEN
+        self.out_of_reach: Mapping[str, str] = {}
+        """For each type of another endpoint, why it cannot be used here."""
         self._declared: dict[str, Callable[[], Shape]] = {}
         self._shapes: dict[str, Shape] = {}
         self._reading: list[str] = []
@@ -287,6 +289,8 @@ class ShapeReader:
             return
         if at.source_line[max(at.column - 2, 0) :].startswith(f"'{name}'"):
             hint = f"; YAML drops single quotes, so write the literal as \"'{name}'\""
+        elif name in self.out_of_reach:
+            hint = f"; {self.out_of_reach[name]}"
         elif name.endswith("?"):
             hint = "; `?` goes after the field's name"
         elif name in _OTHER_WORDS:

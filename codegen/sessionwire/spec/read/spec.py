@@ -73,7 +73,12 @@ def load(source: str | Path) -> Spec:
 
 def _read_endpoints(merged: Merged, problems: Problems, whole: Location) -> Spec:
     _require_header(merged, whole)
-    spec = _SpecReader(merged, problems).read()
+    owned = {
+        name: f"it belongs to the endpoint `{owner}`"
+        for owner, part in merged.parts.items()
+        for name in part.tables["types"]
+    }
+    spec = _SpecReader(merged, problems, owned).read()
     is_sound = not problems.found
     parts = {}
     paths = {spec.transport.path: "the spec"} if spec.transport.kind == "websocket" else {}
@@ -88,7 +93,8 @@ def _read_endpoints(merged: Merged, problems: Problems, whole: Location) -> Spec
             paths[path] = f"`{name}`"
         # Its behaviour may lean on the parent's, whose mistakes it would repeat.
         part = part if is_sound else replace(part, behaviour=[])
-        parts[name] = _SpecReader(part, problems).read(
+        apart = f"the endpoint `{name}` has names of its own, so declare it there too"
+        parts[name] = _SpecReader(part, problems, owned | dict.fromkeys(spec.types, apart)).read(
             name=f"{spec.name}.{name}",
             version=spec.version,
             description=capability.description,
@@ -114,10 +120,11 @@ def _require_header(merged: Merged, whole: Location) -> None:
 
 
 class _SpecReader:
-    def __init__(self, merged: Merged, problems: Problems) -> None:
+    def __init__(self, merged: Merged, problems: Problems, out_of_reach: dict[str, str]) -> None:
         self._merged = merged
         self._problems = problems
         self._shapes = ShapeReader(problems)
+        self._shapes.out_of_reach = out_of_reach
         self._importer = SchemaImporter(problems, merged.tables["types"].keys())
         self._shapes.follow_ref = self._follow_ref
         self._transport = self._header("transport", partial(read_transport, problems=problems), Transport())
