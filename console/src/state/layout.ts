@@ -1,9 +1,17 @@
 // What is open around the conversation.
 
 import { signal } from "@preact/signals";
+import type { Transcript } from "./transcript";
+
+/** Why was this call made, or why did it change this file? */
+export interface Question {
+  transcript: Transcript;
+  callId: string;
+  path?: string;
+}
 
 /** What the side panel shows. `ui/Panel.tsx` draws each kind. */
-export type PanelContent = { kind: "frames" } | { kind: "subagent"; callId: string };
+export type PanelContent = { kind: "frames" } | { kind: "subagent"; callId: string } | ({ kind: "why" } & Question);
 
 const narrowScreen = matchMedia("(max-width: 860px)");
 

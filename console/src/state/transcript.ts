@@ -21,6 +21,8 @@ export class Transcript {
   readonly entries: Entry[] = [];
   readonly live = new Map<string, LiveMessage>();
   readonly calls = new Map<string, Call>();
+  /** For each call, the `seq` of its result, or until then of the message that made it. */
+  readonly seqs = new Map<string, number>();
   lastSeq = 0;
   readonly #listed = new Set<string>();
 
@@ -83,10 +85,12 @@ export class Transcript {
     this.lastSeq = event.seq;
     if (event.type === "tool_result") {
       this.calls.set(event.callId, { ...event, outcome: event.isError ? "failed" : "done" });
+      this.seqs.set(event.callId, event.seq);
       if (this.#listed.has(event.callId)) return;
     }
     for (const call of (event.type === "message" && event.toolCalls) || []) {
       this.#listed.add(call.callId);
+      if (!this.seqs.has(call.callId)) this.seqs.set(call.callId, event.seq);
       if (!this.calls.has(call.callId)) this.calls.set(call.callId, { ...call, outcome: "running" });
     }
     this.entries.push(event);

@@ -1,13 +1,23 @@
-import type { ComponentChild } from "preact";
+import { type ComponentChild, createContext } from "preact";
+import { useContext } from "preact/hooks";
 import type { DiffHunk, DiffLine } from "sessionwire-protocol";
 
 const SIGNS = { context: " ", added: "+", removed: "-" };
 
+/** Shows why a file changed, where that can be known. */
+export const AskWhy = createContext<((path: string) => void) | undefined>(undefined);
+
 export function Diff({ path, hunks }: { path: string; hunks: DiffHunk[] }) {
+  const why = useContext(AskWhy);
   return (
     <div class="code diff">
       <div class="caption">
         <span class="clip">{path}</span>
+        {why && (
+          <button type="button" class="link" onClick={() => why(path)}>
+            Why this change?
+          </button>
+        )}
       </div>
       <div class="lines" tabIndex={0}>
         <table>

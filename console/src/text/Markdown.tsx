@@ -58,6 +58,15 @@ function leaf(token: Token): ComponentChild {
       return draw(token.children ?? []);
     case "fence":
     case "code_block":
+      // This is how an agent replies to a comment.
+      if (/^reply(\s|$)/.test(token.info.trim())) {
+        return (
+          <div class="reply">
+            <small data-added>Reply to your comment</small>
+            <p class="plain">{token.content.trimEnd()}</p>
+          </div>
+        );
+      }
       return <Code text={token.content} lang={token.info.trim().split(/\s/)[0] ?? ""} />;
     case "code_inline":
       return <code>{token.content}</code>;

@@ -6,19 +6,23 @@ import { current } from "../state/session";
 import { Composer } from "./Composer";
 import { Conversation } from "./Conversation";
 import { Directory } from "./Directory";
+import { UnsentComments } from "./Discussion";
 import { Header } from "./Header";
 import { Help } from "./Help";
 import { Panel } from "./Panel";
 import { Permissions } from "./Permissions";
+import { watchSelection } from "./selecting";
 import { closeDrawer, onShortcut } from "./shortcuts";
 import { Sidebar } from "./Sidebar";
 import { Status } from "./Status";
 
 export function App() {
   useLayoutEffect(() => {
-    addEventListener("keydown", onShortcut);
+    const shown = new AbortController();
+    addEventListener("keydown", onShortcut, { signal: shown.signal });
+    watchSelection(shown.signal);
     focusOn("editor");
-    return () => removeEventListener("keydown", onShortcut);
+    return () => shown.abort();
   }, []);
   return (
     <div class="app" onDragOver={takeFiles} onDrop={takeFiles}>
@@ -30,6 +34,7 @@ export function App() {
         <div class="dock">
           <Status />
           <Permissions />
+          <UnsentComments />
           <Composer />
         </div>
       </main>

@@ -2,15 +2,15 @@ import { forgetDrafts } from "../state/drafts";
 import { attempt } from "../state/notices";
 import { http } from "../wire/server";
 import { Dialog } from "./Dialog";
-import { MODIFIER, SHORTCUTS } from "./shortcuts";
+import { MODIFIER, shortcuts } from "./shortcuts";
 
-const KEYS: [does: string, keys: string[]][] = [
+const allKeys = (): [does: string, keys: string[]][] => [
   ["Send, or steer a running agent", ["Enter"]],
   ["Start a new line", ["Shift", "Enter"]],
   ["Stop the agent, from the editor", ["Esc"]],
   ["Pick a command", ["/"]],
   ["Pick a file", ["@"]],
-  ...SHORTCUTS.map(({ does, key, shift }): [string, string[]] => [does, [MODIFIER, ...(shift ? ["Shift"] : []), key.toUpperCase()]]),
+  ...shortcuts().map(({ does, key, shift }): [string, string[]] => [does, [MODIFIER, ...(shift ? ["Shift"] : []), key.toUpperCase()]]),
 ];
 
 async function signOut(): Promise<void> {
@@ -24,7 +24,7 @@ export function Help() {
     <Dialog title="Help">
       {() => (
         <>
-          <dl class="keys">{KEYS.map(([does, keys]) => [<dt>{does}</dt>, <dd>{keys.map((key) => <kbd>{key}</kbd>)}</dd>])}</dl>
+          <dl class="keys">{allKeys().map(([does, keys]) => [<dt>{does}</dt>, <dd>{keys.map((key) => <kbd>{key}</kbd>)}</dd>])}</dl>
           <a href="console/licenses.txt" target="_blank">
             Licences of the libraries in this page
           </a>

@@ -4,6 +4,7 @@ import { Attachment, Notice } from "../text/Blocks";
 import { Markdown } from "../text/Markdown";
 import { CopyButton } from "./Button";
 import { Disclosure } from "./Disclosure";
+import { Reviewed } from "./Reviewed";
 
 export function UserMessage({ message }: { message: MessageEvent }) {
   return (
@@ -23,11 +24,12 @@ export function UserMessage({ message }: { message: MessageEvent }) {
 interface AnswerProps {
   /** A live message has no lasting id. */
   message: Pick<MessageEvent, "text" | "thinking" | "error"> & Partial<Pick<MessageEvent, "messageId">>;
+  reviewed?: boolean;
   /** Its tool calls. */
   children: ComponentChildren[];
 }
 
-export function Answer({ message: { messageId, text, thinking, error }, children }: AnswerProps) {
+export function Answer({ message: { messageId, text, thinking, error }, reviewed, children }: AnswerProps) {
   const live = messageId === undefined;
   const empty = !(text || thinking || error || children.length);
   if (empty && live) return null;
@@ -38,10 +40,11 @@ export function Answer({ message: { messageId, text, thinking, error }, children
           {() => <Markdown text={thinking} />}
         </Disclosure>
       )}
-      {text && (
+      {text && reviewed && !live && <Reviewed messageId={messageId} text={text} />}
+      {text && !(reviewed && !live) && (
         <div class="answer">
           <Markdown text={text} />
-          {!live && <CopyButton label="Copy answer" text={text} />}
+          <div class="answer-tools">{!live && <CopyButton label="Copy answer" text={text} />}</div>
         </div>
       )}
       {children}

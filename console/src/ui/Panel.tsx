@@ -6,6 +6,7 @@ import { panel, type PanelContent } from "../state/layout";
 import { IconButton } from "./Button";
 import { Frames } from "./Frames";
 import { Subagent } from "./Subagent";
+import { Why } from "./Why";
 
 function draw(content: PanelContent): [title: string, body: JSX.Element] {
   switch (content.kind) {
@@ -13,6 +14,11 @@ function draw(content: PanelContent): [title: string, body: JSX.Element] {
       return ["Raw frames", <Frames />];
     case "subagent":
       return ["Subagent", <Subagent key={content.callId} callId={content.callId} />];
+    case "why": {
+      const call = content.transcript.calls.get(content.callId);
+      const title = content.path ? `Why this change to ${content.path}?` : `Why ${call?.view.label ?? call?.name}?`;
+      return [title, <Why key={content.callId} question={content} />];
+    }
   }
 }
 
@@ -23,11 +29,11 @@ export function Panel({ content }: { content: PanelContent }) {
     const opener = document.activeElement as HTMLElement | null;
     element.current?.focus();
     return () => void setTimeout(() => document.activeElement === document.body && opener?.focus());
-  }, []);
+  }, [content]);
   return (
     <aside class="panel" aria-label={title} ref={element} tabIndex={-1}>
       <div class="bar">
-        <h2 class="spacer">{title}</h2>
+        <h2 class="spacer clip" title={title}>{title}</h2>
         <IconButton icon="close" label="Close panel" onClick={() => (panel.value = undefined)} />
       </div>
       {body}

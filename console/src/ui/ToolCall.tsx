@@ -1,8 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import type { ViewBlock } from "sessionwire-protocol";
-import type { Call } from "../state/transcript";
+import { panel } from "../state/layout";
+import type { Call, Transcript } from "../state/transcript";
 import { Blocks } from "../text/Blocks";
+import { AskWhy } from "../text/Diff";
+import { offers } from "../wire/server";
 import { Disclosure } from "./Disclosure";
 import { Icon } from "./Icon";
 
@@ -11,13 +14,16 @@ const SHOWN_AT_ONCE: ViewBlock["kind"][] = ["diff", "image"];
 
 interface Props {
   call: Call;
+  transcript: Transcript;
   /** Whether its transcript has a run in flight. */
   busy: boolean;
   actions?: (call: Call) => ComponentChildren;
 }
 
-export function ToolCall({ call, busy, actions }: Props) {
+export function ToolCall({ call, transcript, busy, actions }: Props) {
+  const explained = offers("journal") && transcript.seqs.has(call.callId);
   return useMemo(() => {
+    const why = (path?: string) => void (panel.value = { kind: "why", transcript, callId: call.callId, path });
     const { label = call.name, labelTone = "title", icon = "terminal", title, summary, body = [] } = call.view;
     const head = (
       <>
@@ -30,17 +36,26 @@ export function ToolCall({ call, busy, actions }: Props) {
     );
     const suggested = call.outcome === "failed" || body.some(({ kind }) => SHOWN_AT_ONCE.includes(kind));
     return (
-      <div class="tool" data-call={call.callId} data-outcome={call.outcome}>
+      <div class={`tool ${explained ? "explained" : ""}`} data-call={call.callId} data-outcome={call.outcome}>
         {body.length ? (
           <Disclosure class="tool-details" summary={head} suggested={suggested}>
-            {() => <Blocks blocks={body} />}
+            {() => (
+              <AskWhy.Provider value={explained ? why : undefined}>
+                <Blocks blocks={body} />
+              </AskWhy.Provider>
+            )}
           </Disclosure>
         ) : (
           <div class="tool-head">{head}</div>
+        )}
+        {explained && (
+          <button type="button" class="link" aria-label={`Why ${label}?`} onClick={() => why()}>
+            Why?
+          </button>
         )}
         {!!summary?.length && <Blocks blocks={summary} />}
         <div class="tool-actions">{actions?.(call)}</div>
       </div>
     );
-  }, [call, busy, actions]);
+  }, [call, busy, actions, explained]);
 }

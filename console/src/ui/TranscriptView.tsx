@@ -15,6 +15,8 @@ interface Props {
   transcript: Transcript;
   label: string;
   busy: boolean;
+  /** Whether its answers can be commented on. */
+  reviewed?: boolean;
   /** Buttons to put under a tool call. */
   actions?: (call: Call) => ComponentChildren;
   /** Shown in place of an empty transcript. */
@@ -25,7 +27,7 @@ interface Props {
   jump?: unknown;
 }
 
-export function TranscriptView({ transcript, label, busy, actions, empty, children, jump }: Props) {
+export function TranscriptView({ transcript, label, busy, reviewed, actions, empty, children, jump }: Props) {
   transcript.changes.watch();
   const { entries, live, calls } = transcript;
   const { box, following, follow } = useFollowing();
@@ -47,14 +49,14 @@ export function TranscriptView({ transcript, label, busy, actions, empty, childr
 
   function drawCall(callId: string) {
     const call = calls.get(callId);
-    return call && <ToolCall key={callId} call={call} busy={busy} actions={actions} />;
+    return call && <ToolCall key={callId} call={call} transcript={transcript} busy={busy} actions={actions} />;
   }
 
   function drawEntry(entry: Entry) {
     if (entry.type === "tool_result") return drawCall(entry.callId);
     if (entry.type === "notice") return <Notice key={entry.seq} severity={entry.severity} text={entry.text} />;
     if (entry.role === "user") return <UserMessage key={entry.seq} message={entry} />;
-    return <Answer key={entry.seq} message={entry} children={(entry.toolCalls ?? []).map(({ callId }) => drawCall(callId))} />;
+    return <Answer key={entry.seq} message={entry} reviewed={reviewed} children={(entry.toolCalls ?? []).map(({ callId }) => drawCall(callId))} />;
   }
 
   return (

@@ -2,18 +2,25 @@
 
 import { dialog, drawerOpen, focusOn, narrow, panel, toggleFrames } from "../state/layout";
 import { startNew } from "../state/navigation";
+import { offers } from "../wire/server";
+import { commentByKey } from "./selecting";
 
 export const MODIFIER = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
 
 /** Each is pressed with the modifier. */
-export const SHORTCUTS = [
+const SHORTCUTS = [
   { key: "k", shift: false, does: "Find a session", run: findSession },
   { key: "o", shift: true, does: "Start a new session", run: newSession },
   { key: "i", shift: false, does: "Go to the editor", run: toEditor },
   { key: "j", shift: false, does: "Go to the request for permission", run: () => focusOn("permission") },
+  { key: "e", shift: false, does: "Comment on an answer", run: commentByKey, needs: "review" },
   { key: ".", shift: false, does: "Show or hide the raw frames", run: toggleFrames },
   { key: "/", shift: false, does: "Show these keys", run: () => void (dialog.value = "help") },
 ];
+
+export function shortcuts() {
+  return SHORTCUTS.filter(({ needs }) => !needs || offers(needs));
+}
 
 export function onShortcut(event: KeyboardEvent): void {
   if (event.defaultPrevented || dialog.value) return;
@@ -23,7 +30,7 @@ export function onShortcut(event: KeyboardEvent): void {
   }
   if (!(MODIFIER === "⌘" ? event.metaKey : event.ctrlKey) || event.altKey) return;
   // On many layouts `/` itself needs Shift.
-  const shortcut = SHORTCUTS.find(({ key, shift }) => key === event.key.toLowerCase() && (shift === event.shiftKey || key === "/"));
+  const shortcut = shortcuts().find(({ key, shift }) => key === event.key.toLowerCase() && (shift === event.shiftKey || key === "/"));
   if (!shortcut) return;
   event.preventDefault();
   shortcut.run();

@@ -1,7 +1,7 @@
 // The one connection. The generated client reconnects it, and resumes the session's history.
 
 import { signal } from "@preact/signals";
-import type { ResponseEvent } from "sessionwire-protocol";
+import type { JournalErrorEvent, ResponseEvent, ReviewErrorEvent } from "sessionwire-protocol";
 import { backoff, Client, ConnectionLost, type Event } from "sessionwire-protocol/client";
 import { describe, report } from "../state/notices";
 import { discover } from "./server";
@@ -19,10 +19,24 @@ export class Refusal extends Error {}
 
 /** Sends a command now or not at all: one that waited for a connection might reach another session. */
 export async function command(send: (client: Client) => Promise<ResponseEvent>): Promise<ResponseEvent> {
-  if (connection.peek() !== "online") throw new Error("there is no connection to the server");
-  const response = await send(client);
+  const response = await send(connected());
   if (!response.success) throw new Refusal(response.error ?? "the server refused");
   return response;
+}
+
+export type Refused = ResponseEvent | JournalErrorEvent | ReviewErrorEvent;
+
+/** Like `command`, for a capability that answers with events of its own. */
+export async function ask<Answer extends Event>(send: (client: Client) => Promise<Answer>): Promise<Exclude<Answer, Refused>> {
+  const answer: Event = await send(connected());
+  if (answer.type === "response") throw new Refusal(answer.error ?? "the server refused");
+  if (answer.type === "journal.error" || answer.type === "review.error") throw new Refusal(answer.message);
+  return answer as Exclude<Answer, Refused>;
+}
+
+function connected(): Client {
+  if (connection.peek() !== "online") throw new Error("there is no connection to the server");
+  return client;
 }
 
 export async function connect(take: (event: Event) => void): Promise<void> {
