@@ -81,7 +81,10 @@ function Remark({ comment, done }: { comment: ReviewComment; done: () => void })
 function Form({ draft, done }: { draft: ReviewComment; done: () => void }) {
   const area = useRef<HTMLTextAreaElement>(null);
   const [saving, setSaving] = useState(false);
-  useLayoutEffect(() => area.current?.focus(), []);
+  useLayoutEffect(() => {
+    area.current?.focus({ preventScroll: true });
+    area.current?.scrollIntoView({ block: "nearest" });
+  }, []);
 
   async function submit(send: boolean): Promise<void> {
     if (saving || !draft.body.trim()) return;

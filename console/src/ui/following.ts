@@ -23,23 +23,28 @@ export function useFollowing() {
       if (atEnd || element.scrollTop < top) setFollowing((pinned.current = atEnd));
       top = element.scrollTop;
     };
-    const observer = new ResizeObserver(() => {
+    const changed = () => {
       if (pinned.current) element.scrollTop = element.scrollHeight;
       settle();
-    });
+    };
+    // Entries that leave at the top move the box upwards, even if as much is added at the end. So every change
+    // is dealt with at once, before that move can be taken for the reader's.
+    const mutations = new MutationObserver(changed);
+    mutations.observe(element, { childList: true, subtree: true });
+    const observer = new ResizeObserver(changed);
     observer.observe(element);
     observer.observe(element.firstElementChild);
     element.addEventListener("scroll", settle, { passive: true });
-    // What the reader opens must stay where it is.
+    // What the reader opens, or writes in, must stay where it is.
     element.addEventListener("click", ({ target }) => {
       if ((target as Element).closest("details:not([open]) > summary")) setFollowing((pinned.current = false));
     });
-    // If it fits in the box, nothing is resized, and the end is still in sight.
-    const opened = new MutationObserver(() => pinned.current || settle());
-    opened.observe(element, { childList: true, subtree: true });
+    element.addEventListener("focusin", ({ target }) => {
+      if ((target as Element).matches("textarea, [contenteditable]")) setFollowing((pinned.current = false));
+    });
     return () => {
       observer.disconnect();
-      opened.disconnect();
+      mutations.disconnect();
     };
   }, []);
 
