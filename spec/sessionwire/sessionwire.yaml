@@ -32,3 +32,9 @@ capabilities:
       Everything that happened, as typed events with their causes: append, query, and follow. It shares the
       WebSocket of `core`, and needs no attach. The envelope, the 44 types and the filters have the names
       that pizza's event store gives them; the frames that carry them and the limits are our decision.
+  rpc:
+    description: >-
+      Strict request and response, for programs: list, create and hold sessions, and prompt one for its result.
+      The frames are those of an unreleased version 1 of the pi protocol, which no published pi client speaks.
+      Carrying them on a WebSocket, one CBOR item to a binary message, is our decision.
+    transport: {kind: websocket, path: /rpc, encoding: cbor, also: [unix], max_frame_bytes: 16777216}
