@@ -50,8 +50,12 @@ class Settings(BaseSettings):
     """The directory that sessions start in, and that no path may leave. Default: the current one."""
     token: SecretStr | None = None
     """What clients must send as `Authorization: Bearer`."""
-    surfaces: Names = ("core", "console", "metrics")
+    surfaces: Names = ("core", "rpc", "console", "metrics")
     """The surfaces to start."""
+    rpc_socket: Annotated[str, Field(min_length=1)] | None = None
+    """The path of the unix socket for `rpc`, or `off`. Default: rpc.sock in the store's .files folder."""
+    rpc_handshake: Annotated[Seconds, Field(gt=0)] = 5.0
+    """How long a connection to `rpc` has to send `hello`."""
 
     agent: str | None = None
     """The command that starts an Agent Client Protocol agent. Default: the scripted agent."""
@@ -100,6 +104,11 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, path: Path) -> Path:
         return Path(os.path.abspath(os.path.expanduser(path)))
+
+    @field_validator("rpc_socket")
+    @classmethod
+    def _absolute_or_off(cls, path: str | None) -> str | None:
+        return path if path is None or path == "off" else os.path.abspath(os.path.expanduser(path))
 
     @field_validator("surfaces")
     @classmethod

@@ -78,7 +78,7 @@ def _copy_files(source: Path, target: Path) -> list[Path]:
     copied = []
     target.mkdir(mode=0o700)
     for path in source.iterdir():
-        if path.is_symlink() or (path.name == "scratch" and source.suffix == ".files"):
+        if path.is_symlink() or path.is_socket() or (path.name == "scratch" and source.suffix == ".files"):
             continue
         if path.is_dir():
             copied += _copy_files(path, target / path.name)

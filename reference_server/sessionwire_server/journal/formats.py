@@ -52,7 +52,13 @@ CREATE UNIQUE INDEX events_by_idempotency_key ON events (idempotency_key) WHERE 
 
 _ACTOR_INDEX = "CREATE INDEX events_by_actor ON events (actor_id, sequence)"
 
-STEPS = [_JOURNAL, _EVENT_INDEXES, _ACTOR_INDEX]
+_RPC = """
+CREATE TABLE rpc_server (server_id TEXT PRIMARY KEY);
+CREATE TABLE rpc_holds (session_id TEXT PRIMARY KEY, holder TEXT NOT NULL, expires_at BIGINT NOT NULL);
+CREATE INDEX sessions_by_creation ON sessions (created_at, id) WHERE parent_id IS NULL;
+"""
+
+STEPS = [_JOURNAL, _EVENT_INDEXES, _ACTOR_INDEX, _RPC]
 
 
 def migrate(database: sqlite3.Connection, current: int) -> None:

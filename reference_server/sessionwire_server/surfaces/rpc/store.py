@@ -1,0 +1,106 @@
+"""The SQL of `rpc`: the server id, who holds which session, and finding sessions."""
+
+import re
+import uuid
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sessionwire_server.journal import now_ms
+from sessionwire_server.journal.database import Database, Sql
+
+MAX_LISTED = 10_000
+_MIN_ABBREVIATION = 8
+_ANY_UUID = "________-____-____-____-____________"
+_UUID = re.compile(_ANY_UUID.replace("_", "[0-9a-f]"))
+
+
+class Listed(NamedTuple):
+    id: str
+    created_at: int
+    cwd: str
+
+
+class RpcStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._server_id: str | None = None
+
+    async def server_id(self) -> str:
+        """Made on first use, and then the same for every server on this store."""
+
+        def read(sql: Sql) -> str | None:
+            found = sql.execute("SELECT server_id FROM rpc_server").fetchall()
+            return str(found[0][0]) if found else None
+
+        def make(sql: Sql) -> str:
+            if found := read(sql):
+                return found
+            sql.execute("INSERT INTO rpc_server (server_id) VALUES (?)", (made := str(uuid.uuid4()),))
+            return made
+
+        if self._server_id is None:
+            self._server_id = await self._database.read(read) or await self._database.write(make)
+        return self._server_id
+
+    async def newest(self) -> list[Listed]:
+        query = (
+            "SELECT id, created_at, cwd FROM sessions WHERE parent_id IS NULL "
+            "ORDER BY created_at DESC, id DESC LIMIT ?"
+        )
+        found = await self._database.read(lambda sql: sql.execute(query, (MAX_LISTED,)).fetchall())
+        return [Listed(*row) for row in found]
+
+    async def matching(self, name: str) -> list[str]:
+        """The session with this id, or else up to two whose ids are UUIDs that start so.
+
+        Only a UUID is abbreviated, so that asking for `build-1` can never give `build-12`.
+        """
+        rest = _ANY_UUID[len(name) :]
+        first, last = name + rest.replace("_", "0"), name + rest.replace("_", "f")
+        select = "SELECT id FROM sessions WHERE parent_id IS NULL AND"
+
+        def find(sql: Sql) -> list[str]:
+            found = sql.execute(f"{select} id = ?", (name,)).fetchall()
+            if not found and len(name) >= _MIN_ABBREVIATION and _UUID.fullmatch(first):
+                query = f"{select} id BETWEEN ? AND ? AND id LIKE ? LIMIT 2"
+                found = sql.execute(query, (first, last, name + rest)).fetchall()
+            return [row[0] for row in found]
+
+        return [] if "\0" in name else await self._database.read(find)
+
+    async def take(self, session_id: str, holder: str, lease_ms: int) -> bool:
+        """Hold a session, unless another's lease on it is still running."""
+
+        def take(sql: Sql) -> bool:
+            now = now_ms()
+            sql.execute("DELETE FROM rpc_holds WHERE session_id = ? AND expires_at <= ?", (session_id, now))
+            statement = (
+                "INSERT INTO rpc_holds (session_id, holder, expires_at) VALUES (?, ?, ?) "
+                "ON CONFLICT (session_id) DO UPDATE SET expires_at = excluded.expires_at "
+                "WHERE rpc_holds.holder = excluded.holder RETURNING holder"
+            )
+            return bool(sql.execute(statement, (session_id, holder, now + lease_ms)).fetchall())
+
+        return await self._database.write(take)
+
+    async def renew(self, holds: Collection[tuple[str, str]], lease_ms: int) -> None:
+        """Each is a session's id and its holder. One that another has taken meanwhile stays the other's."""
+
+        def renew(sql: Sql) -> None:
+            statement = "UPDATE rpc_holds SET expires_at = ? WHERE session_id = ? AND holder = ?"
+            for hold in holds:
+                sql.execute(statement, (now_ms() + lease_ms, *hold))
+
+        await self._database.write(renew)
+
+    async def release(self, holds: Collection[tuple[str, str]]) -> None:
+        def release(sql: Sql) -> None:
+            for hold in holds:
+                sql.execute("DELETE FROM rpc_holds WHERE session_id = ? AND holder = ?", hold)
+
+        await self._database.write(release)
+
+    async def release_every_hold(self) -> None:
+        """Only for a server that has the store to itself."""
+        if await self._database.read(lambda sql: sql.execute("SELECT 1 FROM rpc_holds LIMIT 1").fetchall()):
+            await self._database.write(lambda sql: sql.execute("DELETE FROM rpc_holds").fetchall())
