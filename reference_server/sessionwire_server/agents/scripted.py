@@ -73,6 +73,7 @@ class ScriptedAgent:
             "long_prompt": "/long Take your time.",
             "long_answer_end": f"Part {_LONG_PARTS} of {_LONG_PARTS}.",
             "tool_prompt": "/tools Show what you can do.",
+            "file_change_prompt": "/tools Fix the typo.",
             "image_prompt": "/image Draw something.",
             "subagent_prompt": "/subagent Ask for help.",
             "recall_prompt": "/recall What have I said?",

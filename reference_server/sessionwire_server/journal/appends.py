@@ -13,7 +13,7 @@ MAX_BATCH_BYTES = 4 * MAX_PAYLOAD_BYTES
 
 
 async def append_for_client(database: Database, events: Sequence[Event]) -> list[Entry]:
-    """An entry for each event: a new one, or the one that has its idempotency key. Raises `JournalRefusal`."""
+    """An entry for each event: a new one, or the one that has its idempotency key."""
     sizes = [len(payload_json(event.payload)) for event in events]
     for index, size in enumerate(sizes):
         if size > MAX_PAYLOAD_BYTES:
@@ -45,8 +45,8 @@ def _check(sql: Sql, event: Event, index: int) -> None:
     if sql.execute("SELECT 1 FROM events WHERE event_id = ?", (event.event_id,)).fetchall():
         raise JournalRefusal("duplicate_event", f"there is already an event {event.event_id}", index)
     threads = {"thread_id": event.thread_id}
-    for field, id in (("caused_by", event.caused_by), ("correlation_id", event.correlation_id)):
-        for (thread,) in sql.execute("SELECT thread_id FROM events WHERE event_id = ?", (id,)).fetchall():
+    for field, named in (("caused_by", event.caused_by), ("correlation_id", event.correlation_id)):
+        for (thread,) in sql.execute("SELECT thread_id FROM events WHERE event_id = ?", (named,)).fetchall():
             threads[field] = thread
     for field, thread in threads.items():
         if thread is not None and (session := _owner(sql, thread)):
@@ -55,7 +55,7 @@ def _check(sql: Sql, event: Event, index: int) -> None:
 
 
 def _owner(sql: Sql, thread: str) -> str | None:
-    """A subagent's thread is its session's id, a dot and a call's id. It is taken before the subagent begins."""
+    """A subagent's thread is its session's id, a dot and a call's id, and is taken before it begins."""
     ids = [thread, *(thread[:at] for at, character in enumerate(thread) if character == ".")]
     found = sql.execute(f"SELECT id FROM sessions WHERE id IN ({marks(ids)}) LIMIT 1", ids).fetchall()
     return found[0][0] if found else None

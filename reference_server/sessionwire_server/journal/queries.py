@@ -43,7 +43,7 @@ WITH RECURSIVE tree (sequence, event_id) AS (
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Filter:
-    """An event must meet every condition. The bounds are exclusive, and an empty collection is no condition."""
+    """An event must meet every condition. Bounds are exclusive, and an empty collection is no condition."""
 
     after: int = 0
     before: int = END
@@ -111,7 +111,7 @@ class Queries:
 
 
 class _Search:
-    """Each step takes `count` candidates from the condition that is rarest from there on, and checks the rest."""
+    """Each step takes `count` candidates from the rarest condition, and checks the others on them."""
 
     def __init__(
         self, wanted: Filter, descendants: list[int] | None, reverse: bool, limit: int, count: int

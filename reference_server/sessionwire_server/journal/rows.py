@@ -62,12 +62,12 @@ def insert_events(sql: Sql, events: Iterable[Event]) -> list[Entry]:
 
 def save_session(sql: Sql, row: SessionRow) -> None:
     """A new session comes before its events, since it may not take over a thread that a client wrote."""
-    id, *rest = (int(value) if isinstance(value, bool) else value for value in _row_values(row))
-    if sql.execute(_UPDATE_ROW, (*rest, id)).rowcount:
+    key, *rest = (int(value) if isinstance(value, bool) else value for value in _row_values(row))
+    if sql.execute(_UPDATE_ROW, (*rest, key)).rowcount:
         return
-    if sql.execute("SELECT 1 FROM events WHERE thread_id = ? LIMIT 1", (id,)).fetchall():
-        raise Refusal(f"the journal already has a thread {shorten(id)}; choose another id for the session")
-    sql.execute(_INSERT_ROW, (id, *rest))
+    if sql.execute("SELECT 1 FROM events WHERE thread_id = ? LIMIT 1", (key,)).fetchall():
+        raise Refusal(f"the journal already has a thread {shorten(row.id)}; choose another id for the session")
+    sql.execute(_INSERT_ROW, (key, *rest))
 
 
 def select_page(
