@@ -1,6 +1,7 @@
 """What can be known about a CEL expression from the shapes of its variables, without running it."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from sessionwire.spec import cel_syntax as cel
@@ -15,6 +16,7 @@ Known = Mapping[str, list[Shape]]
 _MACROS = ("all", "exists", "exists_one", "filter", "map")
 
 
+@lru_cache(maxsize=4096)
 def tree_of(source: str) -> cel.Expr | None:
     """None for CEL that the small parser does not cover. Nothing is claimed about that."""
     try:

@@ -3,10 +3,10 @@
 import re
 import sys
 from functools import cache
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    import cel
+from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from typing import Any
 
 _STRING_OR_SIZE = re.compile(
     r"""(?P<string>[rR](?:"[^"]*"|'[^']*')|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\bsize(?=\s*\()"""
@@ -30,18 +30,26 @@ def plain_numbers(value: Any) -> Any:
 
 
 @cache
-def compile_check(expr: str) -> "cel.Program":
-    """Raises `ValueError` if `expr` is not CEL."""
-    import cel
+def _engine() -> Any:
+    """The library's compiled module alone. `import cel` also loads its REPL, which is slow to import."""
+    package = find_spec("cel")
+    found = package and PathFinder.find_spec("cel.cel", package.submodule_search_locations)
+    if not (found and found.loader) or found.name in sys.modules:
+        return import_module("cel.cel")
+    sys.modules[found.name] = module = module_from_spec(found)
+    found.loader.exec_module(module)
+    return module
 
-    return cel.compile(portable(expr))
+
+@cache
+def compile_check(expr: str) -> Any:
+    """Raises `ValueError` if `expr` is not CEL."""
+    return _engine().compile(portable(expr))
 
 
 def holds(expr: str, value: Any) -> bool:
     """Whether a check is true of `value`. One that cannot be evaluated does not hold."""
-    import cel
-
     try:
-        return compile_check(expr).execute(cel.Context({"self": value}, {"chars": len})) is True
+        return compile_check(expr).execute(_engine().Context({"self": value}, {"chars": len})) is True
     except Exception:  # The library raises a different builtin type for each kind of failure.
         return False

@@ -47,7 +47,7 @@ class Examples:
 
     def of(self, shape: Shape) -> Any:
         """Raises `NoExampleError` rather than return something invalid."""
-        for value in self._values(shape, "text", {}):
+        for value in self._values(shape, "text", {}, 1):
             return value
         raise NoExampleError(f"{shape.at}: found no valid value; give this shape `examples`")
 

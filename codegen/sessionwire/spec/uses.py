@@ -1,14 +1,16 @@
 """Where behaviour uses patterns, expressions and shapes, and what their variables hold there."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 from sessionwire.spec.behaviour import Scenario
 from sessionwire.spec.cel_shapes import Known
 from sessionwire.spec.expressions import Expr, Template
 from sessionwire.spec.model import JSONRPC_RESPONSE, Spec
 from sessionwire.spec.patterns import Pattern
+from sessionwire.spec.problems import Location
 from sessionwire.spec.shapes import Field, Record, Shape
 from sessionwire.spec.steps import Step, unfold
 from sessionwire.spec.terms import other
@@ -19,16 +21,27 @@ T = TypeVar("T")
 
 def within(part: object, kind: type[T]) -> Iterator[T]:
     """Every value of one class in a part of the behaviour, however deep."""
-    if isinstance(part, kind):
-        yield part
-    elif isinstance(part, Template):
-        yield from within(part.holes, kind)
-    elif isinstance(part, Mapping | tuple | list):
-        for item in part.values() if isinstance(part, Mapping) else part:
-            yield from within(item, kind)
-    elif is_dataclass(part) and not isinstance(part, Shape | Expr):
-        for field in fields(part):
-            yield from within(getattr(part, field.name), kind)
+    pending = [part]
+    while pending:
+        if isinstance(part := pending.pop(), kind):
+            yield part
+        elif inside := _opener(type(part)):
+            pending += reversed(inside(part))
+
+
+@cache
+def _opener(holder: type) -> Callable[[Any], Sequence[object]] | None:
+    """How to list what a value of this class holds. None if there is nothing to find in it."""
+    if issubclass(holder, Template):
+        return lambda part: part.holes
+    if issubclass(holder, Mapping):
+        return lambda part: [*part.values()]
+    if issubclass(holder, tuple | list):
+        return lambda part: part
+    if is_dataclass(holder) and not issubclass(holder, Shape | Expr | Location):
+        names = [field.name for field in fields(holder)]
+        return lambda part: [getattr(part, name) for name in names]
+    return None
 
 
 def in_full(spec: Spec, definition: object) -> object:

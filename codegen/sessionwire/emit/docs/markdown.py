@@ -44,6 +44,8 @@ def _entity(char: str) -> str:
 
 
 def visible(words: str) -> str:
+    if words.isprintable():
+        return words
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in words)
 
 
