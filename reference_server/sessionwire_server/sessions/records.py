@@ -11,8 +11,10 @@ from typing import Any, Literal
 from sessionwire_protocol import ToolView
 from sessionwire_server.agents import Attachment, Prompt, ToolResult, Usage
 from sessionwire_server.journal import Event, SessionRow
+from sessionwire_server.text import shorten
 
 USER, AGENT, RUNTIME, COMPACTOR = "user", "coder_agent", "runtime", "compactor"
+_TITLE_LENGTH = 120
 
 StopReason = Literal["stop", "tool_use", "error", "aborted"]
 
@@ -68,6 +70,11 @@ def prompt_of(event: Event) -> Prompt:
     return Prompt(payload["content"], files, payload.get("context", ""), payload.get("comment_id"))
 
 
+def title_of(message: Event) -> str:
+    prompt = prompt_of(message)
+    return shorten(prompt.text or ", ".join(file.name for file in prompt.attachments), _TITLE_LENGTH)
+
+
 def merged(queue: Sequence[Event]) -> Prompt:
     prompts = [prompt_of(event) for event in queue]
     text = "\n\n".join(prompt.text for prompt in prompts if prompt.text)
@@ -118,6 +125,7 @@ def message_end(
             "total": usage.input_tokens + usage.output_tokens,
             "cost": usage.cost_usd,
         },
+        context_tokens=usage.context_tokens,
         stop_reason=stop_reason,
         error_message=error,
     )

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 MAX_QUEUED_MESSAGES = 1000
 MAX_QUEUED_CHARACTERS = 16 * 1024 * 1024
-_TITLE_LENGTH = 120
+_LEVEL_LENGTH = 120
 
 
 class Session:
@@ -165,8 +165,8 @@ class Session:
 
     async def set_thinking(self, level: str) -> None:
         async with self._changing_settings():
-            if len(level) > _TITLE_LENGTH:
-                raise Refusal(f"a thinking level has at most {_TITLE_LENGTH} characters")
+            if len(level) > _LEVEL_LENGTH:
+                raise Refusal(f"a thinking level has at most {_LEVEL_LENGTH} characters")
             change = {"level": level, "previous_level": self.row.thinking}
             await self.write([records.by_user(self.id, "THINKING_LEVEL_CHANGED", **change)], thinking=level)
 
@@ -276,10 +276,7 @@ class Session:
 
     async def _start(self, message: Event, *before: Event) -> Run:
         await self.close_interrupted()
-        title = self.row.title
-        if not title:
-            prompt = records.prompt_of(message)
-            title = shorten(prompt.text or ", ".join(file.name for file in prompt.attachments), _TITLE_LENGTH)
+        title = self.row.title or records.title_of(message)
         self.run = Run(self, await self.write([*before, message], title=title, open_run=message.event_id))
         return self.run
 

@@ -1,0 +1,55 @@
+"""Writing a store's events as JSON Lines."""
+
+import json
+import os
+import sqlite3
+import tempfile
+from pathlib import Path
+from typing import BinaryIO
+
+from sessionwire_server.journal.sqlite_file import check_marks
+from sessionwire_server.journal.transfer.envelope import FIELDS, TransferError
+from sessionwire_server.journal.transfer.sources import read_only
+
+_COLUMNS = ", ".join("payload_json" if name == "payload" else name for name in FIELDS)
+_EXTRA = "(SELECT fields_json FROM event_extras WHERE event_extras.sequence = events.sequence)"
+
+
+def export_events(store: Path, out: BinaryIO) -> int:
+    """The journal as it was at one moment, though a server may be writing to it. Returns how many events."""
+    if not store.exists() or store.stat().st_size == 0:
+        raise TransferError(f"there is no store at {store}; name it with --store")
+    check_marks(store)
+    written = 0
+    try:
+        with read_only(store) as database:
+            extra = _EXTRA if database.execute("PRAGMA table_info(event_extras)").fetchall() else "NULL"
+            for *values, more in database.execute(f"SELECT {_COLUMNS}, {extra} FROM events ORDER BY sequence"):
+                parts = [
+                    f'"{name}":{value if name == "payload" else json.dumps(value)}'
+                    for name, value in zip(FIELDS, values, strict=True)
+                    if value is not None
+                ]
+                out.write(f"{{{','.join([*parts, more[1:-1]] if more else parts)}}}\n".encode())
+                written += 1
+    except sqlite3.Error as error:
+        raise TransferError(f"cannot read the store {store}: {error}") from None
+    return written
+
+
+def export_to_file(store: Path, destination: Path) -> int:
+    """The file is private, and appears whole or not at all."""
+    if os.path.lexists(destination):
+        raise TransferError(f"{destination} already exists, and was left alone; name a new file")
+    try:
+        with tempfile.TemporaryDirectory(prefix=".unfinished-export-", dir=destination.parent) as scratch:
+            draft = Path(scratch, "events")
+            draft.touch(mode=0o600)
+            with draft.open("wb") as out:
+                written = export_events(store, out)
+                out.flush()
+                os.fsync(out.fileno())
+            draft.rename(destination)
+    except OSError as error:
+        raise TransferError(f"cannot export {store} to {destination}: {error.strerror}") from None
+    return written
