@@ -1,6 +1,6 @@
 """An ACP agent that does what its prompt says, however wrong: a prompt that starts with `!` is Python to run.
 
-    puppet.py FOLDER [load] [resume] [rich] [old-models] [auth] [banner] [fragile]
+    puppet.py FOLDER [load] [resume] [fork] [rich] [old-models] [auth] [banner] [fragile]
 
 Its sessions, and a log of every message that it gets, are files in the folder.
 """
@@ -109,13 +109,13 @@ def answer(method, params):
                 "loadSession": "load" in traits,
                 "promptCapabilities": {"image": rich, "embeddedContext": rich},
             }
-            can["sessionCapabilities"] = {"resume": {}} if "resume" in traits else {}
+            can["sessionCapabilities"] = {name: {} for name in ("resume", "fork") if name in traits}
             return {
                 "protocolVersion": 1,
                 "agentCapabilities": can,
                 "agentInfo": {"name": "puppet", "version": "1"},
             }
-        case "session/new":
+        case "session/new" | "session/fork":
             if "auth" in traits and not (folder / "signed-in").exists():
                 raise Failure(-32000, "Authentication required")
             state["id"] = uuid.uuid4().hex

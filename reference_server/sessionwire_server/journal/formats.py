@@ -58,7 +58,9 @@ CREATE TABLE rpc_holds (session_id TEXT PRIMARY KEY, holder TEXT NOT NULL, expir
 CREATE INDEX sessions_by_creation ON sessions (created_at, id) WHERE parent_id IS NULL;
 """
 
-STEPS = [_JOURNAL, _EVENT_INDEXES, _ACTOR_INDEX, _RPC]
+_EVENT_EXTRAS = "CREATE TABLE event_extras (sequence BIGINT PRIMARY KEY, fields_json TEXT NOT NULL)"
+
+STEPS = [_JOURNAL, _EVENT_INDEXES, _ACTOR_INDEX, _RPC, _EVENT_EXTRAS]
 
 
 def migrate(database: sqlite3.Connection, current: int) -> None:

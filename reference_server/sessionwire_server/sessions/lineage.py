@@ -3,8 +3,8 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from typing import Literal
 
+from sessionwire_protocol import JournalRefusalCode
 from sessionwire_server.errors import Refusal
 from sessionwire_server.journal import Entry, Event, new_id, now_ms
 from sessionwire_server.sessions import ancestry, memory, projection, records, summary
@@ -15,19 +15,9 @@ from sessionwire_server.text import shorten
 MAX_GENERATIONS = 50
 """How many ancestors a fork may have. Each costs two reads for a page of its history."""
 
-Code = Literal[
-    "unknown_event",
-    "open_tool_calls",
-    "busy",
-    "nothing_to_compact",
-    "too_deep",
-    "unsupported",
-    "agent_failed",
-]
-
 
 class LineageRefusal(Refusal):
-    def __init__(self, code: Code, message: str) -> None:
+    def __init__(self, code: JournalRefusalCode, message: str) -> None:
         super().__init__(message)
         self.code = code
 

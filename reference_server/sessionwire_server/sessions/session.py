@@ -26,7 +26,7 @@ from sessionwire_server.sessions import projection, records, recovery
 from sessionwire_server.sessions.feed import Feed
 from sessionwire_server.sessions.models import choose_model
 from sessionwire_server.sessions.run import Run
-from sessionwire_server.text import shorten, trim
+from sessionwire_server.text import trim
 from sessionwire_server.workspace import GitStatus
 
 if TYPE_CHECKING:

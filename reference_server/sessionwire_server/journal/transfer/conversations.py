@@ -114,7 +114,11 @@ def _object(value: object) -> dict[str, Any]:
 
 
 def _blocks(content: object, type: str) -> list[dict[str, Any]]:
-    return [block for block in content if _object(block).get("type") == type] if isinstance(content, list) else []
+    return (
+        [block for block in content if _object(block).get("type") == type]
+        if isinstance(content, list)
+        else []
+    )
 
 
 def _words(content: object, type: str) -> str:

@@ -24,7 +24,9 @@ def export_events(store: Path, out: BinaryIO) -> int:
     try:
         with read_only(store) as database:
             extra = _EXTRA if database.execute("PRAGMA table_info(event_extras)").fetchall() else "NULL"
-            for *values, more in database.execute(f"SELECT {_COLUMNS}, {extra} FROM events ORDER BY sequence"):
+            for *values, more in database.execute(
+                f"SELECT {_COLUMNS}, {extra} FROM events ORDER BY sequence"
+            ):
                 parts = [
                     f'"{name}":{value if name == "payload" else json.dumps(value)}'
                     for name, value in zip(FIELDS, values, strict=True)

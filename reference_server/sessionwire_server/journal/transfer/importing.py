@@ -30,10 +30,14 @@ class Imported:
     sessions: int = 0
 
 
-def import_events(source: Path, store: Path, *, cwd: str | None = None, as_sessions: bool = False) -> Imported:
+def import_events(
+    source: Path, store: Path, *, cwd: str | None = None, as_sessions: bool = False
+) -> Imported:
     """`cwd` is for the sessions that it makes. `as_sessions` makes one of each conversation of pizza's."""
     with closing(sources.records(source)) as records:
-        first = list(islice(records, 1))  # a file that is no journal at all is refused before the store is opened
+        first = list(
+            islice(records, 1)
+        )  # a file that is no journal at all is refused before the store is opened
         with _transaction(store) as sql:
             importer = _Importer(sql, cwd)
             for record in chain(first, records):
@@ -97,8 +101,12 @@ class _Importer:
 
     def talk(self) -> Iterator[Entry]:
         """The file's messages and results that belong to no session, a conversation at a time."""
-        for place in self._sql.execute("SELECT sequence FROM spoken ORDER BY workspace_id, thread_id, sequence"):
-            yield rows.entry_of(*self._sql.execute(f"{rows.SELECT_EVENTS} WHERE sequence = ?", place).fetchone())
+        for place in self._sql.execute(
+            "SELECT sequence FROM spoken ORDER BY workspace_id, thread_id, sequence"
+        ):
+            yield rows.entry_of(
+                *self._sql.execute(f"{rows.SELECT_EVENTS} WHERE sequence = ?", place).fetchone()
+            )
 
     def check_open_runs(self) -> None:
         unfinished = "SELECT id, open_run, place FROM sessions JOIN last_read ON id = thread_id"
@@ -159,7 +167,9 @@ class _Importer:
         return True
 
     def _check_continues(self, record: Record, thread: str) -> None:
-        last = self._one("SELECT event_id FROM events WHERE thread_id = ? ORDER BY sequence DESC LIMIT 1", thread)
+        last = self._one(
+            "SELECT event_id FROM events WHERE thread_id = ? ORDER BY sequence DESC LIMIT 1", thread
+        )
         if last != self._one("SELECT event_id FROM last_read WHERE thread_id = ?", thread):
             raise TransferError(
                 f"{record.place}: in the store, the session {quoted(thread)} has events that the file lacks, "

@@ -1,4 +1,4 @@
-"""Where an imported session stands, worked out from its events. The server trusts those, so they are tried."""
+"""Where an imported session stands, from its events. The server trusts those, so they are tried first."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator

@@ -63,7 +63,9 @@ def _rows(source: Path) -> Iterator[Record]:
             raise TransferError(f"{source} is a sessionwire store; export it, and import that")
         columns = [column[1] for column in database.execute("PRAGMA table_info(events)")]
         if missing := [name for name in _PIZZA_COLUMNS if name not in columns]:
-            lack = f"its table `events` has no column `{missing[0]}`" if columns else "it has no table `events`"
+            lack = (
+                f"its table `events` has no column `{missing[0]}`" if columns else "it has no table `events`"
+            )
             raise TransferError(f"{source} is not pizza's events.sqlite: {lack}")
         rows = database.execute("SELECT * FROM events ORDER BY workspace_id, sequence")
         names = [column[0] for column in rows.description]

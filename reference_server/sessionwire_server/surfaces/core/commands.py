@@ -9,6 +9,7 @@ from sessionwire_server.surfaces.core.decoding import DEFAULT_LIMIT, NOT_ATTACHE
 from sessionwire_server.surfaces.core.reload import Reloader
 from sessionwire_server.surfaces.core.subscriptions import Subscription, Watch
 from sessionwire_server.surfaces.journal import JournalCommands
+from sessionwire_server.surfaces.journal.lineage import LineageCommands
 from sessionwire_server.surfaces.outbox import Outbox
 from sessionwire_server.surfaces.permissions import PermissionCommands
 from sessionwire_server.surfaces.review import ReviewCommands
@@ -16,7 +17,7 @@ from sessionwire_server.text import shorten
 from sessionwire_server.workspace import rank
 
 
-class Commands(PermissionCommands, JournalCommands, ReviewCommands, Handler):
+class Commands(PermissionCommands, JournalCommands, LineageCommands, ReviewCommands, Handler):
     """Each method does its command and returns the successful response, or raises `Refusal`."""
 
     def __init__(self, sessions: Sessions, reloader: Reloader, outbox: Outbox) -> None:
