@@ -54,6 +54,9 @@ Event: TypeAlias = (
     | wire.SessionReadEvent
     | wire.SessionsChangedEvent
     | wire.UpdateStateEvent
+    | wire.JournalForkedEvent
+    | wire.JournalMarkedEvent
+    | wire.JournalRefusedEvent
     | wire.JournalAppendedEvent
     | wire.JournalPageEvent
     | wire.JournalStatusEvent
@@ -313,6 +316,67 @@ class Client(BaseClient[Event]):
         """
         fields = {"id": id, "force": force}
         return await self._call("reload", fields, timeout)
+
+    async def journal_fork(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        session_id: str,
+        at_event_id: str | MISSING = MISSING,
+        name: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> wire.JournalForkedEvent | wire.JournalRefusedEvent:
+        """Make a new session that has this one's history up to an event, with the same `seq` and ids, and
+        its present settings. The agent is given what it would have been given there. `attach` joins
+        the fork, and from then on neither session shows in the other. Both work on the same files.
+        """
+        fields = {"id": id, "session_id": session_id, "at_event_id": at_event_id, "name": name}
+        return await self._call("journal.fork", fields, timeout)
+
+    async def journal_checkpoint(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        session_id: str,
+        label: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> wire.JournalMarkedEvent | wire.JournalRefusedEvent:
+        """Mark the present in an idle session, with a `CHECKPOINT_CREATED` event whose id is the
+        checkpoint's.
+        """
+        fields = {"id": id, "session_id": session_id, "label": label}
+        return await self._call("journal.checkpoint", fields, timeout)
+
+    async def journal_restore(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        session_id: str,
+        checkpoint_id: str,
+        timeout: float | None = None,
+    ) -> wire.JournalMarkedEvent | wire.JournalRefusedEvent:
+        """Take an idle session's agent back to a checkpoint: it is given what it would have been given
+        there, and what is said from now on. Clients keep the whole history, and get a `notice`. No
+        file is put back. The event is a `CHECKPOINT_RESTORED`, with the checkpoint's payload.
+        """
+        fields = {"id": id, "session_id": session_id, "checkpoint_id": checkpoint_id}
+        return await self._call("journal.restore", fields, timeout)
+
+    async def journal_compact(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        session_id: str,
+        summary: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> wire.JournalMarkedEvent | wire.JournalRefusedEvent:
+        """Give an idle session's agent a summary in place of everything so far. Clients keep the whole
+        history, and get a `notice`. The events are `COMPACTION_REQUESTED`, `COMPACTION_START` and
+        `COMPACTION_END`. If the agent was asked for a summary and none is put to use, the last is
+        `COMPACTION_ABORTED`.
+        """
+        fields = {"id": id, "session_id": session_id, "summary": summary}
+        return await self._call("journal.compact", fields, timeout)
 
     async def journal_append(
         self,
@@ -888,6 +952,9 @@ _CODEC = Codec(
             "session_read",
             "sessions_changed",
             "update_state",
+            "journal.forked",
+            "journal.marked",
+            "journal.refused",
             "journal.appended",
             "journal.page",
             "journal.status",
@@ -927,6 +994,10 @@ _CODEC = Codec(
             "watch_subagent": Command(id_field="id", id_kind="string"),
             "unwatch_subagent": Command(id_field="id", id_kind="string"),
             "reload": Command(id_field="id", id_kind="string"),
+            "journal.fork": Command(id_field="id", id_kind="string"),
+            "journal.checkpoint": Command(id_field="id", id_kind="string"),
+            "journal.restore": Command(id_field="id", id_kind="string"),
+            "journal.compact": Command(id_field="id", id_kind="string", open_ended=True),
             "journal.append": Command(id_field="id", id_kind="string"),
             "journal.append_batch": Command(id_field="id", id_kind="string"),
             "journal.get": Command(id_field="id", id_kind="string"),
@@ -980,6 +1051,16 @@ _CODEC = Codec(
                     ],
                 ),
                 by=Pattern(names=["response"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["journal.fork"]),
+                by=Pattern(names=["journal.forked", "journal.refused"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["journal.checkpoint", "journal.compact", "journal.restore"]),
+                by=Pattern(names=["journal.marked", "journal.refused"]),
                 match="id",
             ),
             Exchange(

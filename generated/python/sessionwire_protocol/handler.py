@@ -12,6 +12,9 @@ __all__ = ["Handler", "Reply", "dispatch"]
 
 Reply: TypeAlias = (
     wire.ResponseEvent
+    | wire.JournalForkedEvent
+    | wire.JournalRefusedEvent
+    | wire.JournalMarkedEvent
     | wire.JournalAppendedEvent
     | wire.JournalErrorEvent
     | wire.JournalPageEvent
@@ -120,6 +123,50 @@ class Handler(Protocol):
         """Update the server and restart it. The response comes first, and then every connection gets the
         progress as `update_state`. It needs no attach, and fails while any session has a run in
         flight.
+        """
+
+    @abstractmethod
+    async def journal_fork(
+        self,
+        command: wire.JournalForkCommand,
+        /,
+    ) -> wire.JournalForkedEvent | wire.JournalRefusedEvent:
+        """Make a new session that has this one's history up to an event, with the same `seq` and ids, and
+        its present settings. The agent is given what it would have been given there. `attach` joins
+        the fork, and from then on neither session shows in the other. Both work on the same files.
+        """
+
+    @abstractmethod
+    async def journal_checkpoint(
+        self,
+        command: wire.JournalCheckpointCommand,
+        /,
+    ) -> wire.JournalMarkedEvent | wire.JournalRefusedEvent:
+        """Mark the present in an idle session, with a `CHECKPOINT_CREATED` event whose id is the
+        checkpoint's.
+        """
+
+    @abstractmethod
+    async def journal_restore(
+        self,
+        command: wire.JournalRestoreCommand,
+        /,
+    ) -> wire.JournalMarkedEvent | wire.JournalRefusedEvent:
+        """Take an idle session's agent back to a checkpoint: it is given what it would have been given
+        there, and what is said from now on. Clients keep the whole history, and get a `notice`. No
+        file is put back. The event is a `CHECKPOINT_RESTORED`, with the checkpoint's payload.
+        """
+
+    @abstractmethod
+    async def journal_compact(
+        self,
+        command: wire.JournalCompactCommand,
+        /,
+    ) -> wire.JournalMarkedEvent | wire.JournalRefusedEvent:
+        """Give an idle session's agent a summary in place of everything so far. Clients keep the whole
+        history, and get a `notice`. The events are `COMPACTION_REQUESTED`, `COMPACTION_START` and
+        `COMPACTION_END`. If the agent was asked for a summary and none is put to use, the last is
+        `COMPACTION_ABORTED`.
         """
 
     @abstractmethod
@@ -421,6 +468,10 @@ _METHODS: dict[type, str] = {
     wire.WatchSubagentCommand: "watch_subagent",
     wire.UnwatchSubagentCommand: "unwatch_subagent",
     wire.ReloadCommand: "reload",
+    wire.JournalForkCommand: "journal_fork",
+    wire.JournalCheckpointCommand: "journal_checkpoint",
+    wire.JournalRestoreCommand: "journal_restore",
+    wire.JournalCompactCommand: "journal_compact",
     wire.JournalAppendCommand: "journal_append",
     wire.JournalAppendBatchCommand: "journal_append_batch",
     wire.JournalGetCommand: "journal_get",

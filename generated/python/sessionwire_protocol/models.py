@@ -450,6 +450,32 @@ ViewBlock: TypeAlias = Annotated[
 """One piece of a tool's view. Blocks are told apart by `kind`, and nest in sections and lists."""
 
 
+JournalRefusalCode: TypeAlias = Literal[
+    "unknown_session",
+    "unknown_event",
+    "open_tool_calls",
+    "busy",
+    "nothing_to_compact",
+    "too_deep",
+    "unsupported",
+    "agent_failed",
+    "store_failed",
+]
+"""
+Why a fork, checkpoint, restore or compaction failed.
+
+- `unknown_session`: there is no such session.
+- `unknown_event`: the event or checkpoint is not in the session's history.
+- `open_tool_calls`: at that event a tool call has no result yet.
+- `busy`: the session is running, or went on while it was being summarised.
+- `nothing_to_compact`: the session has no messages.
+- `too_deep`: the fork would have more than 50 ancestors.
+- `unsupported`: the agent's context cannot be changed, or it writes no summaries.
+- `agent_failed`: the agent was asked for a summary, and gave none.
+- `store_failed`: the store could not be read or written.
+"""
+
+
 class JournalTypedEventUserMessagePayload(WireModel):
     content: StrictStr | list[JournalContentBlock]
     images: list[JournalImage] | MISSING = MISSING
@@ -1937,6 +1963,67 @@ class ReloadCommand(WireModel):
     """Go ahead even if that interrupts a run."""
 
 
+class JournalForkCommand(WireModel):
+    """
+    Make a new session that has this one's history up to an event, with the same `seq` and ids, and its
+    present settings. The agent is given what it would have been given there. `attach` joins the fork,
+    and from then on neither session shows in the other. Both work on the same files.
+    """
+
+    type: Literal["journal.fork"] = "journal.fork"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    session_id: StrictStr
+    at_event_id: StrictStr | MISSING = MISSING
+    """
+    The last event to keep, such as the `messageId` of a durable message, or a checkpoint. The session
+    may be running. Leave it out to fork an idle session as it stands.
+    """
+    name: Annotated[StrictStr, Where(min_length=1, max_length=120)] | MISSING = MISSING
+    """The fork's title. The default is the session's."""
+
+
+class JournalCheckpointCommand(WireModel):
+    """Mark the present in an idle session, with a `CHECKPOINT_CREATED` event whose id is the checkpoint's."""
+
+    type: Literal["journal.checkpoint"] = "journal.checkpoint"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    session_id: StrictStr
+    label: Annotated[StrictStr, Where(min_length=1, max_length=120)] | MISSING = MISSING
+
+
+class JournalRestoreCommand(WireModel):
+    """
+    Take an idle session's agent back to a checkpoint: it is given what it would have been given there,
+    and what is said from now on. Clients keep the whole history, and get a `notice`. No file is put
+    back. The event is a `CHECKPOINT_RESTORED`, with the checkpoint's payload.
+    """
+
+    type: Literal["journal.restore"] = "journal.restore"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    session_id: StrictStr
+    checkpoint_id: StrictStr
+    """One of the session's own, or one that it inherited."""
+
+
+class JournalCompactCommand(WireModel):
+    """
+    Give an idle session's agent a summary in place of everything so far. Clients keep the whole
+    history, and get a `notice`. The events are `COMPACTION_REQUESTED`, `COMPACTION_START` and
+    `COMPACTION_END`. If the agent was asked for a summary and none is put to use, the last is
+    `COMPACTION_ABORTED`.
+    """
+
+    type: Literal["journal.compact"] = "journal.compact"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    session_id: StrictStr
+    summary: Annotated[StrictStr, Where(min_length=1, max_length=16000)] | MISSING = MISSING
+    """Leave it out to have the agent write one. The answer then waits for the agent."""
+
+
 class JournalAppendCommand(WireModel):
     """
     Store one event. The answer comes once it would survive a crash. Only the server writes the events
@@ -2802,6 +2889,37 @@ StreamEvent: TypeAlias = Annotated[
 """Any event but a `response`."""
 
 
+class JournalForkedEvent(WireModel):
+    """The answer to `journal.fork`."""
+
+    type: Literal["journal.forked"] = "journal.forked"
+    id: StrictStr
+    session_id: StrictStr
+    """The new session."""
+    fork_at_event_id: StrictStr
+    """The last event that it inherits."""
+
+
+class JournalMarkedEvent(WireModel):
+    """The answer to `journal.checkpoint`, `journal.restore` or `journal.compact`."""
+
+    type: Literal["journal.marked"] = "journal.marked"
+    id: StrictStr
+    event_id: StrictStr
+    """That of the `CHECKPOINT_CREATED`, `CHECKPOINT_RESTORED` or `COMPACTION_END`."""
+    sequence: Integer
+
+
+class JournalRefusedEvent(WireModel):
+    """A fork, checkpoint, restore or compaction failed. No history or context has changed."""
+
+    type: Literal["journal.refused"] = "journal.refused"
+    id: StrictStr
+    code: JournalRefusalCode
+    message: StrictStr
+    """The cause, for a person to read."""
+
+
 class JournalAppendedEvent(WireModel):
     """The answer to an append."""
 
@@ -3051,6 +3169,10 @@ Command: TypeAlias = Annotated[
     | WatchSubagentCommand
     | UnwatchSubagentCommand
     | ReloadCommand
+    | JournalForkCommand
+    | JournalCheckpointCommand
+    | JournalRestoreCommand
+    | JournalCompactCommand
     | JournalAppendCommand
     | JournalAppendBatchCommand
     | JournalGetCommand
@@ -3108,6 +3230,9 @@ ServerEvent: TypeAlias = Annotated[
     | SessionReadEvent
     | SessionsChangedEvent
     | UpdateStateEvent
+    | JournalForkedEvent
+    | JournalMarkedEvent
+    | JournalRefusedEvent
     | JournalAppendedEvent
     | JournalPageEvent
     | JournalStatusEvent

@@ -712,6 +712,23 @@ export function checkViewBlock(value: unknown): Fault | undefined {
   return undefined;
 }
 
+export function checkJournalRefusalCode(value: unknown): Fault | undefined {
+  if (
+    value !== "unknown_session" &&
+    value !== "unknown_event" &&
+    value !== "open_tool_calls" &&
+    value !== "busy" &&
+    value !== "nothing_to_compact" &&
+    value !== "too_deep" &&
+    value !== "unsupported" &&
+    value !== "agent_failed" &&
+    value !== "store_failed"
+  ) {
+    return expected('"unknown_session", "unknown_event", "open_tool_calls", "busy", "nothing_to_compact", "too_deep", "unsupported", "agent_failed" or "store_failed"', value);
+  }
+  return undefined;
+}
+
 function checkJournalTypedEventUserMessagePayloadContentOption1(value: unknown): Fault | undefined {
   if (typeof value !== "string") return expected("a string", value);
   return undefined;
@@ -2720,6 +2737,75 @@ export function checkReloadCommand(value: unknown): Fault | undefined {
   return undefined;
 }
 
+export function checkJournalForkCommand(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "journal.fork") return expected('"journal.fork"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if (typeof value.session_id !== "string") {
+    return expected("a string", value.session_id, "session_id");
+  }
+  if (value.at_event_id !== undefined && typeof value.at_event_id !== "string") {
+    return expected("a string", value.at_event_id, "at_event_id");
+  }
+  if (value.name !== undefined) {
+    if (typeof value.name !== "string") return expected("a string", value.name, "name");
+    if (value.name === "") return fault("must not be empty", "name");
+    if (value.name.length > 120 && codePoints(value.name) > 120) {
+      return fault("must have at most 120 characters", "name");
+    }
+  }
+  return undefined;
+}
+
+export function checkJournalCheckpointCommand(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "journal.checkpoint") {
+    return expected('"journal.checkpoint"', value.type, "type");
+  }
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if (typeof value.session_id !== "string") {
+    return expected("a string", value.session_id, "session_id");
+  }
+  if (value.label !== undefined) {
+    if (typeof value.label !== "string") return expected("a string", value.label, "label");
+    if (value.label === "") return fault("must not be empty", "label");
+    if (value.label.length > 120 && codePoints(value.label) > 120) {
+      return fault("must have at most 120 characters", "label");
+    }
+  }
+  return undefined;
+}
+
+export function checkJournalRestoreCommand(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "journal.restore") return expected('"journal.restore"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if (typeof value.session_id !== "string") {
+    return expected("a string", value.session_id, "session_id");
+  }
+  if (typeof value.checkpoint_id !== "string") {
+    return expected("a string", value.checkpoint_id, "checkpoint_id");
+  }
+  return undefined;
+}
+
+export function checkJournalCompactCommand(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "journal.compact") return expected('"journal.compact"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if (typeof value.session_id !== "string") {
+    return expected("a string", value.session_id, "session_id");
+  }
+  if (value.summary !== undefined) {
+    if (typeof value.summary !== "string") return expected("a string", value.summary, "summary");
+    if (value.summary === "") return fault("must not be empty", "summary");
+    if (value.summary.length > 16000 && codePoints(value.summary) > 16000) {
+      return fault("must have at most 16000 characters", "summary");
+    }
+  }
+  return undefined;
+}
+
 export function checkJournalAppendCommand(value: unknown): Fault | undefined {
   let found: Fault | undefined;
   if (!isObject(value)) return expected("an object", value);
@@ -3511,6 +3597,38 @@ export function checkUpdateStateEvent(value: unknown): Fault | undefined {
   return undefined;
 }
 
+export function checkJournalForkedEvent(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "journal.forked") return expected('"journal.forked"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if (typeof value.session_id !== "string") {
+    return expected("a string", value.session_id, "session_id");
+  }
+  if (typeof value.fork_at_event_id !== "string") {
+    return expected("a string", value.fork_at_event_id, "fork_at_event_id");
+  }
+  return undefined;
+}
+
+export function checkJournalMarkedEvent(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "journal.marked") return expected('"journal.marked"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if (typeof value.event_id !== "string") return expected("a string", value.event_id, "event_id");
+  if (!isInteger(value.sequence)) return expected("an integer", value.sequence, "sequence");
+  return undefined;
+}
+
+export function checkJournalRefusedEvent(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "journal.refused") return expected('"journal.refused"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if ((found = checkJournalRefusalCode(value.code))) return within(found, "code");
+  if (typeof value.message !== "string") return expected("a string", value.message, "message");
+  return undefined;
+}
+
 export function checkJournalAppendedEvent(value: unknown): Fault | undefined {
   let found: Fault | undefined;
   if (!isObject(value)) return expected("an object", value);
@@ -3858,6 +3976,14 @@ export function checkCommand(value: unknown): Fault | undefined {
       return checkUnwatchSubagentCommand(value);
     case "reload":
       return checkReloadCommand(value);
+    case "journal.fork":
+      return checkJournalForkCommand(value);
+    case "journal.checkpoint":
+      return checkJournalCheckpointCommand(value);
+    case "journal.restore":
+      return checkJournalRestoreCommand(value);
+    case "journal.compact":
+      return checkJournalCompactCommand(value);
     case "journal.append":
       return checkJournalAppendCommand(value);
     case "journal.append_batch":
@@ -3968,6 +4094,12 @@ export function checkServerEvent(value: unknown): Fault | undefined {
       return checkSessionsChangedEvent(value);
     case "update_state":
       return checkUpdateStateEvent(value);
+    case "journal.forked":
+      return checkJournalForkedEvent(value);
+    case "journal.marked":
+      return checkJournalMarkedEvent(value);
+    case "journal.refused":
+      return checkJournalRefusedEvent(value);
     case "journal.appended":
       return checkJournalAppendedEvent(value);
     case "journal.page":

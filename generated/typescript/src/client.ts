@@ -36,6 +36,9 @@ export type Event =
   | types.SessionReadEvent
   | types.SessionsChangedEvent
   | types.UpdateStateEvent
+  | types.JournalForkedEvent
+  | types.JournalMarkedEvent
+  | types.JournalRefusedEvent
   | types.JournalAppendedEvent
   | types.JournalPageEvent
   | types.JournalStatusEvent
@@ -231,6 +234,55 @@ export class Client extends BaseClient<Event> {
     options?: CallOptions,
   ): Promise<types.ResponseEvent> {
     return this._call("reload", fields, options);
+  }
+
+  /**
+   * Make a new session that has this one's history up to an event, with the same `seq` and ids,
+   * and its present settings. The agent is given what it would have been given there. `attach`
+   * joins the fork, and from then on neither session shows in the other. Both work on the same
+   * files.
+   */
+  journalFork(
+    fields: Fields<types.JournalForkCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.JournalForkedEvent | types.JournalRefusedEvent> {
+    return this._call("journal.fork", fields, options);
+  }
+
+  /**
+   * Mark the present in an idle session, with a `CHECKPOINT_CREATED` event whose id is the
+   * checkpoint's.
+   */
+  journalCheckpoint(
+    fields: Fields<types.JournalCheckpointCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.JournalMarkedEvent | types.JournalRefusedEvent> {
+    return this._call("journal.checkpoint", fields, options);
+  }
+
+  /**
+   * Take an idle session's agent back to a checkpoint: it is given what it would have been given
+   * there, and what is said from now on. Clients keep the whole history, and get a `notice`. No
+   * file is put back. The event is a `CHECKPOINT_RESTORED`, with the checkpoint's payload.
+   */
+  journalRestore(
+    fields: Fields<types.JournalRestoreCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.JournalMarkedEvent | types.JournalRefusedEvent> {
+    return this._call("journal.restore", fields, options);
+  }
+
+  /**
+   * Give an idle session's agent a summary in place of everything so far. Clients keep the whole
+   * history, and get a `notice`. The events are `COMPACTION_REQUESTED`, `COMPACTION_START` and
+   * `COMPACTION_END`. If the agent was asked for a summary and none is put to use, the last is
+   * `COMPACTION_ABORTED`.
+   */
+  journalCompact(
+    fields: Fields<types.JournalCompactCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.JournalMarkedEvent | types.JournalRefusedEvent> {
+    return this._call("journal.compact", fields, options);
   }
 
   /**
@@ -686,6 +738,9 @@ const codec: Codec = {
       "session_read",
       "sessions_changed",
       "update_state",
+      "journal.forked",
+      "journal.marked",
+      "journal.refused",
       "journal.appended",
       "journal.page",
       "journal.status",
@@ -725,6 +780,10 @@ const codec: Codec = {
       watch_subagent: { idField: "id", idKind: "string" },
       unwatch_subagent: { idField: "id", idKind: "string" },
       reload: { idField: "id", idKind: "string" },
+      "journal.fork": { idField: "id", idKind: "string" },
+      "journal.checkpoint": { idField: "id", idKind: "string" },
+      "journal.restore": { idField: "id", idKind: "string" },
+      "journal.compact": { idField: "id", idKind: "string", openEnded: true },
       "journal.append": { idField: "id", idKind: "string" },
       "journal.append_batch": { idField: "id", idKind: "string" },
       "journal.get": { idField: "id", idKind: "string" },
@@ -778,6 +837,16 @@ const codec: Codec = {
           ],
         },
         by: { names: ["response"] },
+        match: "id",
+      },
+      {
+        to: { names: ["journal.fork"] },
+        by: { names: ["journal.forked", "journal.refused"] },
+        match: "id",
+      },
+      {
+        to: { names: ["journal.checkpoint", "journal.compact", "journal.restore"] },
+        by: { names: ["journal.marked", "journal.refused"] },
         match: "id",
       },
       {

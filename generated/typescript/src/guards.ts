@@ -160,6 +160,10 @@ export function isViewBlock(value: unknown): value is types.ViewBlock {
   return !run(checks.checkViewBlock, value);
 }
 
+export function isJournalRefusalCode(value: unknown): value is types.JournalRefusalCode {
+  return !run(checks.checkJournalRefusalCode, value);
+}
+
 export function isJournalTypedEvent(value: unknown): value is types.JournalTypedEvent {
   return !run(checks.checkJournalTypedEvent, value);
 }
@@ -392,6 +396,22 @@ export function isReloadCommand(value: unknown): value is types.ReloadCommand {
   return !run(checks.checkReloadCommand, value);
 }
 
+export function isJournalForkCommand(value: unknown): value is types.JournalForkCommand {
+  return !run(checks.checkJournalForkCommand, value);
+}
+
+export function isJournalCheckpointCommand(value: unknown): value is types.JournalCheckpointCommand {
+  return !run(checks.checkJournalCheckpointCommand, value);
+}
+
+export function isJournalRestoreCommand(value: unknown): value is types.JournalRestoreCommand {
+  return !run(checks.checkJournalRestoreCommand, value);
+}
+
+export function isJournalCompactCommand(value: unknown): value is types.JournalCompactCommand {
+  return !run(checks.checkJournalCompactCommand, value);
+}
+
 export function isJournalAppendCommand(value: unknown): value is types.JournalAppendCommand {
   return !run(checks.checkJournalAppendCommand, value);
 }
@@ -594,6 +614,18 @@ export function isSessionsChangedEvent(value: unknown): value is types.SessionsC
 
 export function isUpdateStateEvent(value: unknown): value is types.UpdateStateEvent {
   return !run(checks.checkUpdateStateEvent, value);
+}
+
+export function isJournalForkedEvent(value: unknown): value is types.JournalForkedEvent {
+  return !run(checks.checkJournalForkedEvent, value);
+}
+
+export function isJournalMarkedEvent(value: unknown): value is types.JournalMarkedEvent {
+  return !run(checks.checkJournalMarkedEvent, value);
+}
+
+export function isJournalRefusedEvent(value: unknown): value is types.JournalRefusedEvent {
+  return !run(checks.checkJournalRefusedEvent, value);
 }
 
 export function isJournalAppendedEvent(value: unknown): value is types.JournalAppendedEvent {

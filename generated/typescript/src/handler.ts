@@ -7,6 +7,9 @@ type Awaitable<Value> = Value | Promise<Value>;
 /** What to send in answer to a command. */
 export type Reply =
   | types.ResponseEvent
+  | types.JournalForkedEvent
+  | types.JournalRefusedEvent
+  | types.JournalMarkedEvent
   | types.JournalAppendedEvent
   | types.JournalErrorEvent
   | types.JournalPageEvent
@@ -95,6 +98,31 @@ export interface Handler {
    * flight.
    */
   reload(command: types.ReloadCommand): Awaitable<types.ResponseEvent>;
+  /**
+   * Make a new session that has this one's history up to an event, with the same `seq` and ids,
+   * and its present settings. The agent is given what it would have been given there. `attach`
+   * joins the fork, and from then on neither session shows in the other. Both work on the same
+   * files.
+   */
+  journalFork(command: types.JournalForkCommand): Awaitable<types.JournalForkedEvent | types.JournalRefusedEvent>;
+  /**
+   * Mark the present in an idle session, with a `CHECKPOINT_CREATED` event whose id is the
+   * checkpoint's.
+   */
+  journalCheckpoint(command: types.JournalCheckpointCommand): Awaitable<types.JournalMarkedEvent | types.JournalRefusedEvent>;
+  /**
+   * Take an idle session's agent back to a checkpoint: it is given what it would have been given
+   * there, and what is said from now on. Clients keep the whole history, and get a `notice`. No
+   * file is put back. The event is a `CHECKPOINT_RESTORED`, with the checkpoint's payload.
+   */
+  journalRestore(command: types.JournalRestoreCommand): Awaitable<types.JournalMarkedEvent | types.JournalRefusedEvent>;
+  /**
+   * Give an idle session's agent a summary in place of everything so far. Clients keep the whole
+   * history, and get a `notice`. The events are `COMPACTION_REQUESTED`, `COMPACTION_START` and
+   * `COMPACTION_END`. If the agent was asked for a summary and none is put to use, the last is
+   * `COMPACTION_ABORTED`.
+   */
+  journalCompact(command: types.JournalCompactCommand): Awaitable<types.JournalMarkedEvent | types.JournalRefusedEvent>;
   /**
    * Store one event. The answer comes once it would survive a crash. Only the server writes the
    * events of its sessions: it fails with `session_owned` if `thread_id` is the id of a session,
@@ -255,6 +283,10 @@ const methods = new Map<string, keyof Handler>([
   ["watch_subagent", "watchSubagent"],
   ["unwatch_subagent", "unwatchSubagent"],
   ["reload", "reload"],
+  ["journal.fork", "journalFork"],
+  ["journal.checkpoint", "journalCheckpoint"],
+  ["journal.restore", "journalRestore"],
+  ["journal.compact", "journalCompact"],
   ["journal.append", "journalAppend"],
   ["journal.append_batch", "journalAppendBatch"],
   ["journal.get", "journalGet"],

@@ -17,6 +17,10 @@ export type Command =
   | WatchSubagentCommand
   | UnwatchSubagentCommand
   | ReloadCommand
+  | JournalForkCommand
+  | JournalCheckpointCommand
+  | JournalRestoreCommand
+  | JournalCompactCommand
   | JournalAppendCommand
   | JournalAppendBatchCommand
   | JournalGetCommand
@@ -71,6 +75,9 @@ export type ServerEvent =
   | SessionReadEvent
   | SessionsChangedEvent
   | UpdateStateEvent
+  | JournalForkedEvent
+  | JournalMarkedEvent
+  | JournalRefusedEvent
   | JournalAppendedEvent
   | JournalPageEvent
   | JournalStatusEvent
@@ -553,6 +560,30 @@ export type ViewBlock =
       text: string;
       severity: NoticeSeverity;
     };
+
+/**
+ * Why a fork, checkpoint, restore or compaction failed.
+ *
+ * - `unknown_session`: there is no such session.
+ * - `unknown_event`: the event or checkpoint is not in the session's history.
+ * - `open_tool_calls`: at that event a tool call has no result yet.
+ * - `busy`: the session is running, or went on while it was being summarised.
+ * - `nothing_to_compact`: the session has no messages.
+ * - `too_deep`: the fork would have more than 50 ancestors.
+ * - `unsupported`: the agent's context cannot be changed, or it writes no summaries.
+ * - `agent_failed`: the agent was asked for a summary, and gave none.
+ * - `store_failed`: the store could not be read or written.
+ */
+export type JournalRefusalCode =
+  | "unknown_session"
+  | "unknown_event"
+  | "open_tool_calls"
+  | "busy"
+  | "nothing_to_compact"
+  | "too_deep"
+  | "unsupported"
+  | "agent_failed"
+  | "store_failed";
 
 /**
  * The `type` and `payload` of an event of one of the 44 known types. Check a `JournalEvent`
@@ -1805,6 +1836,74 @@ export interface ReloadCommand {
 }
 
 /**
+ * Make a new session that has this one's history up to an event, with the same `seq` and ids,
+ * and its present settings. The agent is given what it would have been given there. `attach`
+ * joins the fork, and from then on neither session shows in the other. Both work on the same
+ * files.
+ */
+export interface JournalForkCommand {
+  type: "journal.fork";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  session_id: string;
+  /**
+   * The last event to keep, such as the `messageId` of a durable message, or a checkpoint. The
+   * session may be running. Leave it out to fork an idle session as it stands.
+   */
+  at_event_id?: string;
+  /**
+   * The fork's title. The default is the session's.
+   * Must not be empty and have at most 120 characters.
+   */
+  name?: string;
+}
+
+/**
+ * Mark the present in an idle session, with a `CHECKPOINT_CREATED` event whose id is the
+ * checkpoint's.
+ */
+export interface JournalCheckpointCommand {
+  type: "journal.checkpoint";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  session_id: string;
+  /** Must not be empty and have at most 120 characters. */
+  label?: string;
+}
+
+/**
+ * Take an idle session's agent back to a checkpoint: it is given what it would have been given
+ * there, and what is said from now on. Clients keep the whole history, and get a `notice`. No
+ * file is put back. The event is a `CHECKPOINT_RESTORED`, with the checkpoint's payload.
+ */
+export interface JournalRestoreCommand {
+  type: "journal.restore";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  session_id: string;
+  /** One of the session's own, or one that it inherited. */
+  checkpoint_id: string;
+}
+
+/**
+ * Give an idle session's agent a summary in place of everything so far. Clients keep the whole
+ * history, and get a `notice`. The events are `COMPACTION_REQUESTED`, `COMPACTION_START` and
+ * `COMPACTION_END`. If the agent was asked for a summary and none is put to use, the last is
+ * `COMPACTION_ABORTED`.
+ */
+export interface JournalCompactCommand {
+  type: "journal.compact";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  session_id: string;
+  /**
+   * Leave it out to have the agent write one. The answer then waits for the agent.
+   * Must not be empty and have at most 16000 characters.
+   */
+  summary?: string;
+}
+
+/**
  * Store one event. The answer comes once it would survive a crash. Only the server writes the
  * events of its sessions: it fails with `session_owned` if `thread_id` is the id of a session,
  * or that id with a dot and more after it, or if `caused_by` or `correlation_id` is the id of
@@ -2596,6 +2695,35 @@ export type UpdateStateEvent =
       /** What went wrong. */
       error: string;
     };
+
+/** The answer to `journal.fork`. */
+export interface JournalForkedEvent {
+  type: "journal.forked";
+  id: string;
+  /** The new session. */
+  session_id: string;
+  /** The last event that it inherits. */
+  fork_at_event_id: string;
+}
+
+/** The answer to `journal.checkpoint`, `journal.restore` or `journal.compact`. */
+export interface JournalMarkedEvent {
+  type: "journal.marked";
+  id: string;
+  /** That of the `CHECKPOINT_CREATED`, `CHECKPOINT_RESTORED` or `COMPACTION_END`. */
+  event_id: string;
+  /** Must be an integer. */
+  sequence: number;
+}
+
+/** A fork, checkpoint, restore or compaction failed. No history or context has changed. */
+export interface JournalRefusedEvent {
+  type: "journal.refused";
+  id: string;
+  code: JournalRefusalCode;
+  /** The cause, for a person to read. */
+  message: string;
+}
 
 /** The answer to an append. */
 export interface JournalAppendedEvent {
