@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from sessionwire.spec import Spec
+from sessionwire.spec.behaviour import Parameter
 from sessionwire.spec.judge import Judge
 from sessionwire.spec.problems import suggest
 from sessionwire.spec.traverse import kinds
 from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.plan.survey import every_rule
 from sessionwire_conformance.secrets import texts_in
 from sessionwire_conformance.transport.channel import parse_json
 
@@ -42,6 +44,8 @@ class Options:
     http: str | None = None
     ca: str | None = None
     docs: str | None = None
+    endpoint: str | None = None
+    """For `verify` and `watch`: the capability whose endpoint the traffic is on, unless it shows which."""
 
 
 def expand_environment(text: str, secrets: set[str]) -> str:
@@ -56,28 +60,34 @@ def expand_environment(text: str, secrets: set[str]) -> str:
     return _ENVIRONMENT.sub(value, text)
 
 
+def parameters_of(spec: Spec) -> dict[str, Parameter]:
+    return {name: item for each in spec.endpoints for name, item in each.behaviour.parameters.items()}
+
+
 def resolve_params(
     spec: Spec, given: Mapping[str, Any], discovered: Mapping[str, Any], secrets: set[str]
 ) -> dict[str, Any]:
     """What the user set, else what the server says of itself, else the spec's default, else None."""
-    parameters, judge = spec.behaviour.parameters, Judge(spec)
+    parameters = parameters_of(spec)
+    homes = {name: each for each in reversed(spec.endpoints) for name in each.behaviour.parameters}
+    judges = {each.endpoint: Judge(each) for each in spec.endpoints}
     values = {name: parameter.default for name, parameter in parameters.items()}
     for name, value in discovered.items():
-        if name in parameters and judge.value(parameters[name].shape, value) is None:
+        if name in parameters and judges[homes[name].endpoint].value(parameters[name].shape, value) is None:
             values[name] = value
     for name, value in given.items():
         if name not in parameters:
             raise CannotRun(f"{spec.name} has no parameter `{name}`{suggest(name, parameters)}")
-        parameter = parameters[name]
+        parameter, home = parameters[name], homes[name]
         if isinstance(value, str):
             value = expand_environment(value, secrets)
-            if "string" not in kinds(spec, parameter.shape):
+            if "string" not in kinds(home, parameter.shape):
                 try:
                     value = parse_json(value)
                 except (ValueError, RecursionError):
-                    wanted = " or ".join(sorted(kinds(spec, parameter.shape) - {"integer"}) or ["integer"])
+                    wanted = " or ".join(sorted(kinds(home, parameter.shape) - {"integer"}) or ["integer"])
                     raise CannotRun(f"parameter `{name}` takes a JSON {wanted}") from None
-        if reason := judge.value(parameter.shape, value):
+        if reason := judges[home.endpoint].value(parameter.shape, value):
             raise CannotRun(f"parameter `{name}` is not valid" + ("" if parameter.secret else f": {reason}"))
         if parameter.secret:
             secrets.update(texts_in(value))
@@ -86,7 +96,7 @@ def resolve_params(
 
 
 def require_rules(spec: Spec, known_failures: Sequence[str]) -> None:
-    rules = spec.behaviour.rules
+    rules = every_rule(spec)
     for rule in known_failures:
         if rule not in rules:
             raise CannotRun(f"known failure `{rule}` is no rule of {spec.name}{suggest(rule, rules)}")

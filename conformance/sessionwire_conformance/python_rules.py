@@ -30,6 +30,7 @@ def load_python_rules(source: str | None) -> Functions:
 
 
 def apply_python_rules(spec: Spec, functions: Functions, trace: list[Entry], ledger: Ledger) -> None:
+    trace = [entry for entry in trace if entry.endpoint == spec.endpoint]
     for rule in spec.behaviour.rules.values():
         if isinstance(rule.definition, PythonRule) and (function := functions.get(rule.definition.function)):
             try:

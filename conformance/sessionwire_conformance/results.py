@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from sessionwire.spec.behaviour import Flow
 from sessionwire.spec.terms import Level, Side
+from sessionwire_conformance.monitor.endpoints import qualified
 from sessionwire_conformance.options import Options
 from sessionwire_conformance.plan.scope import Scope
 from sessionwire_conformance.secrets import Redactor
@@ -108,18 +109,28 @@ class Tally:
     """Why a rule could not be judged, by id."""
 
 
-def summarise(scope: Scope, tally: Tally, options: Options, redact: Redactor, target: str) -> Report:
-    spec, known = scope.survey.spec, options.known_failures
-    results = [_result(scope, tally, known, redact, rule_id) for rule_id in spec.behaviour.rules]
+def summarise(
+    scopes: Mapping[str | None, Scope], tally: Tally, options: Options, redact: Redactor, target: str
+) -> Report:
+    spec, known = scopes[None].survey.spec, options.known_failures
+    results = [
+        _result(scope, tally, known, redact, rule_id)
+        for scope in scopes.values()
+        for rule_id in scope.survey.spec.behaviour.rules
+    ]
     if site := options.docs or spec.docs:
         site = site if re.match("https?://", site) else Path(site).absolute().as_uri()
         results = [
             replace(each, url=f"{site.rstrip('/')}/rules.html#rule-{quote(each.id)}") for each in results
         ]
+    coverable: dict[str, list[str]] = {"commands": [], "events": [], "transitions": []}
+    for endpoint, scope in scopes.items():
+        for kind, names in _coverable(scope).items() if scope.is_wanted else ():
+            coverable[kind] += [qualified(endpoint, name) for name in names]
     judged = [result for result in results if result.status != "skipped"]
     coverage = {
         kind: _coverage(names, {name for each, name in tally.covered if each == kind})
-        for kind, names in _coverable(scope).items()
+        for kind, names in coverable.items()
     }
     coverage["rules"] = _coverage(
         [r.id for r in judged], {r.id for r in judged if r.status != "not_exercised"}

@@ -10,10 +10,12 @@ from dataclasses import replace
 
 from sessionwire.spec import Spec
 from sessionwire_conformance.discovery import discover
+from sessionwire_conformance.drive.venue import Venue
+from sessionwire_conformance.endpoints import first_guess, locate
 from sessionwire_conformance.engine import Engine, Progress
 from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.options import Options, expand_environment, require_rules, resolve_params
-from sessionwire_conformance.plan.scope import Circumstances, Scope
+from sessionwire_conformance.plan.scope import Circumstances, Scope, scopes_of
 from sessionwire_conformance.plan.survey import Survey
 from sessionwire_conformance.python_rules import load_python_rules
 from sessionwire_conformance.results import Report, summarise
@@ -48,55 +50,64 @@ async def _check(
             loop.add_signal_handler(number, task.cancel)
 
     # Whatever the user got wrong is reported before anything is started.
-    target = _target(spec, options, secrets)
-    survey, functions = Survey(spec), load_python_rules(options.python_rules)
+    surveys, functions = [Survey(each) for each in spec.endpoints], load_python_rules(options.python_rules)
+    url, headers = _address(options, secrets)
     require_rules(spec, options.known_failures)
     asked = Circumstances(
         params=resolve_params(spec, options.params, {}, secrets),
         capabilities=options.capabilities,
         rules=options.rules,
-        can_restart=target.can_restart,
+        can_restart=bool(url and options.run),
         python_rules=functions,
     )
-    Scope(survey, asked)
+    chosen = [name for name, scope in scopes_of(surveys, asked).items() if scope.is_wanted] or [None]
+    guess = first_guess(spec, url, chosen)
+    target = Target(guess.transport, url, options.run, headers, options.ca)
     seed = random.randrange(10**6) if options.seed is None else options.seed
     try:
         try:
             async with asyncio.timeout_at(deadline):
                 await target.start()
-                found = await discover(spec, target, options.http)
+                found = await discover(guess, target, options.http)
+                target.http_base = found.http_base
+                located = await locate(spec, guess, target, found, chosen, url)
         except TimeoutError:
             raise CannotRun(f"{target} did not answer within --max-time") from None
-        target.http_base = found.http_base
         required = [name for name, capability in spec.capabilities.items() if capability.required]
+        offered = {*found.capabilities, *required, *options.capabilities, *filter(None, [located.own])}
         circumstances = replace(
             asked,
             params=resolve_params(spec, options.params, found.parameters, secrets),
             allowed={*options.allow, *(["spends"] if found.free_turns else [])},
-            offered={*found.capabilities, *required, *options.capabilities} if spec.discovery else None,
+            offered=offered if spec.discovery else None,
+            absent=located.absent,
             has_http=found.http_base is not None,
             has_discovery=found.found,
         )
-        scope = Scope(survey, circumstances)
-        engine = Engine(scope, target, options, functions, seed, began, deadline, on_progress)
+        scopes = scopes_of(surveys, circumstances)
+        venues = {name: Venue(scopes[name], each) for name, each in located.targets.items()}
+        if not venues:
+            raise CannotRun(located.broken or f"cannot connect to {target}")
+        engine = Engine(venues, options, functions, seed, began, deadline, on_progress)
         await engine.run()
     finally:
         await target.stop()
     redact = Redactor(secrets)
-    report = summarise(scope, engine.tally, options, redact, str(target))
+    report = summarise(scopes, engine.tally, options, redact, str(target))
     if target.kind == "stdio" and not report.coverage["events"].seen and engine.server_closed:
         raise CannotRun(f"`{target}` sent no frame: {engine.server_closed}")
+    doubts = [located.broken, report.incomplete, *(_unanswered(scope, engine) for scope in scopes.values())]
     return replace(
         report,
         seed=seed,
         seconds=loop.time() - began,
         plans=engine.plans,
         notes=[*report.notes, *engine.notes],
-        incomplete=report.incomplete or _unanswered(scope, engine),
+        incomplete=redact(next(filter(None, doubts), None)),
     )
 
 
-def _target(spec: Spec, options: Options, secrets: set[str]) -> Target:
+def _address(options: Options, secrets: set[str]) -> tuple[str | None, list[tuple[str, str]]]:
     headers = {name: expand_environment(value, secrets) for name, value in options.headers.items()}
     url = expand_environment(options.url, secrets) if options.url else None
     secrets |= secrets_in(url, headers)
@@ -105,7 +116,7 @@ def _target(spec: Spec, options: Options, secrets: set[str]) -> Target:
             raise CannotRun(f"header `{name}` holds a character that HTTP does not allow there")
     if options.http and not options.http.startswith(("http://", "https://")):
         raise CannotRun(f"--http takes an http:// or https:// URL, not `{options.http}`")
-    return Target(spec.transport, url, options.run, list(headers.items()), options.ca)
+    return url, list(headers.items())
 
 
 def _unanswered(scope: Scope, engine: Engine) -> str | None:

@@ -7,6 +7,7 @@ import pytest
 
 from sessionwire.spec import load
 from sessionwire_conformance import CannotRun, Options, Report, check
+from sessionwire_conformance.plan.survey import every_rule
 from sessionwire_conformance.report.conversation import as_text
 
 __all__ = ["rule_tests"]
@@ -22,7 +23,7 @@ def rule_tests(spec: str | Path = "sessionwire", fixture: str = "sessionwire_opt
     loaded = load(spec)
     outcome: list[Report | CannotRun] = []
 
-    @pytest.mark.parametrize("rule_id", loaded.behaviour.rules)
+    @pytest.mark.parametrize("rule_id", every_rule(loaded))
     def test_rule(rule_id: str, request: pytest.FixtureRequest) -> None:
         if not outcome:
             options: Options = request.getfixturevalue(fixture)

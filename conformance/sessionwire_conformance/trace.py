@@ -26,6 +26,8 @@ class Entry:
     """A `raw` entry that was not text. Its data is hexadecimal."""
     size: int | None = None
     """The length in bytes of a `raw` entry that was too long to keep whole."""
+    endpoint: str | None = None
+    """The capability whose endpoint the connection is on. None for the spec's own transport."""
 
     @property
     def sender(self) -> Side:
@@ -33,6 +35,8 @@ class Entry:
 
     def to_json(self) -> dict[str, Any]:
         line = {"t": round(self.t, 4), "conn": self.conn, "dir": self.dir, self.kind: self.data}
+        if self.endpoint:
+            line["endpoint"] = self.endpoint
         if self.binary:
             line["binary"] = True
         if self.size is not None:

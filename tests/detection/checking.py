@@ -11,8 +11,7 @@ from tests.server.running import run_app
 @cache
 def rules():
     """Those of every endpoint, by id."""
-    endpoints = getattr(spec(), "endpoints", [spec()])
-    return {rule.id: rule for endpoint in endpoints for rule in endpoint.behaviour.rules.values()}
+    return {rule.id: rule for endpoint in spec().endpoints for rule in endpoint.behaviour.rules.values()}
 
 
 def run_check(name, folder, restarts=False, **options):

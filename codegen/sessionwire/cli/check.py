@@ -74,6 +74,7 @@ def check(
     if not 0 < max_time < math.inf:
         fail("--max-time takes a number of seconds above 0")
     import sessionwire_conformance as suite
+    from sessionwire_conformance.options import parameters_of
     from sessionwire_conformance.report import terminal
 
     loaded = load_spec(spec)
@@ -97,7 +98,7 @@ def check(
         )
         with terminal.progress() as on_progress:
             result = suite.check(loaded, options, on_progress)
-        hidden = {name for name, parameter in loaded.behaviour.parameters.items() if parameter.secret}
+        hidden = {name for name, parameter in parameters_of(loaded).items() if parameter.secret}
         repeat = _repeat(spec, replace(options, seed=result.seed), hidden)
         judging.finish(replace(result, repeat=repeat), files)
 

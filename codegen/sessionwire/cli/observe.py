@@ -1,5 +1,6 @@
 """`sessionwire verify` and `sessionwire watch`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,10 +9,16 @@ import typer
 from sessionwire.cli import judging
 from sessionwire.cli.common import DEFAULT_SPEC, load_spec
 
+EndpointOption = Annotated[
+    str | None,
+    typer.Option("--endpoint", metavar="NAME", help="The capability whose own transport the traffic is on."),
+]
+
 
 def verify(
     trace: Annotated[Path, typer.Argument(metavar="TRACE", help="A recording, as JSON Lines.")],
     spec: judging.SpecOption = DEFAULT_SPEC,
+    endpoint: EndpointOption = None,
     settings: judging.SetOption = None,
     known_failures: judging.KnownFailuresOption = None,
     report: judging.ReportOption = None,
@@ -25,7 +32,7 @@ def verify(
     with judging.clear_errors():
         files = judging.report_files(report, keep=trace)
         options = judging.options(settings, known_failures, python_rules, docs)
-        judging.finish(suite.verify(loaded, trace, options), files)
+        judging.finish(suite.verify(loaded, trace, replace(options, endpoint=endpoint)), files)
 
 
 def watch(
@@ -34,6 +41,7 @@ def watch(
         int, typer.Option(metavar="N", min=0, max=65535, help="Where clients connect; 0 picks one.")
     ],
     spec: judging.SpecOption = DEFAULT_SPEC,
+    endpoint: EndpointOption = None,
     record: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the trace here.")] = None,
     settings: judging.SetOption = None,
     known_failures: judging.KnownFailuresOption = None,
@@ -43,8 +51,6 @@ def watch(
     ca: judging.CaOption = None,
 ) -> None:
     """Stand between clients and a server, and judge both until Ctrl-C."""
-    from dataclasses import replace
-
     from sessionwire_conformance.observe import proxy
     from sessionwire_conformance.report.conversation import printable
 
@@ -57,5 +63,7 @@ def watch(
     loaded = load_spec(spec)
     with judging.clear_errors():
         files = judging.report_files(report, keep=record)
-        options = replace(judging.options(settings, known_failures, python_rules, docs), url=url, ca=ca)
+        options = replace(
+            judging.options(settings, known_failures, python_rules, docs), url=url, ca=ca, endpoint=endpoint
+        )
         judging.finish(proxy.watch(loaded, options, port, record, on_listening, on_finding), files)

@@ -208,6 +208,8 @@ class Rule:
     """Effects without which the rule cannot be exercised."""
     parameters: frozenset[str] = frozenset()
     """Parameters without which it cannot be."""
+    capabilities: frozenset[str] = frozenset()
+    """Those of another endpoint, without which it cannot be."""
     restarts: bool = False
     """Whether exercising it means restarting the implementation."""
     at: Location = field(default=Location(), compare=False)

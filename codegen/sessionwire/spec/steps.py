@@ -80,11 +80,26 @@ class Pause(Step):
     seconds: Template
 
 
+@dataclass(frozen=True, kw_only=True)
+class Restart(Step):
+    """Stop the implementation and start it again, which ends every connection."""
+
+    abruptly: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Via(Step):
+    """In an endpoint's scenario: steps on the spec's own socket, with its messages and routines."""
+
+    capability: str
+    steps: tuple[Step, ...]
+
+
 Routines = Mapping[str, tuple[Step, ...]]
 
 
 def unfold(steps: tuple[Step, ...], routines: Routines, calling: tuple[str, ...] = ()) -> Iterator[Step]:
-    """Every step in the order in which it runs, those of routines included."""
+    """Every step in the order in which it runs, those of routines included, but not those in a `Via`."""
     for step in steps:
         yield step
         if isinstance(step, Do):

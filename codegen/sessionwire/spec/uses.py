@@ -12,7 +12,7 @@ from sessionwire.spec.model import JSONRPC_RESPONSE, Spec
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import Location
 from sessionwire.spec.shapes import Field, Record, Shape
-from sessionwire.spec.steps import Step, unfold
+from sessionwire.spec.steps import Routines, Step, Via, unfold
 from sessionwire.spec.terms import other
 from sessionwire.spec.traverse import alternatives
 
@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 def within(part: object, kind: type[T]) -> Iterator[T]:
-    """Every value of one class in a part of the behaviour, however deep."""
+    """Every value of one class in a part of the behaviour, however deep. A `Via` is another endpoint's."""
     pending = [part]
     while pending:
         if isinstance(part := pending.pop(), kind):
@@ -38,7 +38,7 @@ def _opener(holder: type) -> Callable[[Any], Sequence[object]] | None:
         return lambda part: [*part.values()]
     if issubclass(holder, tuple | list):
         return lambda part: part
-    if is_dataclass(holder) and not issubclass(holder, Shape | Expr | Location):
+    if is_dataclass(holder) and not issubclass(holder, Shape | Expr | Location | Via):
         names = [field.name for field in fields(holder)]
         return lambda part: [getattr(part, name) for name in names]
     return None
@@ -50,6 +50,14 @@ def in_full(spec: Spec, definition: object) -> object:
         steps: tuple[Step, ...] = tuple(unfold(definition.steps, spec.behaviour.routines))
         return replace(definition, steps=steps)
     return definition
+
+
+def across(spec: Spec, steps: tuple[Step, ...], routines: Routines) -> Iterator[tuple[Spec, Step]]:
+    """Every step in the order in which it runs, with the spec of the endpoint that it runs on."""
+    for step in unfold(steps, routines):
+        yield spec, step
+        if isinstance(step, Via) and spec.parent:
+            yield from across(spec.parent, step.steps, spec.parent.behaviour.routines)
 
 
 def requests_for(spec: Spec, pattern: Pattern) -> frozenset[str]:

@@ -3,19 +3,20 @@
 import asyncio
 import math
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from sessionwire.spec.behaviour import Rule
 from sessionwire_conformance.drive.client import Client
 from sessionwire_conformance.drive.player import Player
 from sessionwire_conformance.drive.stage import Stage
+from sessionwire_conformance.drive.venue import Venues
 from sessionwire_conformance.monitor import Monitor
+from sessionwire_conformance.monitor.endpoints import Monitors
 from sessionwire_conformance.monitor.ledger import Duty, Ledger, Violation
-from sessionwire_conformance.plan.scope import Scope
 from sessionwire_conformance.plan.steps import Plan, Play
 from sessionwire_conformance.python_rules import Functions, apply_python_rules
 from sessionwire_conformance.trace import Entry
-from sessionwire_conformance.transport.target import Target
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Outcome:
     plan: Plan
     """As far as it was played."""
     ledger: Ledger
+    covered: set[tuple[str, str]]
     failures: dict[str, tuple[Violation, list[Entry]]]
     """By rule. Violations after the one that ended the plan are left out: they may be its consequences."""
     gaps: dict[str, str]
@@ -32,26 +34,29 @@ class Outcome:
 
 async def attempt(
     plan: Plan,
-    scope: Scope,
-    target: Target,
+    venues: Venues,
+    endpoint: str | None,
+    rules: Mapping[str, Rule],
     functions: Functions,
     deadline: float,
     tolerated: Collection[str],
     hurried: Collection[str],
 ) -> Outcome:
     """`deadline` is on the event loop's clock. A plan goes on past violations of `tolerated` rules."""
-    spec = scope.survey.spec
-    rules = spec.behaviour.rules
+    spec = venues[endpoint].scope.survey.spec
 
     def ends_plan(violation: Violation) -> bool:
         rule = rules[violation.rule]
         serious = rule.level == "MUST" and rule.id not in tolerated
         return rule.binds == "server" and (serious or violation.timed)
 
-    params = scope.circumstances.params
-    monitor = Monitor(spec, scope.survey.judge, params, tolerated=tolerated, hurried=hurried)
-    stage = Stage(spec, target, monitor, ends_plan)
-    player = Player(Client(stage, scope, secrets.token_hex(3)))
+    def monitor_of(name: str | None) -> Monitor:
+        survey, params = venues[name].scope.survey, venues[name].scope.circumstances.params
+        return Monitor(survey.spec, survey.judge, params, tolerated=tolerated, hurried=hurried)
+
+    monitor = Monitors(endpoint, monitor_of)
+    stage = Stage(venues[endpoint], monitor, ends_plan)
+    player = Player(Client(stage, venues, endpoint, secrets.token_hex(3)))
     gaps = player.gave_up
     finished = False
     try:
@@ -77,7 +82,13 @@ async def attempt(
                     gaps.setdefault(step.rule, f"`{violation.rule}` failed first, and ended the plan")
             break
     return Outcome(
-        plan[: player.position], monitor.ledger, failures, gaps, stage.flooded, stage.server_closed
+        plan[: player.position],
+        monitor.ledger,
+        set(monitor.covered()),
+        failures,
+        gaps,
+        stage.flooded,
+        stage.server_closed,
     )
 
 

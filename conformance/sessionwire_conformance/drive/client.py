@@ -2,6 +2,7 @@
 
 import itertools
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from sessionwire.spec.behaviour import Link
@@ -10,16 +11,17 @@ from sessionwire.spec.model import JSONRPC_RESPONSE
 from sessionwire.spec.shapes import Record
 from sessionwire_conformance.drive.fill import Filler, Unfillable, templates
 from sessionwire_conformance.drive.stage import Line, Stage
+from sessionwire_conformance.drive.venue import Venues
 from sessionwire_conformance.monitor.observed import Observed
-from sessionwire_conformance.plan.scope import Scope
 
 _METHOD_NOT_FOUND = {"code": -32601, "message": "Method not found"}
 
 
 class Client:
-    def __init__(self, stage: Stage, scope: Scope, label: str) -> None:
+    def __init__(self, stage: Stage, venues: Venues, endpoint: str | None, label: str) -> None:
         self.stage = stage
-        self.scope = scope
+        self.scope = scope = venues[endpoint].scope
+        self.monitor = stage.monitors[endpoint]
         self.survey = scope.survey
         self.loose_ends = False
         """Whether a connection was dropped with a command unanswered, which may yet take effect."""
@@ -28,7 +30,16 @@ class Client:
         self._slots: dict[int, Line] = {}
         self._ids = itertools.count(1)
         self._tags = itertools.count(1)
-        stage.on_request = self._answer
+        self._venues = venues
+        self._venue = venues[endpoint]
+
+    @cached_property
+    def guest(self) -> "Client":
+        """For the client of an endpoint: one for the spec's own transport."""
+        return Client(self.stage, self._venues, None, f"{self._label}g")
+
+    async def connect(self) -> Line:
+        return await self.stage.connect(self._venue, self._answer)
 
     def tag(self) -> str:
         """Text that has not been used before, in this run or any other."""
@@ -41,12 +52,11 @@ class Client:
         """The slot's connection, or a new one if that cannot be sent on."""
         line = self._slots.get(slot)
         if line is None or not line.usable:
-            line = self._slots[slot] = await self.stage.connect()
+            line = self._slots[slot] = await self.connect()
         return line
 
     def variables(self, line: Line | None, awkward: str = "") -> dict[str, Any]:
-        monitor = self.stage.monitor
-        return monitor.scope(line.conn if line else None) | {"tag": self.tag(), "awkward": awkward}
+        return self.monitor.scope(line.conn if line else None) | {"tag": self.tag(), "awkward": awkward}
 
     def may_send(self, command: str) -> bool:
         effect = self._spec.commands[command].effect
@@ -82,7 +92,7 @@ class Client:
         valid = self.survey.judge.frame("client", frame) is None
 
         def lawful() -> bool:
-            return not (valid and stage.monitor.objects_to(line.conn, frame))
+            return not (valid and self.monitor.objects_to(line.conn, frame))
 
         if not lawful():
             await stage.while_owed(lambda: lawful() or not line.conn.pending, line.conn.id)
@@ -95,7 +105,7 @@ class Client:
 
     async def outcome(self, line: Line, seen: Observed) -> None:
         """Wait for whatever the server owes for this frame."""
-        duties = self.stage.monitor.ledger.duties
+        duties = self.monitor.ledger.duties
         await self.stage.while_owed(lambda: not any(duty in duties for duty in seen.duties), line.conn.id)
         name = self.survey.id_field(seen.name) if seen.kind == "message" else None
         if name and seen.reply and name in seen.frame:
@@ -126,7 +136,7 @@ class Client:
                 before = conn.state
                 moved = lambda before=before: conn.state != before or not line.open  # noqa: E731
                 if not await self.stage.while_owed(moved, conn.id) and not line.received:
-                    await self.stage.until(moved, self.stage.monitor.ledger.patience)
+                    await self.stage.until(moved, self.monitor.ledger.patience)
 
     async def fetch_value_for(self, line: Line, link: Link) -> None:
         """Send the command whose reply gives a link its value."""
@@ -152,7 +162,7 @@ class Client:
 
     def _answer(self, line: Line, seen: Observed) -> dict[str, Any] | None:
         """The frame with which to answer a request from the server. A null answer leaves it to a scenario."""
-        reply = self.stage.monitor.replies.expected_by(seen) if seen.kind == "message" else None
+        reply = self.monitor.replies.expected_by(seen) if seen.kind == "message" else None
         given = {reply.match: seen.frame.get(reply.match)} if reply and reply.match else {}
         template = (
             next((t for pattern, t in reply.suite_answers if seen.matches(pattern)), None) if reply else None

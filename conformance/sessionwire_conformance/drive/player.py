@@ -10,9 +10,8 @@ from sessionwire_conformance.drive.fill import Filler, Unfillable
 from sessionwire_conformance.drive.http import Unsendable, call
 from sessionwire_conformance.drive.scenario import GaveUp, ScenarioRun
 from sessionwire_conformance.drive.stage import Line, Over
-from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.plan import damage, steps
-from sessionwire_conformance.transport.channel import Payload, Unreachable, encode
+from sessionwire_conformance.transport.channel import Payload, encode
 
 _LULL = 0.1
 """`Listen` stops after this long without a frame. It only picks a moment, and decides no verdict."""
@@ -39,10 +38,11 @@ class Player:
                     await self._step(step)
             await self._settle()
             for line in self._stage.lines:
-                await self._client.barrier(line)
+                own = line.conn in self._client.monitor.conns.values() or not line.usable
+                await (self._client if own else self._client.guest).barrier(line)
             await self._settle()
             if self._stage.server_closed is not None and self._stage.target.url:
-                await self._stage.connect()  # A close may have been the whole server going down.
+                await self._client.connect()  # A close may have been the whole server going down.
 
     async def _step(self, step: steps.Step) -> None:
         client, line = self._client, self._client.current(step.conn)
@@ -66,8 +66,8 @@ class Player:
                 await self._silence(step)
             case steps.Settle():
                 await self._settle()
-            case steps.Restart():
-                await self._restart()
+            case steps.Restart() if self._stage.target.can_restart:
+                await self._stage.restart(abruptly=False)
             case steps.Audit():
                 await self._audit()
             case steps.Play():
@@ -160,7 +160,7 @@ class Player:
     async def _audit(self) -> None:
         for log in self._client.scope.logs:
             for stream in list(self._stage.monitor.logs[log.name].streams.values())[:4]:
-                await self._read_log(await self._stage.connect(), log, stream.name, log.start, wait=True)
+                await self._read_log(await self._client.connect(), log, stream.name, log.start, wait=True)
 
     async def _listen(self, line: Line, frames: int, patiently: bool = False) -> None:
         goal = len(line.received) + frames
@@ -177,19 +177,6 @@ class Player:
         duties = self._stage.monitor.ledger.duties
         for duty in [duty for duty in duties if duty.lazy and duty.conn == line.conn.id]:
             await self._stage.until(lambda: duty not in duties, duty.due + 1 - self._stage.now)  # noqa: B023
-
-    async def _restart(self) -> None:
-        stage = self._stage
-        if not stage.target.can_restart:
-            return
-        stage.note(0, "note", "restart")
-        try:
-            await stage.target.restart()
-        except (CannotRun, Unreachable):
-            stage.note(0, "note", "unreachable")
-            raise Over from None
-        for line in stage.lines:
-            await stage.drop(line, abruptly=True)
 
     async def _scenario(self, step: steps.Play) -> None:
         if step.rule not in self._client.scope.scenarios:

@@ -3,13 +3,14 @@
 import math
 from typing import Any
 
-from sessionwire.spec import steps
+from sessionwire.spec import Spec, steps
 from sessionwire.spec.behaviour import Scenario
 from sessionwire.spec.expressions import EvaluationError
 from sessionwire_conformance.drive.client import Client
 from sessionwire_conformance.drive.fill import Filler, Unfillable
 from sessionwire_conformance.drive.http import HTTP_CONN, Unsendable, call
 from sessionwire_conformance.drive.stage import Line
+from sessionwire_conformance.monitor.ledger import Ledger
 from sessionwire_conformance.monitor.observed import Observed, brief
 from sessionwire_conformance.monitor.rules import explain
 from sessionwire_conformance.plan.steps import Play
@@ -26,10 +27,9 @@ class _Failed(Exception):
 
 class ScenarioRun:
     def __init__(self, client: Client, play: Play) -> None:
-        self._client = client
         self._stage = client.stage
-        self._ledger = client.stage.monitor.ledger
-        self._spec = client.survey.spec
+        self._client = client
+        """That of the endpoint that the step at hand is on."""
         self._play = play
         self._bound: dict[str, Any] = {
             **play.given,
@@ -38,9 +38,18 @@ class ScenarioRun:
             "reply": None,
         }
         self._lines: dict[str, Line] = {}
+        self._ended: dict[str, Line] = {}
         self._slots = {steps.FIRST_CONNECTION: play.conn}
         self._cursors: dict[Line, int] = {}
         self._marks: dict[str, dict[Line, int]] = {}
+
+    @property
+    def _ledger(self) -> Ledger:
+        return self._client.monitor.ledger
+
+    @property
+    def _spec(self) -> Spec:
+        return self._client.survey.spec
 
     async def run(self) -> None:
         """Records the verdict with the monitor, or raises `GaveUp`."""
@@ -81,6 +90,25 @@ class ScenarioRun:
                     await self._client.drop(await self._line(name), step.abruptly)
                 case steps.Pause():
                     await self._stage.until(lambda: False, self._ledger.seconds(step.seconds))
+                case steps.Restart():
+                    await self._restart(step.abruptly)
+                case steps.Via():
+                    await self._via(step, name)
+
+    async def _via(self, step: steps.Via, name: str) -> None:
+        home, self._client = self._client, self._client.guest
+        try:
+            await self._steps(step.steps, name)
+        finally:
+            home.loose_ends |= self._client.loose_ends
+            self._client = home
+
+    async def _restart(self, abruptly: bool) -> None:
+        """What the connections remembered can still be read, until their names are used again."""
+        self._client.loose_ends |= not all(line.conn.trusted for line in self._lines.values())
+        self._ended |= self._lines
+        self._lines.clear()
+        await self._stage.restart(abruptly)
 
     async def _line(self, name: str, to_send: bool = False) -> Line:
         """Sending on a connection that the scenario dropped opens it again."""
@@ -94,12 +122,12 @@ class ScenarioRun:
         return line
 
     def _variables(self, name: str) -> dict[str, Any]:
-        monitor = self._stage.monitor
+        monitor = self._client.monitor
         own = {
             each: line.conn.memory | {"received": [s.frame for s in line.received if s.kind == "message"]}
-            for each, line in self._lines.items()
+            for each, line in (self._ended | self._lines).items()
         }
-        line = self._lines.get(name)
+        line = self._lines.get(name) or self._ended.get(name)
         received = own[name]["received"] if line else []
         return monitor.scope(line.conn if line else None) | own | {"received": received} | self._bound
 
@@ -121,7 +149,7 @@ class ScenarioRun:
         seen = await self._client.send(line, frame, step.wait)
         if seen is None:
             raise GaveUp(f"`{step.command}` could not be sent")
-        if step.wait and seen.reply is None and self._stage.monitor.replies.expected_by(seen):
+        if step.wait and seen.reply is None and self._client.monitor.replies.expected_by(seen):
             raise GaveUp(f"`{step.command}` was not answered")
         self._bound["reply"] = seen.reply.frame if seen.reply else None
 

@@ -9,8 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sessionwire.spec import Spec
-from sessionwire_conformance.monitor import Monitor
+from sessionwire.spec.model import Transport
+from sessionwire_conformance.drive.venue import Venue
+from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.monitor.endpoints import Monitors
 from sessionwire_conformance.monitor.ledger import Violation
 from sessionwire_conformance.monitor.observed import Conn, Observed
 from sessionwire_conformance.trace import Direction, Entry, Kind
@@ -24,7 +26,6 @@ from sessionwire_conformance.transport.channel import (
     encode,
 )
 from sessionwire_conformance.transport.process import uninterrupted
-from sessionwire_conformance.transport.target import Target
 
 WAIT_WITHOUT_DEADLINE = 5.0
 """How long the suite listens for something that the spec sets no deadline for."""
@@ -44,6 +45,8 @@ class Line:
 
     channel: Channel
     conn: Conn
+    transport: Transport
+    on_frame: "Answerer | None"
     received: list[Observed] = field(default_factory=list)
     reading: asyncio.Task[None] | None = None
     open: bool = True
@@ -55,20 +58,23 @@ class Line:
         return self.open and not self.stalled and not self.conn.closing
 
 
+Answerer = Callable[[Line, Observed], Any]
+"""Given each frame from the server, and returns the frame to answer it with, if any."""
+
+
 class Stage:
-    def __init__(
-        self, spec: Spec, target: Target, monitor: Monitor, ends_plan: Callable[[Violation], bool]
-    ) -> None:
-        self.monitor = monitor
-        self.target = target
+    def __init__(self, venue: Venue, monitors: Monitors, ends_plan: Callable[[Violation], bool]) -> None:
+        """`venue` is the endpoint that the plan is for. A scenario may connect to another too."""
+        self.monitors = monitors
+        self.monitor = monitors[venue.endpoint]
+        self.target = venue.target
         self.lines: list[Line] = []
         self.flooded = False
         """Whether more arrived than is kept. The monitor still judges all of it."""
         self.server_closed: str | None = None
         """The reason, perhaps empty, for the last close by the server."""
-        self.on_request: Callable[[Line, Observed], Any] | None = None
-        """Given each frame from the server, and returns the frame to answer it with, if any."""
-        self._transport = replace(spec.transport, kind=target.kind)  # type: ignore[arg-type]
+        self._venue = venue
+        self._endpoints: dict[int, str | None] = {}
         self._ends_plan = ends_plan
         self._began = time.monotonic()
         self._trace: list[tuple[int, Entry]] = []
@@ -90,11 +96,14 @@ class Stage:
         return self._record(Entry(self.now, conn, direction, kind, data), 0)
 
     def _record(self, entry: Entry, size: int) -> list[Observed]:
-        seen = self.monitor.feed(entry)
+        entry.endpoint = (
+            None if entry.kind == "http" else self._endpoints.get(entry.conn, self._venue.endpoint)
+        )
+        seen = self.monitors.feed(entry)
         self._bytes += size if entry.dir == "recv" else 0
         self.flooded |= self._bytes > _KEPT_BYTES or len(self._trace) >= _KEPT_ENTRIES
         if size > _SHOWN_FRAME_BYTES and entry.size is None:
-            entry = Entry(entry.t, entry.conn, entry.dir, "raw", "(not kept)", size=size)
+            entry = replace(entry, kind="raw", data="(not kept)", binary=False, size=size)
         if not (self.flooded and self._over):
             (self._tail if self.flooded else self._trace).append((self.monitor.ledger.index, entry))
         self._take_stock()
@@ -107,16 +116,19 @@ class Stage:
         del violations[1000:]
         self._judged = len(violations)
 
-    async def connect(self) -> Line:
+    async def connect(self, venue: Venue | None = None, on_frame: Answerer | None = None) -> Line:
+        venue = venue or self._venue
         self._connections += 1
         number, started = self._connections, self.now
+        self._endpoints[number] = venue.endpoint
         try:
-            channel = await self.target.connect()
+            channel = await venue.target.connect()
         except Unreachable:
             self.note(number, "note", "unreachable")
             raise Over from None
         self._record(Entry(started, number, "send", "note", "open"), 0)
-        line = Line(channel, self.monitor.conns[number])
+        transport = replace(venue.scope.survey.spec.transport, kind=venue.target.kind)  # type: ignore[arg-type]
+        line = Line(channel, self.monitors[venue.endpoint].conns[number], transport, on_frame)
         line.reading = asyncio.create_task(self._read(line))
         self.lines.append(line)
         return line
@@ -136,22 +148,22 @@ class Stage:
                 self._hang_up(line, abruptly=True)
             else:
                 for seen in self._record(
-                    decode(self._transport, got, self.now, line.conn.id, "recv"), len(got)
+                    decode(line.transport, got, self.now, line.conn.id, "recv"), len(got)
                 ):
                     if not self.flooded:
                         line.received.append(seen)
-                    if self.on_request and (answer := self.on_request(line, seen)) is not None:
+                    if line.on_frame and (answer := line.on_frame(line, seen)) is not None:
                         await self.send(line, answer)
                 await asyncio.sleep(0)  # A flood must not starve the clock.
 
     async def send(self, line: Line, frame: Any) -> Observed | None:
-        return await self.send_payload(line, encode(self._transport, frame))
+        return await self.send_payload(line, encode(line.transport, frame))
 
     async def send_payload(self, line: Line, payload: Payload) -> Observed | None:
         """Returns the frame as the monitor saw it, or None if the connection has closed."""
         if not line.open:
             return None
-        seen = self._record(decode(self._transport, payload, self.now, line.conn.id, "send"), len(payload))
+        seen = self._record(decode(line.transport, payload, self.now, line.conn.id, "send"), len(payload))
         with suppress(TimeoutError):
             async with asyncio.timeout(WAIT_WITHOUT_DEADLINE):
                 await line.channel.send(payload)
@@ -167,12 +179,22 @@ class Stage:
     def _hang_up(self, line: Line, abruptly: bool) -> None:
         if line.open:
             line.open = False
-            code = (1006 if abruptly else 1000) if self._transport.kind == "websocket" else None
+            code = (1006 if abruptly else 1000) if line.transport.kind == "websocket" else None
             self.note(line.conn.id, "close", {"code": code, "reason": ""})
 
     async def drop(self, line: Line, abruptly: bool) -> None:
         self._hang_up(line, abruptly)
         await line.channel.close(abruptly or line.stalled)
+
+    async def restart(self, abruptly: bool) -> None:
+        self.note(0, "note", "restart")
+        try:
+            await self.target.restart(abruptly)
+        except (CannotRun, Unreachable):
+            self.note(0, "note", "unreachable")
+            raise Over from None
+        for line in self.lines:
+            await self.drop(line, abruptly=True)
 
     async def until(self, condition: Callable[[], object], seconds: float) -> bool:
         """Wait for a condition, for at most this long. Raises `Over` if a violation ends the plan first."""

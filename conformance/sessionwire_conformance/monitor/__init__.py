@@ -52,7 +52,7 @@ class Monitor:
         self._params = params
         self._tolerated = tolerated
         self._closed: dict[int, None] = {}
-        self._disrupted = False
+        self.disrupted = False
         self._memory = Memory(behaviour.remember)
         self._contracts = Contracts(spec, judge, ledger)
         self._watches: list[InvariantWatch | FlowWatch] = []
@@ -67,8 +67,7 @@ class Monitor:
 
     def feed(self, entry: Entry) -> list[Observed]:
         """Judge the next entry. Returns the frames in it, those of a batch included."""
-        self.ledger.advance(max(entry.t, self.ledger.now))
-        self.ledger.index += 1
+        self.ledger.tick(entry.t)
         if entry.kind == "http":
             self._contracts.see(entry)
         elif entry.kind == "note":
@@ -92,7 +91,7 @@ class Monitor:
 
     def _open(self, number: int, exact: bool) -> Conn:
         start = self._spec.behaviour.connection.start
-        conn = self.conns[number] = Conn(number, start, self._memory.initial(), doomed=self._disrupted)
+        conn = self.conns[number] = Conn(number, start, self._memory.initial(), doomed=self.disrupted)
         self.connections.enter(conn, start, exact=exact)
         return conn
 
@@ -108,7 +107,7 @@ class Monitor:
                 self.connections.excuse(conn)
             for log in self.logs.values():
                 log.restart()
-        elif entry.data == "unreachable" and not self._disrupted:
+        elif entry.data == "unreachable" and not self.disrupted:
             rule = self._spec.behaviour.connection.open_rule
             self.ledger.failed(rule, entry.conn, "the server no longer accepts connections")
 
@@ -240,9 +239,13 @@ class Monitor:
     def _note_effect(self, seen: Observed) -> None:
         command = self._spec.commands.get(self._spec.tag(seen.frame) or "")
         if command and command.effect == "disrupts":
-            self._disrupted = True
-            for conn in self.conns.values():
-                conn.doomed = True
+            self.disrupt()
+
+    def disrupt(self) -> None:
+        """From now on the server may close any connection at any moment."""
+        self.disrupted = True
+        for conn in self.conns.values():
+            conn.doomed = True
 
     def _apply(self, seen: Observed) -> None:
         conn = seen.conn

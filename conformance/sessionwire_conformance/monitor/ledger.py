@@ -49,10 +49,22 @@ class Ledger:
         self.index = 0
         self.now = 0.0
         self._params = params
-        self._rules = behaviour.rules
+        self._clients = {rule.id for rule in behaviour.rules.values() if rule.binds == "client"}
         self._hurried = hurried
         self._earliest = math.inf
         self.patience = self.seconds(behaviour.patience)
+
+    def join(self, other: "Ledger") -> None:
+        """Keep the same books as another endpoint's ledger, from where that has got to."""
+        self.checks, self.violations, self.duties = other.checks, other.violations, other.duties
+        self.index, self.now = other.index, other.now
+        other._clients |= self._clients
+        self._clients = other._clients
+
+    def tick(self, t: float) -> None:
+        """Turn to the next entry of the trace."""
+        self.advance(max(t, self.now))
+        self.index += 1
 
     def seconds(self, duration: Seconds | None) -> float:
         return expressions.seconds(duration, self._params)
@@ -104,6 +116,6 @@ class Ledger:
             if not self.release(duty):
                 continue
             self.failed(duty.rule, duty.conn, f"{duty.what} within {duty.due - duty.since:.3g} s", timed=True)
-            if self._rules[duty.rule].binds == "client":
+            if duty.rule in self._clients:
                 self.release_all(duty.conn)  # The server may be waiting for just that.
         self._earliest = min((duty.due for duty in self.duties), default=math.inf)

@@ -6,10 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from sessionwire.spec import Spec
+from sessionwire.spec.problems import suggest
+from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.monitor import Monitor
+from sessionwire_conformance.monitor.endpoints import Monitors
 from sessionwire_conformance.monitor.ledger import Violation
 from sessionwire_conformance.options import Options, require_rules, resolve_params
-from sessionwire_conformance.plan.scope import Circumstances, Scope
+from sessionwire_conformance.plan.scope import Circumstances, scopes_of
 from sessionwire_conformance.plan.survey import Survey
 from sessionwire_conformance.python_rules import apply_python_rules, load_python_rules
 from sessionwire_conformance.results import Finding, Report, Tally, summarise
@@ -27,29 +30,40 @@ class Observer:
         """`on_finding` is told a rule's id and what went wrong, the first time that it fails."""
         require_rules(spec, options.known_failures)
         self.secrets: set[str] = set()
-        self._spec = spec
         self._options = options
         self._on_finding = on_finding
         self._functions = load_python_rules(options.python_rules)
         params = resolve_params(spec, options.params, {}, self.secrets)
-        survey = Survey(spec)
-        circumstances = Circumstances(
+        if options.endpoint is not None and options.endpoint not in spec.parts:
+            hint = suggest(options.endpoint, spec.parts)
+            raise CannotRun(f"{spec.name} has no endpoint `{options.endpoint}`{hint}")
+        self._surveys = {each.endpoint: Survey(each) for each in spec.endpoints}
+        self._asked = Circumstances(
             params=params,
             capabilities=options.capabilities,
             rules=options.rules,
             python_rules=self._functions,
             recorded=True,
         )
-        self._scope = Scope(survey, circumstances)
-        self._monitor = Monitor(spec, survey.judge, params, recorded=True, tolerated=options.known_failures)
-        self._tally = Tally(self._monitor.ledger.checks, self._monitor.ledger.covered)
+        scopes = scopes_of(self._surveys.values(), self._asked).values()
+        self._judged = {rule for s in scopes for rule in s.survey.spec.behaviour.rules if s.judges(rule)}
+        self._heard: set[str | None] = set()
+
+        def monitor_of(endpoint: str | None) -> Monitor:
+            survey = self._surveys[endpoint]
+            return Monitor(survey.spec, survey.judge, params, recorded=True, tolerated=options.known_failures)
+
+        self._monitor = Monitors(options.endpoint, monitor_of)
+        self._tally = Tally(self._monitor.ledger.checks)
         self._recent: deque[Entry] = deque(maxlen=None if self._functions else _RECENT)
-        self._secret_fields = secret_fields(spec)
+        self._secret_fields = {each.endpoint: secret_fields(each) for each in spec.endpoints}
 
     def feed(self, entry: Entry, place: str = "") -> None:
         """`place` says where in a file the entry stands."""
-        if self._secret_fields and entry.dir == "send" and entry.kind == "frame":
-            self._note_secrets(entry.data)
+        if entry.dir == "send" and entry.kind == "frame":
+            self._note_secrets(entry.endpoint, entry.data)
+        if entry.kind != "note":
+            self._heard.add(entry.endpoint)
         self._recent.append(entry)
         self._monitor.feed(entry)
         if self._monitor.ledger.violations:
@@ -58,9 +72,9 @@ class Observer:
     def is_overdue(self, t: float) -> bool:
         return any(duty.due < t for duty in self._monitor.ledger.duties)
 
-    def _note_secrets(self, frame: Any) -> None:
-        for owner, path in self._secret_fields:
-            if owner in ("*", self._spec.tag(frame)):
+    def _note_secrets(self, endpoint: str | None, frame: Any) -> None:
+        for owner, path in self._secret_fields[endpoint]:
+            if owner in ("*", self._surveys[endpoint].spec.tag(frame)):
                 value = frame
                 for name in path:
                     value = value.get(name) if isinstance(value, dict) else None
@@ -69,7 +83,7 @@ class Observer:
     def _collect(self, place: str) -> None:
         violations = self._monitor.ledger.violations
         for violation in violations:
-            if violation.rule not in self._tally.findings and self._scope.judges(violation.rule):
+            if violation.rule not in self._tally.findings and violation.rule in self._judged:
                 message = f"{place}: {violation.message}" if place else violation.message
                 finding = Finding(message=message, trace=self._context(violation), seconds=violation.t)
                 self._tally.findings[violation.rule] = finding
@@ -91,8 +105,13 @@ class Observer:
 
     def report(self, target: str) -> Report:
         ledger = self._monitor.ledger
-        apply_python_rules(self._spec, self._functions, list(self._recent), ledger)
+        heard = self._heard or {self._options.endpoint}
+        for endpoint in heard:
+            apply_python_rules(self._surveys[endpoint].spec, self._functions, list(self._recent), ledger)
         self._collect("")
         self._tally.gaps = {duty.rule: f"{duty.what} before the trace ended" for duty in ledger.duties}
-        report = summarise(self._scope, self._tally, self._options, Redactor(self.secrets), target)
+        self._tally.covered = set(self._monitor.covered())
+        absent = dict.fromkeys(self._surveys.keys() - heard, "no traffic was on its endpoint")
+        scopes = scopes_of(self._surveys.values(), replace(self._asked, absent=absent))
+        report = summarise(scopes, self._tally, self._options, Redactor(self.secrets), target)
         return replace(report, seconds=ledger.now)

@@ -40,7 +40,7 @@ def watch(
     observer = Observer(spec, options, on_finding)
     url = expand_environment(options.url or "", observer.secrets)
     observer.secrets |= secrets_in(url, {})
-    target = Target(spec.transport, url, None, ca=options.ca)
+    target = Target(_part(spec, options).transport, url, None, ca=options.ca)
     try:
         listener = socket.create_server((_HOST, port))
     except OSError as error:
@@ -53,7 +53,7 @@ def watch(
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         with _recording(record) as file:
-            tap = Tap(replace(spec.transport, kind=target.kind), observer, file)  # type: ignore[arg-type]
+            tap = Tap(spec, target.kind, observer, file)
             serve = _serve_web if target.kind == "websocket" else _serve_stream
             async with serve(spec, options, target, tap, listener) as scheme:
                 on_listening(f"{scheme}://{_HOST}:{listener.getsockname()[1]}")
@@ -69,6 +69,10 @@ def watch(
     if failure:
         return replace(report, incomplete=f"the recording in {record} stops short: {failure.strerror}")
     return report
+
+
+def _part(spec: Spec, options: Options) -> Spec:
+    return spec.parts[options.endpoint] if options.endpoint else spec
 
 
 @contextmanager
@@ -98,7 +102,7 @@ class _Server(uvicorn.Server):
 async def _serve_web(
     spec: Spec, options: Options, target: Target, tap: Tap, listener: socket.socket
 ) -> AsyncIterator[str]:
-    proxy = WebProxy(spec, str(target), tap, tls_context(options.ca))
+    proxy = WebProxy(spec, options.endpoint, str(target), tap, tls_context(options.ca))
     config = uvicorn.Config(
         proxy,
         lifespan="off",
@@ -125,12 +129,11 @@ async def _serve_stream(
     spec: Spec, options: Options, target: Target, tap: Tap, listener: socket.socket
 ) -> AsyncIterator[str]:
     async def relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        client = StreamChannel(reader, writer, spec.transport.framing)
+        client = StreamChannel(reader, writer, _part(spec, options).transport.framing)
         with suppress(Unreachable, asyncio.CancelledError):
-            server, conn = await target.connect(), tap.number()
+            server = await target.connect()
             try:
-                tap.note(conn, "send", "note", "open")
-                await tap.join(conn, client, server)
+                await tap.join(options.endpoint, client, server)
             finally:
                 await server.close(abruptly=False)
         writer.close()

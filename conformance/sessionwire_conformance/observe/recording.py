@@ -14,6 +14,7 @@ from cbor2 import CBORError
 from sessionwire.spec import Spec
 from sessionwire.spec.text import open_text
 from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.monitor.observed import brief
 from sessionwire_conformance.observe.observer import Observer
 from sessionwire_conformance.options import Options
 from sessionwire_conformance.results import Report
@@ -26,16 +27,22 @@ _HTTP_FIELDS = {"contract": str, "status": int, "headers": dict}
 
 def verify(spec: Spec, trace: Path | str, options: Options | None = None) -> Report:
     """Judge both sides of a recorded conversation. Raises `CannotRun` if the file cannot be read."""
-    observer = Observer(spec, options or Options())
+    options = options or Options()
+    observer = Observer(spec, options)
+    endpoints: dict[int, str | None] = {}
     closed: set[int] = set()
     for place, entry in read_trace(Path(trace)):
+        endpoint = endpoints[entry.conn] = entry.endpoint or endpoints.get(entry.conn, options.endpoint)
+        if endpoint and endpoint not in spec.parts:
+            number = place.removeprefix("line ")
+            raise CannotRun(f"{trace}:{number}: {spec.name} has no endpoint {brief(endpoint, 60)}")
+        transport = (spec.parts[endpoint] if endpoint else spec).transport
         if entry.kind == "raw" and not entry.binary and entry.size is None:
-            entry = decode(spec.transport, entry.data, entry.t, entry.conn, entry.dir)
-        elif entry.kind == "frame" and entry.dir == "send" and spec.transport.max_frame_bytes:
+            entry = decode(transport, entry.data, entry.t, entry.conn, entry.dir)
+        elif entry.kind == "frame" and entry.dir == "send" and transport.max_frame_bytes:
             with suppress(ValueError, CBORError):  # At its most compact, it may still be over the limit.
-                entry = decode(
-                    spec.transport, encode(spec.transport, entry.data), entry.t, entry.conn, "send"
-                )
+                entry = decode(transport, encode(transport, entry.data), entry.t, entry.conn, "send")
+        entry.endpoint = None if entry.kind == "http" else endpoint
         if entry.kind == "close":
             closed.add(entry.conn)
         elif entry.conn in closed and entry.dir == "send" and entry.data != "end":
@@ -105,7 +112,16 @@ def _entry(line: Any) -> Entry:
         and all(isinstance(data[key], each) for key, each in _HTTP_FIELDS.items() if key in data)
     ):
         raise ValueError("`http` must be a request or an answer, as `watch` records them")
-    size = line.get("size")
+    size, endpoint = line.get("size"), line.get("endpoint")
+    if not isinstance(endpoint, str | None):
+        raise ValueError("`endpoint` must be the name of a capability")
     return Entry(
-        t or 0, conn, direction, kind, data, line.get("binary") is True, size if type(size) is int else None
+        t or 0,
+        conn,
+        direction,
+        kind,
+        data,
+        line.get("binary") is True,
+        size if type(size) is int else None,
+        endpoint,
     )

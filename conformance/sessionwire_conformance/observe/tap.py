@@ -7,7 +7,7 @@ import time
 from dataclasses import replace
 from typing import Any, Protocol, TextIO
 
-from sessionwire.spec.model import Transport
+from sessionwire.spec import Spec
 from sessionwire_conformance.observe.observer import Observer
 from sessionwire_conformance.secrets import Redactor
 from sessionwire_conformance.trace import Direction, Entry, Kind
@@ -21,9 +21,12 @@ class _End(Protocol):
 
 
 class Tap:
-    def __init__(self, transport: Transport, observer: Observer, record: TextIO | None) -> None:
+    def __init__(self, spec: Spec, kind: str, observer: Observer, record: TextIO | None) -> None:
         self.record_error: OSError | None = None
-        self._transport = transport
+        self._kind = kind
+        self._transports = {each.endpoint: replace(each.transport, kind=kind) for each in spec.endpoints}  # type: ignore[arg-type]
+        self._endpoints: dict[int, str | None] = {}
+        """Of each connection that is being relayed."""
         self._observer = observer
         self._record = record
         self._began = time.monotonic()
@@ -44,6 +47,7 @@ class Tap:
             self.note(0, "send", "note", "end")
 
     def _take(self, entry: Entry) -> None:
+        entry.endpoint = self._endpoints.get(entry.conn)
         self._observer.feed(entry)
         if self._record and not self.record_error:
             if secrets := self._observer.secrets:
@@ -54,8 +58,11 @@ class Tap:
             except OSError as error:
                 self.record_error = error  # The traffic is the user's, and must go on.
 
-    async def join(self, conn: int, client: _End, server: _End) -> Closed:
+    async def join(self, endpoint: str | None, client: _End, server: _End) -> Closed:
         """Pass frames both ways, unchanged, until either side closes."""
+        conn = self.number()
+        self._endpoints[conn] = endpoint
+        self.note(conn, "send", "note", "open")
         relays = [
             asyncio.create_task(self._relay(conn, "send", client, server)),
             asyncio.create_task(self._relay(conn, "recv", server, client)),
@@ -66,15 +73,17 @@ class Tap:
         finally:
             for relay in relays:
                 relay.cancel()
+            del self._endpoints[conn]
 
     async def _relay(self, conn: int, direction: Direction, source: _End, sink: _End) -> Closed:
+        transport = self._transports[self._endpoints[conn]]
         while True:
             got = await source.receive()
             if isinstance(got, TooLong):
                 self._take(Entry(self._now, conn, direction, "raw", "(not read)", size=got.size))
-                got = Closed(1009 if self._transport.kind == "websocket" else None)
+                got = Closed(1009 if self._kind == "websocket" else None)
             if isinstance(got, Closed):
                 self.note(conn, direction, "close", {"code": got.code, "reason": got.reason})
                 return got
-            self._take(decode(self._transport, got, self._now, conn, direction))
+            self._take(decode(transport, got, self._now, conn, direction))
             await sink.send(got)

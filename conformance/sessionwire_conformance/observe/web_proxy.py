@@ -17,6 +17,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from sessionwire.spec import Spec
 from sessionwire.spec.model import Contract
 from sessionwire_conformance.drive.http import for_the_trace
+from sessionwire_conformance.endpoints import part_at
 from sessionwire_conformance.observe.tap import Tap
 from sessionwire_conformance.transport.channel import (
     MAX_FRAME_BYTES,
@@ -54,8 +55,12 @@ class _Downstream:
 
 
 class WebProxy:
-    def __init__(self, spec: Spec, url: str, tap: Tap, tls: ssl.SSLContext | None) -> None:
+    def __init__(
+        self, spec: Spec, endpoint: str | None, url: str, tap: Tap, tls: ssl.SSLContext | None
+    ) -> None:
+        """`endpoint` is the one at `url`, where its path does not show that."""
         self._spec = spec
+        self._endpoint = endpoint
         self._url = urlsplit(url)
         self._origin = f"{'https' if self._url.scheme == 'wss' else 'http'}://{self._url.netloc}"
         self._tap = tap
@@ -86,11 +91,12 @@ class WebProxy:
             status = error.status if isinstance(error, Refused) and error.status else 502
             await client.send_denial_response(PlainTextResponse(f"the server: {error}", status))
             return
-        upstream, downstream, conn = WebSocketChannel(server), _Downstream(client), self._tap.number()
+        upstream, downstream = WebSocketChannel(server), _Downstream(client)
+        part = part_at(self._spec, urlsplit(url).path)
+        named = self._endpoint if urlsplit(url).path == self._url.path else None
         try:
             await client.accept(server.subprotocol)
-            self._tap.note(conn, "send", "note", "open")
-            closed = await self._tap.join(conn, downstream, upstream)
+            closed = await self._tap.join(named or (part.endpoint if part else None), downstream, upstream)
             if closed.code not in _UNSENDABLE_CODES:
                 with suppress(WebSocketDisconnect, RuntimeError):
                     await client.close(closed.code or 1000, closed.reason)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, zip_longest
-from typing import Any
+from typing import Any, TypeVar
 
 from sessionwire.spec.model import Contract
 from sessionwire.spec.shapes import Field
@@ -29,6 +29,8 @@ from sessionwire_conformance.plan.steps import (
 )
 from sessionwire_conformance.plan.values import UNKNOWN_FIELD, Values
 
+T = TypeVar("T")
+
 
 def agenda(scope: Scope, focus: Focus, scenarios: list[Plan]) -> list[Plan]:
     """The kinds take turns, so that a run that is cut short has still tried some of each.
@@ -36,10 +38,10 @@ def agenda(scope: Scope, focus: Focus, scenarios: list[Plan]) -> list[Plan]:
     Scenarios and plain commands get a turn in every three, since most rules have nothing else.
     """
     commands = focus.commands
-    return _in_turn(
+    return in_turn(
         (_followed_up(scope, focus, plan) for plan in _slowest_to_fail_first(scope, scenarios)),
         _states(scope, commands),
-        _in_turn(
+        in_turn(
             _streams(scope, commands),
             _malformed(scope) if focus.garbage else (),
             _damaged(scope, focus.damaged),
@@ -72,7 +74,7 @@ def _slowest_to_fail_first(scope: Scope, scenarios: list[Plan]) -> list[Plan]:
     return sorted(scenarios, key=urgency, reverse=True)
 
 
-def _in_turn(*kinds: Iterable[Plan]) -> list[Plan]:
+def in_turn(*kinds: Iterable[T]) -> list[T]:
     return [plan for plan in chain.from_iterable(zip_longest(*kinds)) if plan]
 
 
@@ -80,7 +82,9 @@ def _followed_up(scope: Scope, focus: Focus, plan: Plan) -> Plan:
     """Much of the harm that a scenario does shows only when its work is read back, or carried on."""
     rules = scope.survey.spec.behaviour.rules
     played = [rules[step.rule] for step in plan if isinstance(step, Play)]
-    works = all(rule.effects == {"spends"} and stands_alone(rule.definition) for rule in played)
+    works = all(
+        rule.effects == {"spends"} and stands_alone(rule.definition) and not rule.restarts for rule in played
+    )
     closing = [step for step in scope.epilogue if step.rule in focus.scenarios]
     return (*plan, *([Audit()] if focus.logs else []), *closing) if works else plan
 

@@ -65,7 +65,7 @@ class Planner:
         step = self._steps(self._weights(unexercised, covered))
         body = st.lists(step, min_size=3, max_size=12)
         rules = self._scope.rules
-        calm = [rule for rule in self._scope.scenarios if "disrupts" not in self._effects(rule)]
+        calm = [rule for rule in self._scope.scenarios if not self._disturbs(rule)]
         calm += [rule for rule in calm if rule in unexercised and rule in rules] * 4
         # Most of what goes wrong does so while work is under way, so most plans begin by starting some.
         commands = self._survey.spec.commands
@@ -86,7 +86,7 @@ class Planner:
         plays = [
             self._play(rule)
             for rule in self._scope.scenarios
-            if rule in self._scope.rules and "disrupts" not in self._effects(rule)
+            if rule in self._scope.rules and not self._disturbs(rule)
         ]
         choices = [*plays, *self._requests()]
         count = min(count, _VARIATIONS * len(choices))
@@ -118,8 +118,9 @@ class Planner:
         ]
         return self._draw(st.lists(st.one_of(sends), min_size=2, max_size=5).map(tuple), count)
 
-    def _effects(self, rule: str) -> Collection[str]:
-        return self._survey.spec.behaviour.rules[rule].effects
+    def _disturbs(self, rule_id: str) -> bool:
+        rule = self._survey.spec.behaviour.rules[rule_id]
+        return rule.restarts or "disrupts" in rule.effects
 
     def _draw(self, strategy: st.SearchStrategy[Any], count: int) -> list[Any]:
         drawn: list[Any] = []

@@ -1,6 +1,6 @@
 """Which rules a run is to judge, and what it may therefore send."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -11,7 +11,7 @@ from sessionwire.spec.model import Contract, Message
 from sessionwire.spec.problems import suggest
 from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.plan.steps import Play
-from sessionwire_conformance.plan.survey import Survey
+from sessionwire_conformance.plan.survey import Survey, every_rule
 
 EPILOGUE_SLOT = 20
 
@@ -26,6 +26,8 @@ class Circumstances:
     capabilities: Collection[str] = ()
     rules: Collection[str] = ()
     """What the user asked for; nothing means everything."""
+    absent: Mapping[str | None, str] = field(default_factory=dict)
+    """Why an endpoint cannot be reached, by its capability. None is the spec's own."""
     can_restart: bool = False
     has_http: bool = True
     has_discovery: bool = True
@@ -42,13 +44,7 @@ class Scope:
     """The other rules, each with the reason."""
 
     def __post_init__(self) -> None:
-        spec, asked = self.survey.spec, self.circumstances
-        for name in asked.capabilities:
-            if name not in spec.capabilities:
-                raise CannotRun(f"{spec.name} has no capability `{name}`{suggest(name, spec.capabilities)}")
-        for wanted in asked.rules:
-            if not any(fnmatchcase(rule_id, wanted) for rule_id in spec.behaviour.rules):
-                raise CannotRun(f"{spec.name} has no rule `{wanted}`{suggest(wanted, spec.behaviour.rules)}")
+        spec = self.survey.spec
         for rule in spec.behaviour.rules.values():
             if reason := self._unwanted(rule) or self._impossible(rule):
                 self.skipped[rule.id] = reason
@@ -68,6 +64,8 @@ class Scope:
             return "not selected"
         if not self._is_offered(rule.capability):
             return f"the server does not offer `{rule.capability}`"
+        if reason := asked.absent.get(self.survey.spec.endpoint):
+            return reason
         if rule.binds == "client" and not asked.recorded:
             return "it binds the client; use `verify` or `watch`"
         return None
@@ -78,6 +76,11 @@ class Scope:
             or self.circumstances.offered is None
             or capability in self.circumstances.offered
         )
+
+    @property
+    def is_wanted(self) -> bool:
+        """Whether any rule of this endpoint is to be judged."""
+        return bool(self._judged_capabilities)
 
     def uses(self, capability: str | None) -> bool:
         """An optional capability is left alone unless one of its rules is to be judged."""
@@ -103,6 +106,10 @@ class Scope:
             return f"needs `--python-rules`, with a function `{rule.definition.function}`"
         if given.recorded:
             return "only `check` can play a scenario" if isinstance(rule.definition, Scenario) else None
+        if lacking := sorted(name for name in rule.capabilities if not self._is_offered(name)):
+            return f"needs `{lacking[0]}`, which the server does not offer"
+        if rule.capabilities and None in given.absent:
+            return f"needs `{min(rule.capabilities)}`: {given.absent[None]}"
         if effects := sorted(rule.effects.difference(given.allowed)):
             return "needs " + " ".join(f"--allow {effect}" for effect in effects)
         if missing := sorted(name for name in rule.parameters if given.params.get(name) is None):
@@ -175,6 +182,19 @@ class Scope:
     def epilogue(self) -> tuple[Play, ...]:
         closing = [rule for rule, scenario in self.scenarios.items() if scenario.after_every_plan]
         return tuple(Play(rule=rule, conn=EPILOGUE_SLOT * (n + 1)) for n, rule in enumerate(closing))
+
+
+def scopes_of(surveys: Collection[Survey], asked: Circumstances) -> dict[str | None, Scope]:
+    """By endpoint, given the survey of each. Raises `CannotRun` if something asked for does not exist."""
+    spec = next(iter(surveys)).spec
+    rules = every_rule(spec)
+    for name in asked.capabilities:
+        if name not in spec.capabilities:
+            raise CannotRun(f"{spec.name} has no capability `{name}`{suggest(name, spec.capabilities)}")
+    for wanted in asked.rules:
+        if not any(fnmatchcase(rule_id, wanted) for rule_id in rules):
+            raise CannotRun(f"{spec.name} has no rule `{wanted}`{suggest(wanted, rules)}")
+    return {survey.spec.endpoint: Scope(survey, asked) for survey in surveys}
 
 
 def stands_alone(definition: object) -> bool:

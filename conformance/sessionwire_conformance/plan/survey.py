@@ -4,7 +4,7 @@ from collections import deque
 from functools import cached_property
 
 from sessionwire.spec import Spec
-from sessionwire.spec.behaviour import Link, Reply
+from sessionwire.spec.behaviour import Link, Reply, Rule
 from sessionwire.spec.examples import Examples
 from sessionwire.spec.judge import Judge
 from sessionwire.spec.model import JSONRPC_RESPONSE, Contract
@@ -13,6 +13,11 @@ from sessionwire.spec.shapes import Field, Record
 from sessionwire.spec.traverse import alternatives
 
 Path = tuple[str, ...]
+
+
+def every_rule(spec: Spec) -> dict[str, Rule]:
+    """Those of every endpoint, by id."""
+    return {rule.id: rule for endpoint in spec.endpoints for rule in endpoint.behaviour.rules.values()}
 
 
 class Survey:

@@ -63,6 +63,14 @@ class Target:
         self._headers = headers
         self._tls = tls_context(ca) if ca or (self.url or "").startswith("wss:") else None
         self._child: Child | None = None
+        self._owner = self
+        """The target that starts the server, and holds its HTTP client."""
+
+    def beside(self, transport: Transport, url: str) -> "Target":
+        """Another endpoint of the same server."""
+        other = Target(transport, url, self._command if self.url else None, self._headers)
+        other._tls, other._owner, other.http_base = self._tls, self, self.http_base
+        return other
 
     def __str__(self) -> str:
         return self.url or self._command or ""
@@ -78,6 +86,8 @@ class Target:
 
     @cached_property
     def http(self) -> httpx.AsyncClient:
+        if self._owner is not self:
+            return self._owner.http
         return httpx.AsyncClient(
             headers=list(self._headers),
             verify=self._tls or True,
@@ -117,12 +127,17 @@ class Target:
             await asyncio.sleep(0.05)
         await (await self.connect()).close(abruptly=False)
 
-    async def restart(self) -> None:
+    async def restart(self, abruptly: bool = False) -> None:
         """Raises `CannotRun` or `Unreachable` if it does not come back."""
         assert self._command is not None
-        if self._child:
-            await self._child.stop(grace=5)
-        await self._launch(self._command)
+        owner = self._owner
+        if owner._child:
+            if abruptly:
+                owner._child.kill()
+            await owner._child.stop(grace=5)
+        await owner._launch(self._command)
+        while not await self.is_up():  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
 
     async def stop(self) -> None:
         if "http" in self.__dict__:

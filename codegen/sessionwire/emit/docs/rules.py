@@ -59,6 +59,7 @@ def needs(page: Page, rule: Rule) -> str:
     wanted = [
         *(f"the parameter {page.link('parameter', name)}" for name in sorted(rule.parameters)),
         *(code(f"--allow {effect}") for effect in sorted(rule.effects)),
+        *(f"the capability {code(name)}" for name in sorted(rule.capabilities)),
         *(["a restart of the server"] if rule.restarts else []),
     ]
     return f"Checking it needs {series(wanted, 'and')}." if wanted else ""

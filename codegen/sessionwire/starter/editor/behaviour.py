@@ -74,6 +74,7 @@ _STEP_KEYS = {
     "within": _duration("The deadline."),
     "for": _duration("How long to listen before the barrier."),
     "since": text("Look at frames since the step that has this `as`."),
+    "steps": about("Steps with the messages and routines of the spec's own socket.", ref("steps")),
     "unless": _pattern("Give the scenario up if this comes first."),
 }
 _WAITING = ("within", "since", "unless", "as")
@@ -90,6 +91,8 @@ _STEP = _one_kind(
         "do": _step("do", text("Run this routine."), "with"),
         "drop": _step("drop", choice("End the connection.", ["cleanly", "abruptly"])),
         "pause": _step("pause", _duration("Wait.")),
+        "restart": _step("restart", choice("Stop the server, and start it again.", ["cleanly", "abruptly"])),
+        "via": _step("via", text("Run `steps` on the socket that this capability shares."), "steps"),
     }
 )
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sessionwire.spec.behaviour import Parameter, Rule
@@ -37,6 +37,12 @@ class Context:
     parameters: dict[str, Parameter] = field(default_factory=dict)
     remembered: set[str] = field(default_factory=set)
     rules: dict[str, Rule] = field(default_factory=dict)
+
+    def on(self, spec: Spec) -> "Context":
+        """This context, or the like of it for the spec that this one is a part of."""
+        if spec is self.spec:
+            return self
+        return replace(self, spec=spec, remembered={value.name for value in spec.behaviour.remember})
 
     def check(self, expr: Expr, names: Collection[str]) -> None:
         """Refuse an expression that reads or calls something that will not be there."""

@@ -1,6 +1,6 @@
 """Checks the fields that expressions read against the shapes of the frames that they will be given."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from sessionwire.spec.behaviour import Flow, Invariant, Remembered, Reply, Scenario
@@ -10,12 +10,26 @@ from sessionwire.spec.model import Spec
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import Problems
 from sessionwire.spec.shapes import Array, Shape, Union
-from sessionwire.spec.steps import Call, Do, Expect, Let, Send, unfold
+from sessionwire.spec.steps import Call, Do, Expect, Let, Send, Via, unfold
 from sessionwire.spec.uses import known_on, within
 
 
 def check_fields(spec: Spec, problems: Problems) -> None:
-    for part, known in _uses(spec):
+    scenarios = [r.definition for r in spec.behaviour.rules.values() if isinstance(r.definition, Scenario)]
+    _check(spec, _uses(spec), problems)
+    for scenario in scenarios if spec.parent else ():
+        for step in unfold(scenario.steps, spec.behaviour.routines):
+            if isinstance(step, Via) and spec.parent:
+                _check(spec.parent, _conditions(spec.parent, step.steps), problems)
+                _check(spec.parent, _in_scenario(spec.parent, Scenario(steps=step.steps)), problems)
+
+
+def _conditions(spec: Spec, part: object) -> Iterator[tuple[object, Known]]:
+    return ((each.where, known_on(spec, [each])) for each in within(part, Pattern) if each.where)
+
+
+def _check(spec: Spec, uses: Iterable[tuple[object, Known]], problems: Problems) -> None:
+    for part, known in uses:
         for expr in within(part, Expr):
             for message in unknown_fields(spec, tree_of(expr.source), known):
                 problems.add(expr.at, "unknown-field", message)
@@ -23,9 +37,7 @@ def check_fields(spec: Spec, problems: Problems) -> None:
 
 def _uses(spec: Spec) -> Iterator[tuple[object, Known]]:
     behaviour = spec.behaviour
-    for pattern in within(behaviour, Pattern):
-        if pattern.where:
-            yield pattern.where, known_on(spec, [pattern])
+    yield from _conditions(spec, behaviour)
     updates = [update for value in within(behaviour, Remembered) for update in value.updates]
     for pattern, template in (
         *updates,
@@ -59,5 +71,7 @@ def _in_scenario(spec: Spec, scenario: Scenario) -> Iterator[tuple[object, Known
             known[step.bind or ""] = known_on(spec, [step.pattern]).get("frame", [])
         elif isinstance(step, Call):
             known["reply"] = []
+        elif isinstance(step, Via):
+            known = {name: [] for name in known} | {"received": known["received"]}  # It may bind any name.
         elif isinstance(step, Let | Do):
             known.update((name, []) for name in step.values.source)

@@ -4,15 +4,17 @@ import re
 from dataclasses import replace
 
 from sessionwire.spec.behaviour import Flow, Invariant, PythonRule, Rule, Scenario, State
+from sessionwire.spec.model import Contract, Message, Spec
 from sessionwire.spec.nodes import Entry, Node
 from sessionwire.spec.problems import suggest
 from sessionwire.spec.read.behaviour.connection import read_transition
 from sessionwire.spec.read.behaviour.context import ON_A_FRAME, Context, sentence
 from sessionwire.spec.read.behaviour.patterns import read_pattern
-from sessionwire.spec.read.behaviour.scenarios import check_variables, read_steps
+from sessionwire.spec.read.behaviour.scenarios import check_connections, check_variables, read_steps
 from sessionwire.spec.read.behaviour.values import read_remembered
-from sessionwire.spec.steps import Call, Condition, Expect, Routines, Send, unfold
+from sessionwire.spec.steps import FIRST_CONNECTION, Call, Condition, Expect, Restart, Routines, Send, Via
 from sessionwire.spec.terms import SIDES
+from sessionwire.spec.uses import across
 
 _ID = re.compile(r"[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*")
 _COMMON = ("level", "binds", "needs")
@@ -106,13 +108,25 @@ def _with_scenario(context: Context, rule: Rule, keys: dict[str, Node], routines
         given={context.variable(entry.key): context.read_shape(entry.value) for entry in given},
         after_every_plan="after_every_plan" in keys and keys["after_every_plan"].boolean(),
     )
-    steps = list(unfold(scenario.steps, routines))
+    placed = list(across(context.spec, scenario.steps, routines))
+    steps = [step for _, step in placed]
     if not any(isinstance(s, Expect | Condition) and s.mode not in ("await", "assume") for s in steps):
         raise keys["scenario"].error("demands-nothing", "a scenario needs an `expect`, `never` or `assert`")
-    standing = context.standing(keys, check_variables(context, steps, scenario.given))
-    used = [
-        *(context.spec.commands[step.command].effect for step in steps if isinstance(step, Send)),
-        *(context.spec.contracts[step.contract].effect for step in steps if isinstance(step, Call)),
+    check_connections(context.spec, scenario.steps, routines, FIRST_CONNECTION, {})
+    standing = context.standing(keys, check_variables(context, placed, scenario.given))
+    used: list[tuple[Spec, Message | Contract]] = [
+        *((spec, spec.commands[step.command]) for spec, step in placed if isinstance(step, Send)),
+        *((spec, spec.contracts[step.contract]) for spec, step in placed if isinstance(step, Call)),
     ]
-    effects = rule.effects | {effect for effect in used if effect}
-    return replace(rule, definition=scenario, effects=effects, parameters=standing["parameters"])
+    elsewhere = {item.capability for spec, item in used if item.capability and spec is not context.spec}
+    restarts = any(isinstance(step, Restart) for step in steps)
+    if restarts and scenario.after_every_plan:
+        raise keys["after_every_plan"].error("misplaced-key", "a scenario that restarts is played by itself")
+    return replace(
+        rule,
+        definition=scenario,
+        effects=rule.effects | {item.effect for _, item in used if item.effect},
+        parameters=standing["parameters"],
+        capabilities=frozenset(elsewhere.union(step.capability for step in steps if isinstance(step, Via))),
+        restarts=restarts,
+    )

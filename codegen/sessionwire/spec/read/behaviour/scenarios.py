@@ -1,13 +1,29 @@
 """Reads the steps of scenarios and routines, and works out what a scenario needs."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from sessionwire.spec.expressions import Expr, Template
+from sessionwire.spec.model import Spec
 from sessionwire.spec.nodes import Node
 from sessionwire.spec.problems import mistake, suggest
 from sessionwire.spec.read.behaviour.context import IN_A_SCENARIO, ON_A_FRAME, WHEN_SENDING, Context, name_in
 from sessionwire.spec.read.behaviour.patterns import read_pattern
-from sessionwire.spec.steps import FIRST_CONNECTION, Call, Condition, Do, Drop, Expect, Let, Pause, Send, Step
+from sessionwire.spec.steps import (
+    FIRST_CONNECTION,
+    Call,
+    Condition,
+    Do,
+    Drop,
+    Expect,
+    Let,
+    Pause,
+    Restart,
+    Routines,
+    Send,
+    Step,
+    Via,
+)
 
 _VERBS = {
     "send": ("with", "wait", "as"),
@@ -21,6 +37,8 @@ _VERBS = {
     "do": ("with",),
     "drop": (),
     "pause": (),
+    "restart": (),
+    "via": ("steps",),
 }
 
 
@@ -71,7 +89,38 @@ def _read_step(context: Context, node: Node, routines: Collection[str]) -> Step:
         return Do(routine=routine, values=_values(context, keys.get("with"), None), conn=conn, at=at)
     if verb == "drop":
         return Drop(abruptly=subject.choice(("cleanly", "abruptly")) == "abruptly", conn=conn, at=at)
+    if verb == "restart":
+        return Restart(abruptly=subject.choice(("cleanly", "abruptly")) == "abruptly", at=at)
+    if verb == "via":
+        return _read_via(context, node, keys, conn)
     return Pause(seconds=context.seconds(subject), at=at)
+
+
+def _read_via(context: Context, node: Node, keys: dict[str, Node], conn: str | None) -> Via:
+    parent = context.spec.parent
+    if parent is None:
+        raise keys["via"].error("misplaced-key", "`via` is for a capability with a transport of its own")
+    if conn is None or "steps" not in keys:
+        raise node.error("missing-key", "`via` needs a `conn` to name the connection, and `steps`")
+    shared = [name for name, item in parent.capabilities.items() if not item.transport]
+    capability = name_in(keys["via"], shared, "capability on the spec's own transport named")
+    there = replace(context.on(parent), capability=capability)
+    steps = read_steps(there, keys["steps"], parent.behaviour.routines)
+    return Via(capability=capability, steps=steps, conn=conn, at=node.at)
+
+
+def check_connections(
+    spec: Spec, steps: tuple[Step, ...], routines: Routines, default: str, endpoints: dict[str, Spec]
+) -> None:
+    """Refuse a connection that is used on two endpoints. `endpoints` has those used so far."""
+    for step in steps:
+        name = step.conn or default
+        if isinstance(step, Via) and spec.parent:
+            check_connections(spec.parent, step.steps, spec.parent.behaviour.routines, name, endpoints)
+        elif isinstance(step, Do):
+            check_connections(spec, routines[step.routine], routines, name, endpoints)
+        elif isinstance(step, Send | Expect | Drop) and endpoints.setdefault(name, spec) is not spec:
+            raise mistake(step.at, "wrong-side", f"connection `{name}` is already on another endpoint")
 
 
 def _values(context: Context, node: Node | None, fields: Collection[str] | None) -> Template:
@@ -86,15 +135,15 @@ def _values(context: Context, node: Node | None, fields: Collection[str] | None)
     return context.template(node, None)
 
 
-def check_variables(context: Context, steps: list[Step], given: Collection[str]) -> list[Expr]:
+def check_variables(context: Context, steps: list[tuple[Spec, Step]], given: Collection[str]) -> list[Expr]:
     """Refuse a name that is used before it is bound. Returns every expression in the steps."""
     names = {*IN_A_SCENARIO, *WHEN_SENDING, *given, FIRST_CONNECTION}
     marks: set[str] = set()
     expressions = []
-    for step in steps:
+    for spec, step in steps:
         names.add(step.conn or FIRST_CONNECTION)
         for expr in _expressions(step):
-            context.check(expr, names | ON_A_FRAME if isinstance(step, Expect) else names)
+            context.on(spec).check(expr, names | ON_A_FRAME if isinstance(step, Expect) else names)
             expressions.append(expr)
         if isinstance(step, Expect) and step.since and step.since not in marks:
             hint = suggest(step.since, marks)

@@ -1,0 +1,84 @@
+"""The plans of a run, for all its endpoints, which take turns."""
+
+import math
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from sessionwire_conformance.drive.venue import Venue, Venues
+from sessionwire_conformance.monitor.endpoints import qualified
+from sessionwire_conformance.plan import agenda, steps
+from sessionwire_conformance.plan.focus import Focus
+from sessionwire_conformance.plan.planner import Planner
+
+BATCH = 20
+
+
+class Job(NamedTuple):
+    venue: Venue
+    plan: steps.Plan
+
+    @property
+    def needs_the_server_alone(self) -> bool:
+        spec = self.venue.scope.survey.spec
+        played = [spec.behaviour.rules[step.rule] for step in self.plan if isinstance(step, steps.Play)]
+        return any(rule.restarts or "disrupts" in rule.effects for rule in played) or any(
+            isinstance(step, steps.Restart)
+            or (isinstance(step, steps.Send) and spec.commands[step.command].effect == "disrupts")
+            or (isinstance(step, steps.Request) and spec.contracts[step.contract].effect == "disrupts")
+            for step in self.plan
+        )
+
+
+class Programme:
+    def __init__(self, venues: Venues, seed: int) -> None:
+        self._parts = [
+            (venue, Focus(venue.scope), Planner(venue.scope, seed))
+            for venue in venues.values()
+            if venue.scope.rules
+        ]
+
+    def fixed(self) -> list[Job]:
+        """One plan for each thing that the spec says can happen."""
+        return agenda.in_turn(
+            *(
+                _at(venue, agenda.agenda(venue.scope, focus, planner.scenarios(focus.scenarios)))
+                for venue, focus, planner in self._parts
+            )
+        )
+
+    def disruptive(self) -> list[Job]:
+        jobs = []
+        for venue, focus, _ in self._parts:
+            sends = [
+                (steps.Send(command=name, state=venue.scope.survey.home(name)),) for name in focus.disruptive
+            ]
+            jobs += _at(venue, [*agenda.restarts(venue.scope), *sends])
+        return jobs
+
+    def aimed(self, unexercised: Collection[str]) -> list[Job]:
+        return [
+            Job(venue, plan)
+            for venue, _, planner in self._parts
+            for rule in venue.scope.rules.values()
+            if rule.id in unexercised
+            for plan in planner.aim_at(rule, BATCH)
+        ]
+
+    def drawn(
+        self, count: int, first: bool, unexercised: Collection[str], covered: Collection[tuple[str, str]]
+    ) -> list[Job]:
+        """About `count` random plans, shared out by how many rules each endpoint has."""
+        rules = sum(len(venue.scope.rules) for venue, _, _ in self._parts)
+        batches = []
+        for venue, focus, planner in self._parts:
+            share = math.ceil(count * len(venue.scope.rules) / rules)
+            own = {(kind, name.removeprefix(qualified(venue.endpoint, ""))) for kind, name in covered}
+            if focus.roams:
+                batches.append(_at(venue, planner.explore(share, unexercised, own)))
+            elif first:
+                batches.append(_at(venue, planner.vary(share)))
+        return agenda.in_turn(*batches)
+
+
+def _at(venue: Venue, plans: Iterable[steps.Plan]) -> list[Job]:
+    return [Job(venue, plan) for plan in plans]
