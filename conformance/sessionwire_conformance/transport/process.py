@@ -86,6 +86,11 @@ class Child:
         ending = "it is still running" if status is None else f"it exited with status {status}"
         return "\n  ".join([ending, *lines])
 
+    def kill(self) -> None:
+        """End the whole group with no warning. It still has to be stopped."""
+        if self.process.pid in _groups:
+            _signal(self.process.pid, signal.SIGKILL)
+
     async def stop(self, grace: float) -> None:
         """Ask the whole group to end, and kill whatever has not within `grace` seconds."""
         group = self.process.pid

@@ -1,6 +1,7 @@
 """Patterns, templates and scenario steps in words."""
 
 from collections.abc import Iterable
+from textwrap import indent
 
 from sessionwire.emit.docs.markdown import code, sentences, series, value
 from sessionwire.emit.docs.site import KINDS, Page
@@ -15,8 +16,10 @@ from sessionwire.spec.steps import (
     Expect,
     Let,
     Pause,
+    Restart,
     Send,
     Step,
+    Via,
 )
 from sessionwire.spec.terms import Side, other
 
@@ -79,7 +82,7 @@ def steps(page: Page, listed: tuple[Step, ...], *, routine: bool = False) -> str
     for number, step in enumerate(listed, 1):
         words = _step(page, step)
         conn = step.conn or (FIRST_CONNECTION if several and not routine else None)
-        if conn and isinstance(step, Send | Expect | Do | Drop):
+        if conn and isinstance(step, Send | Expect | Do | Drop | Via):
             words = f"on connection {code(conn)}, {words}"
         lines.append(f"{number}. {words[0].upper()}{words[1:]}")
     return "\n".join(lines)
@@ -110,6 +113,11 @@ def _step(page: Page, step: Step) -> str:
             return "drop the connection without closing it." if step.abruptly else "close the connection."
         case Pause():
             return f"pause for {duration(step.seconds)}."
+        case Restart():
+            return f"{'kill' if step.abruptly else 'stop'} the server, and start it again."
+        case Via():
+            inner = steps(Page(page.site.parent or page.site, page.file), step.steps, routine=True)
+            return f"which is on the socket of {code(step.capability)}:\n{indent(inner, ' ' * 4)}"
     raise TypeError(step)
 
 

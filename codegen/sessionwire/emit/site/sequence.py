@@ -1,17 +1,37 @@
 """A scenario as a sequence diagram. It is a CSS grid, so its labels wrap to any width and can be links."""
 
 from collections.abc import Iterator
+from copy import copy
 
 from sessionwire.emit.docs import phrases
 from sessionwire.emit.docs.markdown import code, series
 from sessionwire.emit.docs.site import Page
 from sessionwire.emit.site.render import Renderer
 from sessionwire.spec.patterns import Pattern
-from sessionwire.spec.steps import FIRST_CONNECTION, Call, Condition, Do, Drop, Expect, Let, Pause, Send, Step
+from sessionwire.spec.steps import (
+    FIRST_CONNECTION,
+    Call,
+    Condition,
+    Do,
+    Drop,
+    Expect,
+    Let,
+    Pause,
+    Restart,
+    Send,
+    Step,
+    Via,
+)
 
 _SERVER = 1
 """The server's lane. The first connection is on its left, and the others on its right."""
 _DEMANDS = {"expect": "**must:** ", "never": "**never:** ", "await": "wait for "}
+
+
+def _connections(steps: tuple[Step, ...]) -> Iterator[str]:
+    for step in steps:
+        yield from [step.conn] if step.conn else ()
+        yield from _connections(step.steps) if isinstance(step, Via) else ()
 
 
 class Sequence:
@@ -21,7 +41,7 @@ class Sequence:
         self._page = page
         self._renderer = renderer
         self._steps = steps
-        connections = dict.fromkeys([FIRST_CONNECTION, *sorted(step.conn for step in steps if step.conn)])
+        connections = dict.fromkeys([FIRST_CONNECTION, *sorted(_connections(steps))])
         self._lanes = {name: index + bool(index) for index, name in enumerate(connections)}
 
     def html(self) -> str:
@@ -35,8 +55,8 @@ class Sequence:
             f"<div>{''.join(heads)}</div>{''.join(f'<div>{row}</div>' for row in rows)}</figure>\n"
         )
 
-    def _rows(self, number: int, step: Step) -> Iterator[str]:
-        page, lane = self._page, self._lanes[step.conn or FIRST_CONNECTION]
+    def _rows(self, number: int, step: Step, default: str = FIRST_CONNECTION) -> Iterator[str]:
+        page, lane = self._page, self._lanes[step.conn or default]
         match step:
             case Send():
                 yield self._arrow("", lane, _SERVER, page.link("command", step.command), number)
@@ -62,6 +82,13 @@ class Sequence:
                 yield self._note("", lane, f"let {series(map(code, step.values.source), 'and')}", number)
             case Pause():
                 yield self._note("", lane, f"pause for {phrases.duration(step.seconds)}", number)
+            case Restart():
+                yield self._note("", lane, "the server is restarted", number)
+            case Via():
+                there = copy(self)
+                there._page = Page(page.site.parent or page.site, page.file)
+                for inner in step.steps:
+                    yield from there._rows(number, inner, step.conn or default)
 
     def _answers(self, command: str) -> str:
         replies = self._page.site.spec.behaviour.replies
