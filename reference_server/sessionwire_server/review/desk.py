@@ -1,0 +1,96 @@
+"""Where a thread is read and changed, one change at a time, and kept moving while it is busy."""
+
+import asyncio
+import logging
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from weakref import WeakValueDictionary
+
+from sessionwire_server.errors import Refusal, StoreError
+from sessionwire_server.journal.changes import EVENTS
+from sessionwire_server.review import turns
+from sessionwire_server.review.store import Stale, ThreadStore
+from sessionwire_server.review.transcript import Transcript
+from sessionwire_server.review.view import View
+from sessionwire_server.review.watch import PACE_SECONDS, last_shown
+from sessionwire_server.sessions import Sessions
+
+_TRANSCRIPTS_KEPT = 32
+_RECHECK_SECONDS = 5
+"""A full disk ends a run, and later gets room again, with no write to say so."""
+
+logger = logging.getLogger("sessionwire")
+
+
+class Desk:
+    def __init__(self, sessions: Sessions, store: ThreadStore) -> None:
+        self._sessions = sessions
+        self._store = store
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._transcripts: OrderedDict[str, Transcript] = OrderedDict()
+        self._driven: set[str] = set()
+
+    async def read(self, thread_id: str) -> View:
+        record = await self._store.load(thread_id)
+        session = await self._sessions.get(record.thread.session_id)
+        kept = self._transcripts
+        transcript = kept.setdefault(thread_id, Transcript(self._sessions.journal, thread_id, session.id))
+        kept.move_to_end(thread_id)
+        for id in [id for id in kept if id not in self._driven][:-_TRANSCRIPTS_KEPT]:
+            del kept[id]
+        await transcript.catch_up()
+        return View(record, transcript, session)
+
+    async def change(self, thread_id: str, edit: Callable[[View], Awaitable[None]] | None = None) -> View:
+        """`edit` changes the record and saves it. It is called again if another server got in first."""
+        async with self._locks.setdefault(thread_id, asyncio.Lock()):
+            while True:
+                with suppress(Stale):
+                    view = await self.read(thread_id)
+                    self._keep_moving(view)
+                    await turns.advance(self._store, view)
+                    if edit is None:
+                        return view
+                    await edit(view)
+                    break
+            self._keep_moving(view)
+            try:
+                await turns.advance(self._store, view)
+            except (Stale, StoreError):  # the edit is stored, and the rest will follow
+                return await self.read(thread_id)
+            return view
+
+    def _keep_moving(self, view: View) -> None:
+        if view.record.is_busy and view.record.id not in self._driven:
+            self._driven.add(view.record.id)
+            self._sessions.spawn(self._drive(view.record.id, view.session.id))
+
+    async def _drive(self, thread_id: str, session_id: str) -> None:
+        try:
+            while True:
+                try:
+                    seen = await last_shown(self._sessions.journal, session_id)
+                    if not (await self.change(thread_id)).record.is_busy:
+                        return
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(_RECHECK_SECONDS):
+                            await self._appended(session_id, seen)
+                except StoreError as error:
+                    logger.error("thread %s is held up: %s", thread_id, error)
+                    await asyncio.sleep(_RECHECK_SECONDS)
+        except Refusal:  # it was deleted
+            pass
+        except Exception:
+            logger.exception("thread %s stopped moving", thread_id)
+        finally:
+            self._driven.discard(thread_id)
+
+    async def _appended(self, session_id: str, seen: int) -> None:
+        journal = self._sessions.journal
+        while True:
+            changed = journal.changes.next(EVENTS)
+            if await last_shown(journal, session_id) > seen:
+                return
+            await asyncio.sleep(PACE_SECONDS)
+            await changed.wait()
