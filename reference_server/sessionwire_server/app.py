@@ -15,6 +15,7 @@ from sessionwire_server.daemon.traffic import Traffic
 from sessionwire_server.errors import StartupError
 from sessionwire_server.files import FileStore
 from sessionwire_server.journal import SqliteJournal
+from sessionwire_server.review import Reviews
 from sessionwire_server.sessions import Sessions
 from sessionwire_server.settings import Settings
 from sessionwire_server.surfaces.base import Host
@@ -36,12 +37,14 @@ def create_app(
     workspace = Workspace(settings.root, hidden=settings.store)
     journal = SqliteJournal(settings.store)
     sessions = Sessions(journal, _open_files(settings.store), workspace, agent, settings)
-    surfaces = Surfaces(Host(settings, sessions, restart))
+    reviews = Reviews(sessions)
+    surfaces = Surfaces(Host(settings, sessions, restart, reviews))
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         try:
             await sessions.recover()
+            await reviews.recover()
             async with surfaces.started():
                 yield
         finally:

@@ -69,6 +69,8 @@ class Settings(BaseSettings):
     """What becomes of a request for permission that no client can answer."""
     permission_timeout: Annotated[Seconds, Field(gt=0)] = 3600.0
     """How long a request for permission waits for an answer."""
+    review_agent: bool = True
+    """The agent takes prompts in review threads."""
 
     allow_origin: Annotated[Names, AfterValidator(allowed_origins)] = ()
     """Another origin whose pages may connect."""

@@ -80,6 +80,8 @@ class ScriptedAgent:
             "failing_prompt": "/fail This will not work.",
             "permission_prompt": "/permission Ask me first.",
             "subagent_permission_prompt": "/delegate-permission Have a subagent ask me first.",
+            "reply_prompt": "/reply Answer beside this comment.",
+            "diagnostic_prompt": "/warn Say what is amiss.",
             "subagent_tool": scripted_tools.SUBAGENT_TOOL,
             "reply_timeout": 5,
             "turn_timeout": 8,

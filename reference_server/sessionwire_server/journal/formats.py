@@ -60,7 +60,41 @@ CREATE INDEX sessions_by_creation ON sessions (created_at, id) WHERE parent_id I
 
 _EVENT_EXTRAS = "CREATE TABLE event_extras (sequence BIGINT PRIMARY KEY, fields_json TEXT NOT NULL)"
 
-STEPS = [_JOURNAL, _EVENT_INDEXES, _ACTOR_INDEX, _RPC, _EVENT_EXTRAS]
+_REVIEW = """
+CREATE TABLE review_threads (
+    id TEXT PRIMARY KEY,
+    place BIGINT NOT NULL UNIQUE,
+    session_id TEXT NOT NULL,
+    status TEXT NOT NULL DEFAULT 'pending',
+    title TEXT,
+    revision BIGINT NOT NULL DEFAULT 1,
+    created_at BIGINT NOT NULL,
+    busy BIGINT NOT NULL DEFAULT 0,
+    version BIGINT NOT NULL DEFAULT 0,
+    thread_changes BIGINT NOT NULL DEFAULT 0,
+    work_changes BIGINT NOT NULL DEFAULT 0,
+    moves BIGINT NOT NULL DEFAULT 0,
+    thread_json TEXT NOT NULL,
+    work_json TEXT NOT NULL
+);
+CREATE INDEX review_threads_by_session ON review_threads (session_id, place);
+CREATE INDEX review_threads_by_status ON review_threads (status, place);
+CREATE INDEX review_threads_busy ON review_threads (id) WHERE busy = 1;
+CREATE TABLE review_revisions (
+    thread_id TEXT NOT NULL,
+    revision BIGINT NOT NULL,
+    content_json TEXT NOT NULL,
+    PRIMARY KEY (thread_id, revision)
+);
+CREATE TABLE review_moves (
+    thread_id TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    frame TEXT NOT NULL,
+    PRIMARY KEY (thread_id, number)
+);
+"""
+
+STEPS = [_JOURNAL, _EVENT_INDEXES, _ACTOR_INDEX, _RPC, _EVENT_EXTRAS, _REVIEW]
 
 
 def migrate(database: sqlite3.Connection, current: int) -> None:

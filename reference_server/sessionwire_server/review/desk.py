@@ -37,8 +37,8 @@ class Desk:
         kept = self._transcripts
         transcript = kept.setdefault(thread_id, Transcript(self._sessions.journal, thread_id, session.id))
         kept.move_to_end(thread_id)
-        for id in [id for id in kept if id not in self._driven][:-_TRANSCRIPTS_KEPT]:
-            del kept[id]
+        for old in [each for each in kept if each not in self._driven][:-_TRANSCRIPTS_KEPT]:
+            del kept[old]
         await transcript.catch_up()
         return View(record, transcript, session)
 

@@ -149,5 +149,7 @@ def _with_typed(record: Record) -> list[wire.ReviewComment]:
         quote = shown.prompt.partition("\n")[0][:1024]
         anchor = wire.ReviewAnchor(quote=quote, prefix="", suffix="", block_index=0, start=0, end=len(quote))
         body = shown.prompt[: limits.MAX_BODY_CHARACTERS]
-        typed.append(wire.ReviewComment(id=shown.id, message_id=shown.id, anchor=anchor, body=body, sent=True))
+        typed.append(
+            wire.ReviewComment(id=shown.id, message_id=shown.id, anchor=anchor, body=body, sent=True)
+        )
     return [*typed, *record.work.comments]

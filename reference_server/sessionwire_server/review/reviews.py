@@ -66,8 +66,12 @@ class Reviews:
             record = view.record
             check_pending(record)
             if record.revision >= limits.MAX_REVISIONS:
-                raise ReviewRefusal("revision_limit", f"a thread has at most {limits.MAX_REVISIONS} revisions")
-            record.thread.revisions.append(wire.ReviewRevision(revision=record.revision + 1, created_at=now_ms()))
+                raise ReviewRefusal(
+                    "revision_limit", f"a thread has at most {limits.MAX_REVISIONS} revisions"
+                )
+            record.thread.revisions.append(
+                wire.ReviewRevision(revision=record.revision + 1, created_at=now_ms())
+            )
             limits.check_state_size(limits.size(_with_content(record, content)))
             await self._store.save(record, content)
 

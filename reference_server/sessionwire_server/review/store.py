@@ -50,8 +50,8 @@ class ThreadStore:
             if found := sql.execute(pending, (thread.session_id,)).fetchall():
                 return str(found[0][0])
             sql.execute(
-                "INSERT INTO review_threads (id, session_id, title, created_at, thread_json, work_json, place)"
-                " VALUES (?, ?, ?, ?, ?, ?, (SELECT coalesce(max(place), 0) + 1 FROM review_threads))",
+                "INSERT INTO review_threads (id, session_id, title, created_at, thread_json, work_json,"
+                " place) VALUES (?, ?, ?, ?, ?, ?, (SELECT coalesce(max(place), 0) + 1 FROM review_threads))",
                 (*values, work),
             )
             _add_revision(sql, record, content)
@@ -92,7 +92,8 @@ class ThreadStore:
             for number, move in enumerate(moves, last - len(moves) + 1):
                 sql.execute("INSERT INTO review_moves VALUES (?, ?, ?)", (record.id, number, move))
             sql.execute(
-                "DELETE FROM review_moves WHERE thread_id = ? AND number <= ?", (record.id, last - _MOVES_KEPT)
+                "DELETE FROM review_moves WHERE thread_id = ? AND number <= ?",
+                (record.id, last - _MOVES_KEPT),
             )
             if content is not None:
                 _add_revision(sql, record, content)
@@ -121,18 +122,18 @@ class ThreadStore:
         )
         return [
             wire.ReviewThreadSummary(
-                id=id,
+                id=thread_id,
                 status=status,
                 session_id=session_id,
                 title=MISSING if title is None else title,
                 revision=revision,
                 created_at=created_at,
             )
-            for id, status, session_id, title, revision, created_at in rows
+            for thread_id, status, session_id, title, revision, created_at in rows
         ]
 
     async def busy(self) -> list[str]:
-        return [id for (id,) in await self._select("SELECT id FROM review_threads WHERE busy = 1")]
+        return [each for (each,) in await self._select("SELECT id FROM review_threads WHERE busy = 1")]
 
     async def session_id(self, thread_id: str) -> str:
         return str((await self._row("session_id", thread_id))[0])
@@ -143,7 +144,8 @@ class ThreadStore:
     async def moves(self, thread_id: str, after: int, through: int) -> list[str]:
         """As frames."""
         rows = await self._select(
-            "SELECT frame FROM review_moves WHERE thread_id = ? AND number > ? AND number <= ? ORDER BY number",
+            "SELECT frame FROM review_moves WHERE thread_id = ? AND number > ? AND number <= ?"
+            " ORDER BY number",
             *(thread_id, after, through),
         )
         return [frame for (frame,) in rows]
@@ -160,4 +162,6 @@ class ThreadStore:
 
 def _add_revision(sql: Sql, record: Record, content: str) -> None:
     """As JSON, since not every database can hold every character as text."""
-    sql.execute("INSERT INTO review_revisions VALUES (?, ?, ?)", (record.id, record.revision, json.dumps(content)))
+    sql.execute(
+        "INSERT INTO review_revisions VALUES (?, ?, ?)", (record.id, record.revision, json.dumps(content))
+    )

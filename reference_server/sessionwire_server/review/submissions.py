@@ -71,7 +71,11 @@ def prompt_for(submission: wire.ReviewSubmission, artifact: str, revision: int) 
 def _inputs(record: Record, asked: wire.AgentPromptCommandParams) -> Iterator[wire.ReviewSubmission]:
     annotations = record.thread.annotations
     for noted in annotations:
-        if noted.kind == "comment" and noted.author is MISSING and not remarks.was_submitted(record, noted.id):
+        if (
+            noted.kind == "comment"
+            and noted.author is MISSING
+            and not remarks.was_submitted(record, noted.id)
+        ):
             about = remarks.discussion(noted, annotations)
             target = about[0].target
             yield _from_remark(noted, about, {} if target is MISSING else {"target": target})
@@ -83,8 +87,8 @@ def _inputs(record: Record, asked: wire.AgentPromptCommandParams) -> Iterator[wi
             submission.quote = said.anchor.quote
             yield submission
     if text := trim(asked.text):
-        id = new_id()
-        yield wire.ReviewSubmission(id=id, comment_id=id, prompt=text, quote=asked.context, status="queued")
+        own = new_id()
+        yield wire.ReviewSubmission(id=own, comment_id=own, prompt=text, quote=asked.context, status="queued")
 
 
 def _from_remark(

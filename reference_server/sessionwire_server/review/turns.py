@@ -44,7 +44,7 @@ def check_harness(view: View) -> None:
 
 
 async def advance(store: ThreadStore, view: View) -> None:
-    """Take every step that can be taken now. Raises `Stale`."""
+    """Take the steps that are due. Raises `Stale`."""
     record = view.record
     while record.work.attempt:
         await view.transcript.catch_up()
@@ -62,6 +62,8 @@ async def advance(store: ThreadStore, view: View) -> None:
         if not record.moves:
             return
         await store.save(record)
+        if turn is None and record.work.turn.kind == "running":
+            return  # a prompt's answer shows its turn running, however quick the agent
 
 
 async def cancel(session: Session, attempt: str | None) -> None:
@@ -75,7 +77,9 @@ async def _begin(store: ThreadStore, view: View, attempt: str) -> None:
     record = view.record
     submission = record.running.shown
     about = {"thread_id": record.id, "submission_id": submission.id, "revision": record.revision}
-    prompt = submissions.prompt_for(submission, await store.content(record.id, record.revision), record.revision)
+    prompt = submissions.prompt_for(
+        submission, await store.content(record.id, record.revision), record.revision
+    )
     try:
         check_enabled(view)
         check_harness(view)
@@ -129,7 +133,9 @@ async def _take_replies(store: ThreadStore, view: View, turn: Turn) -> None:
         comments, annotations = record.work.comments, record.thread.annotations
         had = len(comments), len(annotations)
         try:
-            remarks.reply(record, named or (shown.id if shown.comment_id is MISSING else shown.comment_id), body)
+            remarks.reply(
+                record, named or (shown.id if shown.comment_id is MISSING else shown.comment_id), body
+            )
             if len(comments) > had[0]:
                 limits.check_state_size(state_bytes := state_bytes + limits.size(comments[-1]) + 1)
             else:

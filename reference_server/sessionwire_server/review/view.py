@@ -98,10 +98,10 @@ class View:
         placed: list[_Placed] = []
         room = limits.MAX_TRANSCRIPT_BYTES
         for queued in self.record.work.submissions:
-            id, text = queued.shown.id, queued.shown.prompt
+            own, text = queued.shown.id, queued.shown.prompt
             room -= limits.size(text)
             asked = wire.ReviewMessage(
-                id=id, role="user", text=text, complete=True, revision=queued.revision, submission_id=id
+                id=own, role="user", text=text, complete=True, revision=queued.revision, submission_id=own
             )
             placed.append(((queued.after, 1), asked))
         for said in self.transcript.answers:

@@ -73,12 +73,15 @@ class ThreadWatch:
             unwatch()
 
     async def _news(self, was_asked: bool) -> list[str]:
-        id, old = self.thread_id, self._marks
-        new, last = await self._store.marks(id), await last_shown(self._sessions.journal, self._session_id)
-        frames = await self._store.moves(id, old.moves, new.moves) if new.moves > old.moves else []
+        thread_id, old = self.thread_id, self._marks
+        new, last = (
+            await self._store.marks(thread_id),
+            await last_shown(self._sessions.journal, self._session_id),
+        )
+        frames = await self._store.moves(thread_id, old.moves, new.moves) if new.moves > old.moves else []
         if new.thread > old.thread:
-            frames.append(encode(wire.ThreadUpdatedEvent(thread_id=id)))
+            frames.append(encode(wire.ThreadUpdatedEvent(thread_id=thread_id)))
         if new.work > old.work or last > self._last or was_asked:
-            frames.append(encode(wire.AgentUpdatedEvent(thread_id=id)))
+            frames.append(encode(wire.AgentUpdatedEvent(thread_id=thread_id)))
         self._marks, self._last = new, last
         return frames

@@ -101,13 +101,16 @@ class Session:
         await stopping.ended()  # this message is for the next run
         return await self.send(text, upload_ids)
 
-    async def begin(self, prompt: Prompt, message_id: str) -> bool:
-        """Start a run whose message has this id, and never steer. False if that must wait, or was done."""
+    async def begin(self, prompt: Prompt, message_id: str, **about: Any) -> bool:
+        """Start a run whose message has this id, and never steer. False if that must wait, or was done.
+
+        `about` is added to the message's payload in the journal.
+        """
         async with self.lock:
             if self.run or self.host.draining or await self.host.journal.get(message_id):
                 return False
             self.host.workspace.directory(self.row.cwd)
-            message = records.by_user(self.id, "USER_MESSAGE", **records.prompt_payload(prompt))
+            message = records.by_user(self.id, "USER_MESSAGE", **records.prompt_payload(prompt), **about)
             await self._start(replace(message, event_id=message_id))
             return True
 

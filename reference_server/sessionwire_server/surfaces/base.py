@@ -7,6 +7,7 @@ from typing import Any
 
 from starlette.routing import BaseRoute
 
+from sessionwire_server.review import Reviews
 from sessionwire_server.sessions import Sessions
 from sessionwire_server.settings import Settings
 
@@ -17,6 +18,7 @@ class Host:
     sessions: Sessions
     restart: Callable[[], None] | None
     """Stops the process, if a supervisor will start it again."""
+    reviews: Reviews
 
 
 @dataclass(frozen=True, kw_only=True)

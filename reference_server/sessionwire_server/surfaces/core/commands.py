@@ -4,6 +4,7 @@ import sessionwire_protocol as wire
 from sessionwire_protocol import MISSING
 from sessionwire_protocol.handler import Handler
 from sessionwire_server.errors import Refusal
+from sessionwire_server.review import Reviews
 from sessionwire_server.sessions import Session, Sessions
 from sessionwire_server.surfaces.core.decoding import DEFAULT_LIMIT, NOT_ATTACHED
 from sessionwire_server.surfaces.core.reload import Reloader
@@ -20,9 +21,10 @@ from sessionwire_server.workspace import rank
 class Commands(PermissionCommands, JournalCommands, LineageCommands, ReviewCommands, Handler):
     """Each method does its command and returns the successful response, or raises `Refusal`."""
 
-    def __init__(self, sessions: Sessions, reloader: Reloader, outbox: Outbox) -> None:
+    def __init__(self, sessions: Sessions, reviews: Reviews, reloader: Reloader, outbox: Outbox) -> None:
         super().__init__(sessions, outbox)
         JournalCommands.__init__(self, sessions.journal, outbox)
+        ReviewCommands.__init__(self, reviews, outbox)
         self._reloader = reloader
         self._subscription: Subscription | None = None
         self._watch: Watch | None = None
@@ -39,6 +41,7 @@ class Commands(PermissionCommands, JournalCommands, LineageCommands, ReviewComma
 
     def leave(self) -> None:
         self.stop_answering()
+        self.stop_reviewing()
         self.stop_following_journal()
         self._detach()
 

@@ -1,4 +1,4 @@
-"""The surface `core`, whose WebSocket also carries `permissions`."""
+"""The surface `core`, whose WebSocket also carries `permissions`, `journal` and `review`."""
 
 from sessionwire_server.surfaces.base import Host, Surface
 from sessionwire_server.surfaces.core import routes
@@ -6,6 +6,6 @@ from sessionwire_server.surfaces.core import routes
 
 def build(host: Host) -> Surface:
     return Surface(
-        routes=routes(host.sessions, host.restart),
-        endpoints={"core": "/", "permissions": "/", "journal": "/"},
+        routes=routes(host.sessions, host.reviews, host.restart),
+        endpoints={"core": "/", "permissions": "/", "journal": "/", "review": "/"},
     )

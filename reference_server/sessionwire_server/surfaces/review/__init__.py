@@ -20,12 +20,13 @@ logger = logging.getLogger("sessionwire")
 
 
 class ReviewCommands:
-    """This capability's part of one connection's `Handler`, which gives it `_reviews` and `_outbox`."""
+    """This capability's part of one connection's `Handler`."""
 
-    _reviews: Reviews
-    _outbox: Outbox
-    _thread_watch: asyncio.Task[None] | None = None
-    _watched: ThreadWatch | None = None
+    def __init__(self, reviews: Reviews, outbox: Outbox) -> None:
+        self._reviews = reviews
+        self._outbox = outbox
+        self._thread_watch: asyncio.Task[None] | None = None
+        self._watched: ThreadWatch | None = None
 
     def stop_reviewing(self) -> None:
         if self._thread_watch:
@@ -39,7 +40,9 @@ class ReviewCommands:
         revision = None if command.params.revision is MISSING else command.params.revision
         return await _thread(command.id, self._reviews.thread(command.params.id, revision))
 
-    async def thread_list(self, command: wire.ThreadListCommand) -> wire.ReviewThreadsEvent | wire.ReviewErrorEvent:
+    async def thread_list(
+        self, command: wire.ThreadListCommand
+    ) -> wire.ReviewThreadsEvent | wire.ReviewErrorEvent:
         try:
             threads, more = await self._reviews.page(command.params)
         except ReviewRefusal as refusal:
