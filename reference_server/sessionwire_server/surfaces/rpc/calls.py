@@ -126,5 +126,9 @@ class Calls:
 
 def _metadata(session: Listed) -> wire.SessionMetadata:
     return wire.SessionMetadata(
-        id=session.id, created_at=session.created_at, storage_version=STORAGE_VERSION, cwd=session.cwd
+        id=session.id,
+        created_at=session.created_at,
+        storage_version=STORAGE_VERSION,
+        cwd=session.cwd,
+        parent_session_id=session.forked_from or wire.MISSING,
     )

@@ -30,9 +30,7 @@ async def run_value(journal: Journal, session_id: str, message: Event) -> wire.R
     if answer:
         fields |= {"final_entry_id": answer.event_id, "final_message": _assistant_message(answer)}
     if end is None:
-        error = wire.OperationError(
-            code="interrupted", message="the run broke off; the server's log says why"
-        )
+        error = wire.OperationError(code="interrupted", message="the run broke off; see the server's log")
         return wire.RunFailed(**fields, error=error)
     if end.payload["reason"] == "error":
         error = wire.OperationError(code="agent_error", message=end.payload["error_message"])

@@ -1,5 +1,6 @@
 """The SQL of `rpc`: the server id, who holds which session, and finding sessions."""
 
+import json
 import re
 import uuid
 from collections.abc import Collection
@@ -12,12 +13,19 @@ MAX_LISTED = 10_000
 _MIN_ABBREVIATION = 8
 _ANY_UUID = "________-____-____-____-____________"
 _UUID = re.compile(_ANY_UUID.replace("_", "[0-9a-f]"))
+_NEWEST = """
+SELECT id, created_at, cwd, (
+    SELECT CASE WHEN type = 'SESSION_CREATED' THEN payload_json END
+    FROM events WHERE thread_id = sessions.id ORDER BY sequence LIMIT 1
+) FROM sessions WHERE parent_id IS NULL ORDER BY created_at DESC, id DESC LIMIT ?
+"""
 
 
 class Listed(NamedTuple):
     id: str
     created_at: int
     cwd: str
+    forked_from: str | None = None
 
 
 class RpcStore:
@@ -43,12 +51,14 @@ class RpcStore:
         return self._server_id
 
     async def newest(self) -> list[Listed]:
-        query = (
-            "SELECT id, created_at, cwd FROM sessions WHERE parent_id IS NULL "
-            "ORDER BY created_at DESC, id DESC LIMIT ?"
-        )
-        found = await self._database.read(lambda sql: sql.execute(query, (MAX_LISTED,)).fetchall())
-        return [Listed(*row) for row in found]
+        def read(sql: Sql) -> list[Listed]:
+            found = sql.execute(_NEWEST, (MAX_LISTED,)).fetchall()
+            return [
+                Listed(session_id, created_at, cwd, json.loads(creation or "{}").get("parent_session_id"))
+                for session_id, created_at, cwd, creation in found
+            ]
+
+        return await self._database.read(read)
 
     async def matching(self, name: str) -> list[str]:
         """The session with this id, or else up to two whose ids are UUIDs that start so.
