@@ -2,26 +2,18 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
 from sessionwire_protocol import ToolView
 from sessionwire_server.agents import AgentInfo, Choice, Model, Text, Thinking, ToolCall, ToolResult
-from tests.browser import chromium
 from tests.console.page import PHONE, button, open_tools, ready, say, serving, shows, tab
 from tests.server.agents import GatedAgent
 from tests.server.running import start_server
 
 HOSTILE = "<img src=x onerror=alert(1)><u>bad<u>"
 KINDS = "text markdown spans section code diff file list kv link attachment image notice"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def test_blocks_uploads_subagents_and_frames_under_a_prefix(browser, tmp_path):
@@ -95,9 +87,11 @@ def test_sign_in_then_the_server_is_killed_mid_turn(browser, tmp_path):
             page.reload()
             button(page, "Send").click()
             shows(page, "You said: “my draft”")
+            page.locator("#editor").fill("not for the next user")
             button(page, "Help and sign-out").click()
             button(page, "Sign out of this browser").click()
             expect(page.get_by_label("Token")).to_be_visible()
+            assert page.evaluate("localStorage.length") == 0
 
 
 def test_by_keyboard_alone(browser, tmp_path):
@@ -221,6 +215,8 @@ def test_hostile_text_stays_text(browser, tmp_path):
         stays_text(".assistant > .notice.error")
         open_tools(page)
         page.locator(".thinking summary").click()
+        page.locator(".tool > .link").click()
+        stays_text(".chain")
         button(page, "Raw frames").click()
         for part in (".user", ".answer", ".thinking", ".tool dl", ".sessions", "h1", "select", ".panel"):
             stays_text(part)

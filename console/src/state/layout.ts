@@ -18,7 +18,7 @@ const narrowScreen = matchMedia("(max-width: 860px)");
 export const narrow = signal(narrowScreen.matches);
 export const drawerOpen = signal(false);
 export const panel = signal<PanelContent | undefined>(undefined);
-export const dialog = signal<"help" | "directory" | undefined>(undefined);
+export const dialog = signal<"help" | "directory" | "history" | undefined>(undefined);
 /** With no keyboard at hand, Enter makes a new line, and focusing the editor would cover half the page. */
 export const touchOnly = matchMedia("(hover: none) and (pointer: coarse)").matches;
 

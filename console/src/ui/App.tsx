@@ -9,6 +9,7 @@ import { Directory } from "./Directory";
 import { UnsentComments } from "./Discussion";
 import { Header } from "./Header";
 import { Help } from "./Help";
+import { History } from "./History";
 import { Panel } from "./Panel";
 import { Permissions } from "./Permissions";
 import { watchSelection } from "./selecting";
@@ -41,6 +42,7 @@ export function App() {
       {panel.value && <Panel content={panel.value} />}
       {dialog.value === "help" && <Help />}
       {dialog.value === "directory" && current.value && <Directory session={current.value} />}
+      {dialog.value === "history" && current.value && <History session={current.value} />}
     </div>
   );
 }

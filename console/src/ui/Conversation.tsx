@@ -6,7 +6,6 @@ import { current } from "../state/session";
 import { startsSubagent } from "../state/subagent";
 import type { Call } from "../state/transcript";
 import { connection } from "../wire/connection";
-import { offers } from "../wire/server";
 import { TranscriptView } from "./TranscriptView";
 import { Welcome } from "./Welcome";
 
@@ -40,7 +39,7 @@ export function Conversation() {
       transcript={session.transcript}
       label="Conversation"
       busy={busy}
-      reviewed={offers("review")}
+      sessionId={session.id}
       actions={toolActions}
       empty={!place.value.sessionId && <Welcome session={session} />}
       jump={draft.value.sending.value}

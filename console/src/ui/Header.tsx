@@ -4,6 +4,7 @@ import { dialog, drawerOpen, focusOn, narrow, panel, toggleFrames } from "../sta
 import { place } from "../state/navigation";
 import { requestsOf } from "../state/permissions";
 import { current } from "../state/session";
+import { offers } from "../wire/server";
 import { IconButton } from "./Button";
 import { folderName } from "./format";
 import { Icon } from "./Icon";
@@ -47,6 +48,7 @@ export function Header() {
           <span class="clip">{folderName(state.cwd)}</span>
         </button>
       )}
+      {state && sessionId && offers("journal") && <IconButton icon="fork" label="History" onClick={() => (dialog.value = "history")} />}
       <IconButton icon="frames" label="Raw frames" expanded={panel.value?.kind === "frames"} onClick={toggleFrames} />
     </header>
   );

@@ -26,6 +26,7 @@ const PATHS = {
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   down: "M12 5v14M6 13l6 6 6-6",
   folder: "M3 5h6l2 3h10v11H3z",
+  fork: "M7 3v18M7 15c0-5 10-2 10-8V3M14 6l3-3 3 3",
   frames: "M4 8h15M15 4l4 4-4 4M20 16H5M9 12l-4 4 4 4",
   info: `${RING}M12 11v5M12 8v.1`,
   menu: "M4 7h16M4 12h16M4 17h16",

@@ -1,8 +1,11 @@
 import type { ComponentChildren } from "preact";
 import type { MessageEvent } from "sessionwire-protocol";
+import { fork } from "../state/history";
+import { attempt } from "../state/notices";
 import { Attachment, Notice } from "../text/Blocks";
 import { Markdown } from "../text/Markdown";
-import { CopyButton } from "./Button";
+import { offers } from "../wire/server";
+import { CopyButton, IconButton } from "./Button";
 import { Disclosure } from "./Disclosure";
 import { Reviewed } from "./Reviewed";
 
@@ -24,15 +27,25 @@ export function UserMessage({ message }: { message: MessageEvent }) {
 interface AnswerProps {
   /** A live message has no lasting id. */
   message: Pick<MessageEvent, "text" | "thinking" | "error"> & Partial<Pick<MessageEvent, "messageId">>;
-  reviewed?: boolean;
+  /** Only the stored answers of a session can be commented on, or forked at. */
+  sessionId?: string;
   /** Its tool calls. */
   children: ComponentChildren[];
 }
 
-export function Answer({ message: { messageId, text, thinking, error }, reviewed, children }: AnswerProps) {
+export function Answer({ message: { messageId, text, thinking, error }, sessionId, children }: AnswerProps) {
   const live = messageId === undefined;
   const empty = !(text || thinking || error || children.length);
   if (empty && live) return null;
+  const reviewed = sessionId && !live && offers("review");
+  const tools = !live && (
+    <>
+      {sessionId && offers("journal") && !children.length && (
+        <IconButton icon="fork" label="Fork after this answer" onClick={() => attempt("No fork was made", fork(sessionId, messageId))} />
+      )}
+      <CopyButton label="Copy answer" text={text} />
+    </>
+  );
   return (
     <article class="message assistant" aria-label="Agent" aria-busy={live} data-message={messageId}>
       {thinking && (
@@ -40,11 +53,11 @@ export function Answer({ message: { messageId, text, thinking, error }, reviewed
           {() => <Markdown text={thinking} />}
         </Disclosure>
       )}
-      {text && reviewed && !live && <Reviewed messageId={messageId} text={text} />}
-      {text && !(reviewed && !live) && (
+      {text && reviewed && <Reviewed messageId={messageId} text={text} tools={tools} />}
+      {text && !reviewed && (
         <div class="answer">
           <Markdown text={text} />
-          <div class="answer-tools">{!live && <CopyButton label="Copy answer" text={text} />}</div>
+          <div class="answer-tools">{tools}</div>
         </div>
       )}
       {children}

@@ -16,7 +16,7 @@ function draw(content: PanelContent): [title: string, body: JSX.Element] {
       return ["Subagent", <Subagent key={content.callId} callId={content.callId} />];
     case "why": {
       const call = content.transcript.calls.get(content.callId);
-      const title = content.path ? `Why this change to ${content.path}?` : `Why ${call?.view.label ?? call?.name}?`;
+      const title = content.path ? `Why this change to ${content.path}?` : `Why this call to ${call?.view.label ?? call?.name}?`;
       return [title, <Why key={content.callId} question={content} />];
     }
   }

@@ -1,11 +1,12 @@
 // An answer that can be commented on, with its commented passages marked and its discussions below.
 
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ReviewComment } from "sessionwire-protocol";
 import { review, writing } from "../state/review";
 import { Markdown } from "../text/Markdown";
 import { Passages } from "../text/passages";
-import { CopyButton, IconButton } from "./Button";
+import { IconButton } from "./Button";
 import { Discussion, discussionsOf } from "./Discussion";
 import { Icon } from "./Icon";
 import { caretIn, commentOnSelection, lendCaret, selected } from "./selecting";
@@ -17,7 +18,7 @@ function highlight(name: string): Highlight | undefined {
   return CSS.highlights.get(name);
 }
 
-export function Reviewed({ messageId, text }: { messageId: string; text: string }) {
+export function Reviewed({ messageId, text, tools }: { messageId: string; text: string; tools: ComponentChildren }) {
   const box = useRef<HTMLDivElement>(null);
   const marks = useRef<{ id: string; range: Range }[]>([]);
   const [drawing, setDrawing] = useState(0);
@@ -63,7 +64,7 @@ export function Reviewed({ messageId, text }: { messageId: string; text: string 
         <Markdown key={drawing} text={text} />
         <div class="answer-tools">
           <IconButton icon="comment" label="Select text to comment on" onClick={() => commentOnSelection() || (caretIn.value = messageId)} />
-          <CopyButton label="Copy answer" text={text} />
+          {tools}
         </div>
         {chosen && (
           <button
@@ -80,7 +81,10 @@ export function Reviewed({ messageId, text }: { messageId: string; text: string 
       </div>
       {hasCaret && (
         <p class="hint" role="status">
-          Select with <kbd>Shift</kbd> and the arrow keys. <kbd>Enter</kbd> comments, <kbd>Esc</kbd> leaves.
+          <span class="keyboard">
+            Select with <kbd>Shift</kbd> and the arrow keys. <kbd>Enter</kbd> comments, <kbd>Esc</kbd> leaves.
+          </span>
+          <span class="touch">Touch and hold a word to select it.</span>
         </p>
       )}
       {discussions.map((comments) => (

@@ -15,8 +15,8 @@ interface Props {
   transcript: Transcript;
   label: string;
   busy: boolean;
-  /** Whether its answers can be commented on. */
-  reviewed?: boolean;
+  /** A subagent has none. */
+  sessionId?: string;
   /** Buttons to put under a tool call. */
   actions?: (call: Call) => ComponentChildren;
   /** Shown in place of an empty transcript. */
@@ -27,7 +27,7 @@ interface Props {
   jump?: unknown;
 }
 
-export function TranscriptView({ transcript, label, busy, reviewed, actions, empty, children, jump }: Props) {
+export function TranscriptView({ transcript, label, busy, sessionId, actions, empty, children, jump }: Props) {
   transcript.changes.watch();
   const { entries, live, calls } = transcript;
   const { box, following, follow } = useFollowing();
@@ -56,7 +56,7 @@ export function TranscriptView({ transcript, label, busy, reviewed, actions, emp
     if (entry.type === "tool_result") return drawCall(entry.callId);
     if (entry.type === "notice") return <Notice key={entry.seq} severity={entry.severity} text={entry.text} />;
     if (entry.role === "user") return <UserMessage key={entry.seq} message={entry} />;
-    return <Answer key={entry.seq} message={entry} reviewed={reviewed} children={(entry.toolCalls ?? []).map(({ callId }) => drawCall(callId))} />;
+    return <Answer key={entry.seq} message={entry} sessionId={sessionId} children={(entry.toolCalls ?? []).map(({ callId }) => drawCall(callId))} />;
   }
 
   return (

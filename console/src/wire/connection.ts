@@ -1,7 +1,7 @@
 // The one connection. The generated client reconnects it, and resumes the session's history.
 
 import { signal } from "@preact/signals";
-import type { JournalErrorEvent, ResponseEvent, ReviewErrorEvent } from "sessionwire-protocol";
+import type { JournalErrorEvent, JournalRefusedEvent, ResponseEvent, ReviewErrorEvent } from "sessionwire-protocol";
 import { backoff, Client, ConnectionLost, type Event } from "sessionwire-protocol/client";
 import { describe, report } from "../state/notices";
 import { discover } from "./server";
@@ -24,13 +24,13 @@ export async function command(send: (client: Client) => Promise<ResponseEvent>):
   return response;
 }
 
-export type Refused = ResponseEvent | JournalErrorEvent | ReviewErrorEvent;
+export type Refused = ResponseEvent | JournalErrorEvent | JournalRefusedEvent | ReviewErrorEvent;
 
 /** Like `command`, for a capability that answers with events of its own. */
 export async function ask<Answer extends Event>(send: (client: Client) => Promise<Answer>): Promise<Exclude<Answer, Refused>> {
   const answer: Event = await send(connected());
   if (answer.type === "response") throw new Refusal(answer.error ?? "the server refused");
-  if (answer.type === "journal.error" || answer.type === "review.error") throw new Refusal(answer.message);
+  if (answer.type === "journal.error" || answer.type === "journal.refused" || answer.type === "review.error") throw new Refusal(answer.message);
   return answer as Exclude<Answer, Refused>;
 }
 
