@@ -65,7 +65,9 @@ def comment(page, text):
 
 def marks(page, name):
     """The text of each mark, and the tag of what holds its start."""
-    return page.evaluate(f"name => ({MARKS})(name).map(r => [`${{r}}`, r.startContainer.parentNode.tagName])", name)
+    return page.evaluate(
+        f"name => ({MARKS})(name).map(r => [`${{r}}`, r.startContainer.parentNode.tagName])", name
+    )
 
 
 def test_why_leads_back_to_the_users_message(browser, server):
