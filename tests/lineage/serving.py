@@ -12,7 +12,7 @@ def serve(folder, agent=None):
     return run_app(create_app(settings, agent=agent), settings)
 
 
-def ask(client, name, **fields):
+def ask(client, name, /, **fields):
     """Send `journal.<name>` about the client's session, and return the answer."""
     sent = client.send(f"journal.{name}", **{"session_id": client.session_id, **fields})
     while True:

@@ -40,7 +40,6 @@ def summary_is_lost(link, frame):
     frame["summary"] = "Something was said."
 
 
-@fault("compact.history", event="message")
-def compaction_hides_the_history(link, frame):
-    compacted = any(other.has_sent("journal.compact") for other in link.tap.links)
-    return [] if compacted and link.replaying else None
+@fault("compact.history", event="notice")
+def compaction_is_not_shown(link, frame):
+    return []
