@@ -10,7 +10,7 @@ from sessionwire.spec.model import JSONRPC_RESPONSE, Spec
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import Problem
 from sessionwire.spec.shapes import Ref, Shape
-from sessionwire.spec.steps import Do, Expect
+from sessionwire.spec.steps import Do, Expect, Via
 from sessionwire.spec.traverse import alternatives, reachable
 from sessionwire.spec.uses import in_full, known_on, requests_for, within
 
@@ -53,7 +53,8 @@ def _own_parameters(spec: Spec) -> dict[str, Parameter]:
 def _unused_names(spec: Spec) -> Iterator[Problem]:
     behaviour = spec.behaviour
     users = [endpoint.behaviour for endpoint in spec.endpoints]
-    expressions = list(within(users, Expr))
+    visits = [step.steps for step in within(users[1:], Via)]
+    expressions = list(within((users, visits), Expr))
     needed = {name for user in users for rule in user.rules.values() for name in rule.parameters}
     for name, parameter in _own_parameters(spec).items():
         if name not in needed and not any(name in expr.members("params") for expr in expressions):
