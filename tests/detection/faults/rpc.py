@@ -1,0 +1,94 @@
+"""Faults in request and response."""
+
+import uuid
+
+from tests.detection.faults.table import planter
+
+fault = planter("rpc", capability="rpc", path="/rpc")
+
+
+def answers(link, method):
+    return link.request["call"]["method"] == method
+
+
+def code(frame):
+    return frame.get("error", {}).get("code")
+
+
+def outcome(link, frame):
+    return frame.get("result", {}) if answers(link, "prompt") else {}
+
+
+def succeed(frame, result):
+    return [{"type": "response", "id": frame["id"], "ok": True, "result": result}]
+
+
+@fault("shapes.events", event="hello")
+def hello_with_an_extra_field(link, frame):
+    frame["connectionId"] = "c1"
+
+
+@fault("connection.wrong_version", command="hello")
+def any_rpc_version_accepted(link, frame):
+    frame["version"] = 1
+
+
+@fault("hello.same_server", event="hello")
+def server_id_for_each_connection(link, frame):
+    frame["serverId"] = str(uuid.uuid4())
+
+
+@fault("request.wrong_server", event="hello", command="request")
+def server_id_not_checked(link, frame):
+    frame["serverId"] = link.notes.setdefault("server", frame["serverId"])
+
+
+@fault("create.listed", answer="request")
+def new_session_not_listed(link, frame):
+    if answers(link, "list") and frame["ok"]:
+        frame["result"] = []
+
+
+@fault("create.id_taken", answer="request")
+def taken_id_created_again(link, frame):
+    if answers(link, "create") and code(frame) == "invalid_request":
+        name = link.request["call"]["args"][0].get("id", "new")
+        return succeed(frame, {"id": name, "createdAt": 0, "storageVersion": 1})
+    return None
+
+
+@fault("hold.exclusive", answer="request")
+def two_holders_of_one_session(link, frame):
+    if code(frame) == "session_in_use":
+        return succeed(frame, {"sessionId": link.request["call"]["args"][0]})
+    return None
+
+
+@fault("hold.failed_attach", command="request")
+async def failed_attach_keeps_the_hold(link, frame):
+    match frame.get("call"):
+        case {"method": "attach", "args": [str(name)]} if name.startswith("no-such"):
+            error = {"code": "session_not_found", "message": "unknown session"}
+            await link.emit({"type": "response", "id": frame["id"], "ok": False, "error": error})
+            return []
+    return None
+
+
+@fault("prompt.needs_hold", answer="request")
+def prompt_without_a_hold_is_a_run_error(link, frame):
+    if code(frame) == "session_not_attached":
+        return succeed(frame, {"ok": False, "error": {"_tag": "Closed", "message": "closed"}})
+    return None
+
+
+@fault("prompt.failure_is_a_result", answer="request")
+def failed_run_reported_as_completed(link, frame):
+    value = outcome(link, frame).get("value", {})
+    if value.pop("error", None):
+        value["kind"] = "completed"
+
+
+@fault("prompt.lane_busy", answer="request")
+def lane_busy_names_the_request(link, frame):
+    if error := outcome(link, frame).get("error"):
+        error["operationId"] = frame["id"]
