@@ -51,6 +51,8 @@ def demo(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Lint, check types, imports and generated/, and run the tests. Arguments after `--` go to pytest."""
     install(session, ".[dev]")
+    # The tests start hundreds of processes, and each would compile our source again.
+    session.env["PYTHONDONTWRITEBYTECODE"] = ""
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     session.run("mypy")
