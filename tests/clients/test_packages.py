@@ -164,7 +164,7 @@ def test_the_client_extra_names_what_the_spec_needs(specs):
         extras = tomllib.loads(python.emit(spec)["pyproject.toml"])["project"]["optional-dependencies"]
         return [name.partition(">")[0] for name in extras["client"]]
 
-    assert list(map(needs, specs[:4])) == [["httpx", "websockets"], ["websockets"], [], ["cbor2"]]
+    assert list(map(needs, specs[:4])) == [["cbor2", "httpx", "websockets"], ["websockets"], [], ["cbor2"]]
 
 
 def test_the_manuals_examples(pythons, project, tmp_path):

@@ -104,3 +104,15 @@ def test_an_endpoint_may_come_but_not_go(tmp_path):
     ]
     [gone] = diff(load(SHOP), load(tmp_path))
     assert (gone.code, gone.verdict) == ("endpoint-removed", "breaks clients")
+
+
+def test_a_routine_that_only_an_endpoint_calls_is_used_and_compared(tmp_path):
+    def with_routine(folder, condition):
+        edited(folder, "shop.yaml", "", f"routines: {{look: [{{send: find}}, {{assert: {condition}}}]}}")
+        return load(edited(folder, "stock.yaml", "", "      - {via: counter, conn: b, steps: [{do: look}]}"))
+
+    before = with_routine(tmp_path / "before", "reply.item.label != ''")
+    assert lint(before) == []
+    [change] = diff(before, with_routine(tmp_path / "after", "reply.item.label == 'tea'"))
+    assert change.breaks
+    assert "stock.has_some" in change.message

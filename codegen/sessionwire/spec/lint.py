@@ -63,7 +63,7 @@ def _unused_names(spec: Spec) -> Iterator[Problem]:
         holders = ((expr, holder) for expr in expressions for holder in expr.variables - {"frame", "request"})
         if not any(value.name == holder or value.name in expr.members(holder) for expr, holder in holders):
             yield Problem(value.at, "unused-name", f"nothing reads the remembered value `{value.name}`")
-    called = {step.routine for step in within(users, Do)}
+    called = {step.routine for step in within((behaviour, visits), Do)}
     for name, steps in behaviour.routines.items():
         if steps and name not in called:
             yield Problem(steps[0].at, "unused-name", f"no scenario calls the routine `{name}`")

@@ -47,8 +47,12 @@ def _opener(holder: type) -> Callable[[Any], Sequence[object]] | None:
 def in_full(spec: Spec, definition: object) -> object:
     """A rule's definition, with the steps of the routines that it calls."""
     if isinstance(definition, Scenario):
-        steps: tuple[Step, ...] = tuple(unfold(definition.steps, spec.behaviour.routines))
-        return replace(definition, steps=steps)
+        theirs = spec.parent.behaviour.routines if spec.parent else {}
+        steps = (
+            replace(step, steps=tuple(unfold(step.steps, theirs))) if isinstance(step, Via) else step
+            for step in unfold(definition.steps, spec.behaviour.routines)
+        )
+        return replace(definition, steps=tuple(steps))
     return definition
 
 

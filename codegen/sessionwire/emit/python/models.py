@@ -45,7 +45,8 @@ def models_module(spec: Spec, declared: list[Class | Alias], runtime: str) -> st
         "",
         "from __future__ import annotations",
     ]
-    return format_code("\n".join([*head, *imports, ""])) + f"\n\n{body}\n"
+    gap = "\n\n" if body.startswith(("class ", "@")) else "\n"
+    return format_code("\n".join([*head, *imports, ""])) + f"{gap}{body}\n"
 
 
 def _names_used(item: Class | Alias) -> set[str]:

@@ -26,7 +26,7 @@ from sessionwire.spec.expressions import Expr, Template, seconds
 from sessionwire.spec.model import Spec
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import Location
-from sessionwire.spec.steps import Call, Send
+from sessionwire.spec.steps import Call, Send, Via
 from sessionwire.spec.terms import SIDES, Side, other
 from sessionwire.spec.uses import in_full, within
 
@@ -57,6 +57,8 @@ class Behaviour:
                 names = part.names & self._shared[part.sender] if part.kind == "message" else part.names
                 answers = part.answers & self._shared[other(part.sender)]
                 return part.sender, part.kind, frozenset(names), frozenset(answers), self._meaning(part.where)
+            case Via() if self._old.parent and self._new.parent:
+                return part.conn, Behaviour(self._old.parent, self._new.parent)._meaning(part.steps)
             case Expr():
                 return repr(tree_of(part.source) or part.source)
             case Template():

@@ -12,7 +12,6 @@ from .._base import CheckedModel, Exact, Integer, Number, Tagged, Where, WireMod
 from .._checks import Check, FirstFit
 from .._patterns import Matches
 
-
 Id: TypeAlias = Annotated[StrictStr, Where(min_length=1)]
 """Any text but the empty one."""
 
