@@ -114,6 +114,7 @@ def agreement(session: nox.Session) -> None:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Time generation against Modelina, and generated guards against Zod."""
+    """Time generation against Modelina, generated guards against Zod, and reads of a large journal."""
     install(session, ".[dev]")
     session.run("python", "-m", "benchmarks.generation", *session.posargs)
+    session.run("python", "-m", "benchmarks.journal")

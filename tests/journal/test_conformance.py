@@ -10,4 +10,7 @@ def test_every_rule_of_the_journal_is_exercised_and_holds(tmp_path):
     own = [rule for rule in report.rules if rule.id.startswith("journal.") and rule.binds == "server"]
     assert failures(report) == {}
     assert {rule.status for rule in own} == {"passed"}
-    assert sum(isinstance(spec().behaviour.rules[rule.id].definition, Invariant | Scenario) for rule in own) >= 12
+    assert (
+        sum(isinstance(spec().behaviour.rules[rule.id].definition, Invariant | Scenario) for rule in own)
+        >= 12
+    )

@@ -123,7 +123,9 @@ def test_no_statement_scans_or_sorts_the_events(run, tmp_path):
         await journal.queries.status()
         await journal.get("20")
         await journal.read("a", types=["a"], limit=1)
-        await append_for_client(journal.database, [event(thread_id="a.b", caused_by="1", idempotency_key="k")])
+        await append_for_client(
+            journal.database, [event(thread_id="a.b", caused_by="1", idempotency_key="k")]
+        )
 
     run(work)
     used = set()
@@ -132,7 +134,9 @@ def test_no_statement_scans_or_sorts_the_events(run, tmp_path):
             plan = "\n".join(step[3] for step in store.execute(f"EXPLAIN QUERY PLAN {statement}"))
             assert not re.search("SCAN (events|sessions)|TEMP B-TREE|AUTOMATIC", plan), (statement, plan)
             if "rowid>?" in plan:  # a range of sequences has to be all that is asked for
-                assert not re.search(r"(type|_id|_by|_key) (=|IN|\|\|)", statement) or "events_by" in plan, statement
+                assert not re.search(r"(type|_id|_by|_key) (=|IN|\|\|)", statement) or "events_by" in plan, (
+                    statement
+                )
             used |= set(re.findall(r"events_by_(\w+)", plan))
     assert used == {"thread", "type", "actor", "cause", "idempotency_key"}
 
@@ -166,7 +170,9 @@ class WatchedOutbox(Outbox):
 
 def test_a_stalled_reader_holds_one_page_and_then_misses_nothing(run):
     async def work(journal):
-        batch = lambda: journal.append([event("x" * 100_000) for _ in range(10)])  # noqa: E731
+        def batch():
+            return journal.append([event("x" * 100_000) for _ in range(10)])
+
         for _ in range(10):
             await batch()
         outbox = WatchedOutbox()
@@ -179,7 +185,8 @@ def test_a_stalled_reader_holds_one_page_and_then_misses_nothing(run):
         async def write_on():
             for n in range(40):
                 await journal.append([event()])
-                subscriptions.add("other", Filter(types=["none"]), 0) if n % 2 else subscriptions.remove("other")
+                subscriptions.remove(str(n - 1))  # neither may disturb the first
+                subscriptions.add(str(n), Filter(types=["none"]), 0)
 
         writing = asyncio.create_task(write_on())
         seen, caught_up = [], []

@@ -7,8 +7,10 @@ from contextlib import closing
 from typing import get_args
 
 import pytest
+from pydantic import TypeAdapter
 
 import sessionwire_protocol as wire
+from sessionwire_protocol.client import Client
 from sessionwire_server.journal import queries
 from tests.journal.user import note
 from tests.manual import blocks
@@ -25,7 +27,8 @@ def test_there_are_44_known_types():
 
 
 @pytest.mark.parametrize(
-    "payload", [None, "", [], {"ns": 1798185508429000001, "big": 1e300, "half": "\ud83d", "nul": "\0"}, nested(64)]
+    "payload",
+    [None, "", [], {"ns": 1798185508429000001, "big": 1e300, "half": "\ud83d", "nul": "\0"}, nested(64)],
 )
 def test_a_payload_comes_back_as_it_was_sent(user, payload):
     [stored] = user.append(note(payload))
@@ -65,7 +68,9 @@ def test_an_event_of_the_wrong_shape_gets_a_failed_response_that_names_the_field
 @pytest.mark.parametrize("payload", ["1e999", "9" * 5000, "[" * 900 + "]" * 900])
 def test_a_payload_that_json_readers_cannot_hold_is_refused(user, payload):
     size = user.size()
-    user.socket.send(json.dumps({"type": "journal.append", "id": "x", "event": note("@")}).replace('"@"', payload))
+    user.socket.send(
+        json.dumps({"type": "journal.append", "id": "x", "event": note("@")}).replace('"@"', payload)
+    )
     refusal = user.until("response", id="x")
     assert not refusal["success"]
     assert "internal" not in refusal["error"]
@@ -75,7 +80,10 @@ def test_a_payload_that_json_readers_cannot_hold_is_refused(user, payload):
 def test_known_keys_cannot_ask_for_an_answer_of_any_size(user):
     user.append(note("x" * (MIB - 2), idempotency_key="large"))
     size = user.size()
-    assert user.call("append_batch", events=[note(), *[note(idempotency_key="large")] * 9])["code"] == "too_large"
+    assert (
+        user.call("append_batch", events=[note(), *[note(idempotency_key="large")] * 9])["code"]
+        == "too_large"
+    )
     assert user.size() == size
 
 
@@ -106,7 +114,9 @@ def test_too_many_descendants(user, monkeypatch):
     monkeypatch.setattr(queries, "MAX_DESCENDANTS", 2)
     stored = user.append(note(event_id="busy"), *[note(caused_by="busy")] * 3)
     assert user.call("query", caused_by="busy")["code"] == "too_many_descendants"
-    assert user.call("query", caused_by="busy", before_sequence=stored[3]["sequence"])["events"] == stored[1:3]
+    assert (
+        user.call("query", caused_by="busy", before_sequence=stored[3]["sequence"])["events"] == stored[1:3]
+    )
 
 
 def test_a_refused_subscription_leaves_the_others_as_they_were(user):
@@ -133,7 +143,9 @@ def test_a_store_that_fails_says_so_and_keeps_nothing(server, user):
 
 
 def test_every_read_is_cut_by_bytes(user):
-    big = [note("x" * 400_000, event_id=f"big{n}", caused_by=f"big{n - 1}", thread_id="big") for n in range(3)]
+    big = [
+        note("x" * 400_000, event_id=f"big{n}", caused_by=f"big{n - 1}", thread_id="big") for n in range(3)
+    ]
     stored = user.append(*big)
     for name, fields, wanted in (
         ("query", {"thread_id": "big"}, stored[:2]),
@@ -150,9 +162,23 @@ def test_a_query_without_a_limit_gets_a_whole_page(user):
     assert (page["events"], page["more"]) == (stored[:1000], True)
 
 
+def test_the_generated_client_hears_of_a_malformed_command(server):
+    async def ask():
+        async with Client(server.url) as client:
+            return await client.journal_append(event=wire.JournalInput(**note([[10**400]])))
+
+    assert asyncio.run(ask()).success is False
+
+
+def test_an_event_that_was_read_can_be_given_its_type(user):
+    [stored] = user.append(note({"intent_event_id": "i", "extra": 1}, type="USER_APPROVAL"))
+    typed = TypeAdapter(wire.JournalTypedEvent).validate_python(wire.JournalEvent(**stored).model_dump())
+    assert (typed.payload.intent_event_id, typed.payload.model_extra) == ("i", {"extra": 1})
+
+
 def test_the_manuals_example(server, capsys):
     [example] = blocks("journal.md", "python")
-    scope = {"__name__": "example"}
-    exec(example.replace("ws://127.0.0.1:4319/", server.url), scope)
-    asyncio.run(scope["main"]())
+    scope = {}
+    exec(example, scope)
+    asyncio.run(asyncio.wait_for(scope["why"](server.url), 60))
     assert capsys.readouterr().out == blocks("journal.md", "text")[0]

@@ -16,7 +16,7 @@ from ._client import BaseClient, Reconnect, backoff
 from ._codec import Codec
 from ._errors import ClientError, ConnectionLost, StatusError
 from ._http import BaseHttpClient, Content, File, Response, Route
-from ._plan import Command, Exchange, Log, Pattern, Plan
+from ._plan import Command, Exchange, Log, Pattern, Plan, Test
 from ._websocket import open_websocket
 
 __all__ = [
@@ -384,7 +384,7 @@ class Client(BaseClient[Event]):
         id: str | MISSING = MISSING,
         event: wire.JournalInput,
         timeout: float | None = None,
-    ) -> wire.JournalAppendedEvent | wire.JournalErrorEvent:
+    ) -> wire.JournalAppendedEvent | wire.JournalErrorEvent | wire.ResponseEvent:
         """Store one event. The answer comes once it would survive a crash. Only the server writes the
         events of its sessions: it fails with `session_owned` if `thread_id` is the id of a session, or
         that id with a dot and more after it, or if `caused_by` or `correlation_id` is the id of a
@@ -399,7 +399,7 @@ class Client(BaseClient[Event]):
         id: str | MISSING = MISSING,
         events: list[wire.JournalInput],
         timeout: float | None = None,
-    ) -> wire.JournalAppendedEvent | wire.JournalErrorEvent:
+    ) -> wire.JournalAppendedEvent | wire.JournalErrorEvent | wire.ResponseEvent:
         """Store all of these events, in order and with no other between them, or none. Each is treated as
         by `journal.append`, so a key that comes twice gives the same event twice.
         """
@@ -412,7 +412,7 @@ class Client(BaseClient[Event]):
         id: str | MISSING = MISSING,
         event_id: wire.JournalName,
         timeout: float | None = None,
-    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent | wire.ResponseEvent:
         """Read one event. The page is empty if no event has the id."""
         fields = {"id": id, "event_id": event_id}
         return await self._call("journal.get", fields, timeout)
@@ -432,7 +432,7 @@ class Client(BaseClient[Event]):
         reverse: bool | MISSING = MISSING,
         limit: int | MISSING = MISSING,
         timeout: float | None = None,
-    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent | wire.ResponseEvent:
         """Read events in order of sequence. While the page says `more`, ask again with the sequence of
         its last event as `after_sequence`, or in reverse as `before_sequence`. That an unknown `after`
         or `before` fails, and is not ignored, is our decision.
@@ -458,7 +458,7 @@ class Client(BaseClient[Event]):
         id: str | MISSING = MISSING,
         count: wire.JournalInteger,
         timeout: float | None = None,
-    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent | wire.ResponseEvent:
         """Read the newest events, the oldest of them first. `more` says that there are older ones, which
         `journal.query` can read.
         """
@@ -472,7 +472,7 @@ class Client(BaseClient[Event]):
         event_id: wire.JournalName,
         limit: int | MISSING = MISSING,
         timeout: float | None = None,
-    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent | wire.ResponseEvent:
         """Read why an event happened: its causes, the root first and the event itself last. The chain
         stops at a cause that is not in the journal, and is empty for an unknown id. A long one comes
         from its end: while the page says `more`, ask again for the `caused_by` of its first event.
@@ -485,7 +485,7 @@ class Client(BaseClient[Event]):
         *,
         id: str | MISSING = MISSING,
         timeout: float | None = None,
-    ) -> wire.JournalErrorEvent | wire.JournalStatusEvent:
+    ) -> wire.JournalErrorEvent | wire.JournalStatusEvent | wire.ResponseEvent:
         """Ask how far the journal reaches."""
         fields = {"id": id}
         return await self._call("journal.head", fields, timeout)
@@ -500,7 +500,7 @@ class Client(BaseClient[Event]):
         actor_ids: list[wire.JournalName] | MISSING = MISSING,
         thread_id: wire.JournalName | MISSING = MISSING,
         timeout: float | None = None,
-    ) -> wire.JournalErrorEvent | wire.JournalSubscribedEvent:
+    ) -> wire.JournalErrorEvent | wire.JournalSubscribedEvent | wire.ResponseEvent:
         """Follow the journal. After `journal.subscribed` come the stored events past `after` or
         `after_sequence`, then `journal.caught_up`, then each new event, with none missed or repeated.
         With neither field only new events come. The command's `id` names the subscription, and an
@@ -522,7 +522,7 @@ class Client(BaseClient[Event]):
         id: str | MISSING = MISSING,
         subscription_id: str,
         timeout: float | None = None,
-    ) -> wire.JournalUnsubscribedEvent:
+    ) -> wire.JournalUnsubscribedEvent | wire.ResponseEvent:
         """End a subscription. Nothing of it follows the answer. It succeeds for an unknown one too."""
         fields = {"id": id, "subscription_id": subscription_id}
         return await self._call("journal.unsubscribe", fields, timeout)
@@ -1065,27 +1065,42 @@ _CODEC = Codec(
             ),
             Exchange(
                 to=Pattern(names=["journal.append", "journal.append_batch"]),
-                by=Pattern(names=["journal.appended", "journal.error"]),
+                by=Pattern(
+                    names=["journal.appended", "journal.error", "response"],
+                    where=[Test(path=["success"], operator="==", value=False)],
+                ),
                 match="id",
             ),
             Exchange(
                 to=Pattern(names=["journal.causal_chain", "journal.get", "journal.latest", "journal.query"]),
-                by=Pattern(names=["journal.error", "journal.page"]),
+                by=Pattern(
+                    names=["journal.error", "journal.page", "response"],
+                    where=[Test(path=["success"], operator="==", value=False)],
+                ),
                 match="id",
             ),
             Exchange(
                 to=Pattern(names=["journal.head"]),
-                by=Pattern(names=["journal.error", "journal.status"]),
+                by=Pattern(
+                    names=["journal.error", "journal.status", "response"],
+                    where=[Test(path=["success"], operator="==", value=False)],
+                ),
                 match="id",
             ),
             Exchange(
                 to=Pattern(names=["journal.subscribe"]),
-                by=Pattern(names=["journal.error", "journal.subscribed"]),
+                by=Pattern(
+                    names=["journal.error", "journal.subscribed", "response"],
+                    where=[Test(path=["success"], operator="==", value=False)],
+                ),
                 match="id",
             ),
             Exchange(
                 to=Pattern(names=["journal.unsubscribe"]),
-                by=Pattern(names=["journal.unsubscribed"]),
+                by=Pattern(
+                    names=["journal.unsubscribed", "response"],
+                    where=[Test(path=["success"], operator="==", value=False)],
+                ),
                 match="id",
             ),
             Exchange(

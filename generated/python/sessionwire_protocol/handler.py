@@ -174,7 +174,7 @@ class Handler(Protocol):
         self,
         command: wire.JournalAppendCommand,
         /,
-    ) -> wire.JournalAppendedEvent | wire.JournalErrorEvent:
+    ) -> wire.JournalAppendedEvent | wire.JournalErrorEvent | wire.ResponseEvent:
         """Store one event. The answer comes once it would survive a crash. Only the server writes the
         events of its sessions: it fails with `session_owned` if `thread_id` is the id of a session, or
         that id with a dot and more after it, or if `caused_by` or `correlation_id` is the id of a
@@ -186,7 +186,7 @@ class Handler(Protocol):
         self,
         command: wire.JournalAppendBatchCommand,
         /,
-    ) -> wire.JournalAppendedEvent | wire.JournalErrorEvent:
+    ) -> wire.JournalAppendedEvent | wire.JournalErrorEvent | wire.ResponseEvent:
         """Store all of these events, in order and with no other between them, or none. Each is treated as
         by `journal.append`, so a key that comes twice gives the same event twice.
         """
@@ -196,7 +196,7 @@ class Handler(Protocol):
         self,
         command: wire.JournalGetCommand,
         /,
-    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent | wire.ResponseEvent:
         """Read one event. The page is empty if no event has the id."""
 
     @abstractmethod
@@ -204,7 +204,7 @@ class Handler(Protocol):
         self,
         command: wire.JournalQueryCommand,
         /,
-    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent | wire.ResponseEvent:
         """Read events in order of sequence. While the page says `more`, ask again with the sequence of
         its last event as `after_sequence`, or in reverse as `before_sequence`. That an unknown `after`
         or `before` fails, and is not ignored, is our decision.
@@ -215,7 +215,7 @@ class Handler(Protocol):
         self,
         command: wire.JournalLatestCommand,
         /,
-    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent | wire.ResponseEvent:
         """Read the newest events, the oldest of them first. `more` says that there are older ones, which
         `journal.query` can read.
         """
@@ -225,7 +225,7 @@ class Handler(Protocol):
         self,
         command: wire.JournalCausalChainCommand,
         /,
-    ) -> wire.JournalErrorEvent | wire.JournalPageEvent:
+    ) -> wire.JournalErrorEvent | wire.JournalPageEvent | wire.ResponseEvent:
         """Read why an event happened: its causes, the root first and the event itself last. The chain
         stops at a cause that is not in the journal, and is empty for an unknown id. A long one comes
         from its end: while the page says `more`, ask again for the `caused_by` of its first event.
@@ -236,7 +236,7 @@ class Handler(Protocol):
         self,
         command: wire.JournalHeadCommand,
         /,
-    ) -> wire.JournalErrorEvent | wire.JournalStatusEvent:
+    ) -> wire.JournalErrorEvent | wire.JournalStatusEvent | wire.ResponseEvent:
         """Ask how far the journal reaches."""
 
     @abstractmethod
@@ -244,7 +244,7 @@ class Handler(Protocol):
         self,
         command: wire.JournalSubscribeCommand,
         /,
-    ) -> wire.JournalErrorEvent | wire.JournalSubscribedEvent:
+    ) -> wire.JournalErrorEvent | wire.JournalSubscribedEvent | wire.ResponseEvent:
         """Follow the journal. After `journal.subscribed` come the stored events past `after` or
         `after_sequence`, then `journal.caught_up`, then each new event, with none missed or repeated.
         With neither field only new events come. The command's `id` names the subscription, and an
@@ -256,7 +256,7 @@ class Handler(Protocol):
         self,
         command: wire.JournalUnsubscribeCommand,
         /,
-    ) -> wire.JournalUnsubscribedEvent:
+    ) -> wire.JournalUnsubscribedEvent | wire.ResponseEvent:
         """End a subscription. Nothing of it follows the answer. It succeeds for an unknown one too."""
 
     @abstractmethod

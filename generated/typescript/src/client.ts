@@ -294,7 +294,7 @@ export class Client extends BaseClient<Event> {
   journalAppend(
     fields: Fields<types.JournalAppendCommand, "type", "id">,
     options?: CallOptions,
-  ): Promise<types.JournalAppendedEvent | types.JournalErrorEvent> {
+  ): Promise<types.JournalAppendedEvent | types.JournalErrorEvent | types.ResponseEvent> {
     return this._call("journal.append", fields, options);
   }
 
@@ -305,7 +305,7 @@ export class Client extends BaseClient<Event> {
   journalAppendBatch(
     fields: Fields<types.JournalAppendBatchCommand, "type", "id">,
     options?: CallOptions,
-  ): Promise<types.JournalAppendedEvent | types.JournalErrorEvent> {
+  ): Promise<types.JournalAppendedEvent | types.JournalErrorEvent | types.ResponseEvent> {
     return this._call("journal.append_batch", fields, options);
   }
 
@@ -313,7 +313,7 @@ export class Client extends BaseClient<Event> {
   journalGet(
     fields: Fields<types.JournalGetCommand, "type", "id">,
     options?: CallOptions,
-  ): Promise<types.JournalErrorEvent | types.JournalPageEvent> {
+  ): Promise<types.JournalErrorEvent | types.JournalPageEvent | types.ResponseEvent> {
     return this._call("journal.get", fields, options);
   }
 
@@ -325,7 +325,7 @@ export class Client extends BaseClient<Event> {
   journalQuery(
     fields?: Fields<types.JournalQueryCommand, "type", "id">,
     options?: CallOptions,
-  ): Promise<types.JournalErrorEvent | types.JournalPageEvent> {
+  ): Promise<types.JournalErrorEvent | types.JournalPageEvent | types.ResponseEvent> {
     return this._call("journal.query", fields, options);
   }
 
@@ -336,7 +336,7 @@ export class Client extends BaseClient<Event> {
   journalLatest(
     fields: Fields<types.JournalLatestCommand, "type", "id">,
     options?: CallOptions,
-  ): Promise<types.JournalErrorEvent | types.JournalPageEvent> {
+  ): Promise<types.JournalErrorEvent | types.JournalPageEvent | types.ResponseEvent> {
     return this._call("journal.latest", fields, options);
   }
 
@@ -349,7 +349,7 @@ export class Client extends BaseClient<Event> {
   journalCausalChain(
     fields: Fields<types.JournalCausalChainCommand, "type", "id">,
     options?: CallOptions,
-  ): Promise<types.JournalErrorEvent | types.JournalPageEvent> {
+  ): Promise<types.JournalErrorEvent | types.JournalPageEvent | types.ResponseEvent> {
     return this._call("journal.causal_chain", fields, options);
   }
 
@@ -357,7 +357,7 @@ export class Client extends BaseClient<Event> {
   journalHead(
     fields?: Fields<types.JournalHeadCommand, "type", "id">,
     options?: CallOptions,
-  ): Promise<types.JournalErrorEvent | types.JournalStatusEvent> {
+  ): Promise<types.JournalErrorEvent | types.JournalStatusEvent | types.ResponseEvent> {
     return this._call("journal.head", fields, options);
   }
 
@@ -370,7 +370,7 @@ export class Client extends BaseClient<Event> {
   journalSubscribe(
     fields?: Fields<types.JournalSubscribeCommand, "type", "id">,
     options?: CallOptions,
-  ): Promise<types.JournalErrorEvent | types.JournalSubscribedEvent> {
+  ): Promise<types.JournalErrorEvent | types.JournalSubscribedEvent | types.ResponseEvent> {
     return this._call("journal.subscribe", fields, options);
   }
 
@@ -378,7 +378,7 @@ export class Client extends BaseClient<Event> {
   journalUnsubscribe(
     fields: Fields<types.JournalUnsubscribeCommand, "type", "id">,
     options?: CallOptions,
-  ): Promise<types.JournalUnsubscribedEvent> {
+  ): Promise<types.JournalUnsubscribedEvent | types.ResponseEvent> {
     return this._call("journal.unsubscribe", fields, options);
   }
 
@@ -851,7 +851,10 @@ const codec: Codec = {
       },
       {
         to: { names: ["journal.append", "journal.append_batch"] },
-        by: { names: ["journal.appended", "journal.error"] },
+        by: {
+          names: ["journal.appended", "journal.error", "response"],
+          where: [{ path: ["success"], operator: "==", value: false }],
+        },
         match: "id",
       },
       {
@@ -863,22 +866,34 @@ const codec: Codec = {
             "journal.query",
           ],
         },
-        by: { names: ["journal.error", "journal.page"] },
+        by: {
+          names: ["journal.error", "journal.page", "response"],
+          where: [{ path: ["success"], operator: "==", value: false }],
+        },
         match: "id",
       },
       {
         to: { names: ["journal.head"] },
-        by: { names: ["journal.error", "journal.status"] },
+        by: {
+          names: ["journal.error", "journal.status", "response"],
+          where: [{ path: ["success"], operator: "==", value: false }],
+        },
         match: "id",
       },
       {
         to: { names: ["journal.subscribe"] },
-        by: { names: ["journal.error", "journal.subscribed"] },
+        by: {
+          names: ["journal.error", "journal.subscribed", "response"],
+          where: [{ path: ["success"], operator: "==", value: false }],
+        },
         match: "id",
       },
       {
         to: { names: ["journal.unsubscribe"] },
-        by: { names: ["journal.unsubscribed"] },
+        by: {
+          names: ["journal.unsubscribed", "response"],
+          where: [{ path: ["success"], operator: "==", value: false }],
+        },
         match: "id",
       },
       {

@@ -129,43 +129,43 @@ export interface Handler {
    * or that id with a dot and more after it, or if `caused_by` or `correlation_id` is the id of
    * a session's event.
    */
-  journalAppend(command: types.JournalAppendCommand): Awaitable<types.JournalAppendedEvent | types.JournalErrorEvent>;
+  journalAppend(command: types.JournalAppendCommand): Awaitable<types.JournalAppendedEvent | types.JournalErrorEvent | types.ResponseEvent>;
   /**
    * Store all of these events, in order and with no other between them, or none. Each is treated
    * as by `journal.append`, so a key that comes twice gives the same event twice.
    */
-  journalAppendBatch(command: types.JournalAppendBatchCommand): Awaitable<types.JournalAppendedEvent | types.JournalErrorEvent>;
+  journalAppendBatch(command: types.JournalAppendBatchCommand): Awaitable<types.JournalAppendedEvent | types.JournalErrorEvent | types.ResponseEvent>;
   /** Read one event. The page is empty if no event has the id. */
-  journalGet(command: types.JournalGetCommand): Awaitable<types.JournalErrorEvent | types.JournalPageEvent>;
+  journalGet(command: types.JournalGetCommand): Awaitable<types.JournalErrorEvent | types.JournalPageEvent | types.ResponseEvent>;
   /**
    * Read events in order of sequence. While the page says `more`, ask again with the sequence of
    * its last event as `after_sequence`, or in reverse as `before_sequence`. That an unknown
    * `after` or `before` fails, and is not ignored, is our decision.
    */
-  journalQuery(command: types.JournalQueryCommand): Awaitable<types.JournalErrorEvent | types.JournalPageEvent>;
+  journalQuery(command: types.JournalQueryCommand): Awaitable<types.JournalErrorEvent | types.JournalPageEvent | types.ResponseEvent>;
   /**
    * Read the newest events, the oldest of them first. `more` says that there are older ones,
    * which `journal.query` can read.
    */
-  journalLatest(command: types.JournalLatestCommand): Awaitable<types.JournalErrorEvent | types.JournalPageEvent>;
+  journalLatest(command: types.JournalLatestCommand): Awaitable<types.JournalErrorEvent | types.JournalPageEvent | types.ResponseEvent>;
   /**
    * Read why an event happened: its causes, the root first and the event itself last. The chain
    * stops at a cause that is not in the journal, and is empty for an unknown id. A long one
    * comes from its end: while the page says `more`, ask again for the `caused_by` of its first
    * event.
    */
-  journalCausalChain(command: types.JournalCausalChainCommand): Awaitable<types.JournalErrorEvent | types.JournalPageEvent>;
+  journalCausalChain(command: types.JournalCausalChainCommand): Awaitable<types.JournalErrorEvent | types.JournalPageEvent | types.ResponseEvent>;
   /** Ask how far the journal reaches. */
-  journalHead(command: types.JournalHeadCommand): Awaitable<types.JournalErrorEvent | types.JournalStatusEvent>;
+  journalHead(command: types.JournalHeadCommand): Awaitable<types.JournalErrorEvent | types.JournalStatusEvent | types.ResponseEvent>;
   /**
    * Follow the journal. After `journal.subscribed` come the stored events past `after` or
    * `after_sequence`, then `journal.caught_up`, then each new event, with none missed or
    * repeated. With neither field only new events come. The command's `id` names the
    * subscription, and an attach does not end it. The replay is our decision.
    */
-  journalSubscribe(command: types.JournalSubscribeCommand): Awaitable<types.JournalErrorEvent | types.JournalSubscribedEvent>;
+  journalSubscribe(command: types.JournalSubscribeCommand): Awaitable<types.JournalErrorEvent | types.JournalSubscribedEvent | types.ResponseEvent>;
   /** End a subscription. Nothing of it follows the answer. It succeeds for an unknown one too. */
-  journalUnsubscribe(command: types.JournalUnsubscribeCommand): Awaitable<types.JournalUnsubscribedEvent>;
+  journalUnsubscribe(command: types.JournalUnsubscribeCommand): Awaitable<types.JournalUnsubscribedEvent | types.ResponseEvent>;
   /**
    * Offer to answer requests for permission. Each one that is pending comes as a
    * `permission_request` before the response, oldest first, and new ones follow. It needs no

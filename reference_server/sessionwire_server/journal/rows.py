@@ -66,7 +66,9 @@ def save_session(sql: Sql, row: SessionRow) -> None:
     if sql.execute(_UPDATE_ROW, (*rest, key)).rowcount:
         return
     if sql.execute("SELECT 1 FROM events WHERE thread_id = ? LIMIT 1", (key,)).fetchall():
-        raise Refusal(f"the journal already has a thread {shorten(row.id)}; choose another id for the session")
+        raise Refusal(
+            f"the journal already has a thread {shorten(row.id)}; choose another id for the session"
+        )
     sql.execute(_INSERT_ROW, (key, *rest))
 
 

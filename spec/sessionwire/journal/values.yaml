@@ -1,25 +1,26 @@
 capability: journal
 
+# A server without this capability answers with a failed `response`, and so may any to a malformed command.
 replies:
   appended:
     to: journal.append | journal.append_batch
-    by: journal.appended | journal.error
+    by: journal.appended | journal.error | response where !frame.success
     match: id
   page:
     to: journal.get | journal.query | journal.latest | journal.causal_chain
-    by: journal.page | journal.error
+    by: journal.page | journal.error | response where !frame.success
     match: id
   status:
     to: journal.head
-    by: journal.status | journal.error
+    by: journal.status | journal.error | response where !frame.success
     match: id
   subscribed:
     to: journal.subscribe
-    by: journal.subscribed | journal.error
+    by: journal.subscribed | journal.error | response where !frame.success
     match: id
   unsubscribed:
     to: journal.unsubscribe
-    by: journal.unsubscribed
+    by: journal.unsubscribed | response where !frame.success
     match: id
 
 parameters:
