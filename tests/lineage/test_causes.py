@@ -1,9 +1,12 @@
 """What the server writes fits the typed payloads, and each event names its true cause."""
 
+import asyncio
+from pathlib import Path
+
 from pydantic import TypeAdapter
 
-from sessionwire_protocol import JournalTypedEvent
-from sessionwire_server.agents import ScriptedAgent
+from sessionwire_protocol import JournalTypedEvent, ToolView
+from sessionwire_server.agents import ScriptedAgent, ToolCall, ToolResult
 from tests.agents.conftest import Stage
 from tests.lineage.serving import answer, ask, exported, import_lines, serve
 
@@ -111,6 +114,21 @@ def test_every_scripted_behaviour_a_cancel_and_a_recovery(tmp_path):
         events = exported(folder / "journal.db")
         assert check(events) == {"greet.py": ["/tools by way of steering"]}
         assert {event["type"] for event in events} == CAUSES.keys()
+
+
+def test_what_a_tool_says_it_changed_is_checked(tmp_path):
+    class Careless(ScriptedAgent):
+        async def step(self, step):
+            for changes in [{Path("a.py"): "create"}, {"b.py": "rename"}] if step.prompt else []:
+                view = ToolView(title=[])
+                result = ToolResult(view, changes=changes)
+                yield ToolCall(name="edit", view=view, run=lambda _, result=result: asyncio.sleep(0, result))
+
+    with serve(tmp_path, Careless()) as server:
+        client = server.attach()
+        client.turn("Go")
+        assert [result["isError"] for result in client.all("tool_result")] == [False, True]
+        assert check(exported(server.store)) == {"a.py": ["Go"]}
 
 
 def test_an_acp_turn(tmp_path):

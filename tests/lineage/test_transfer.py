@@ -27,7 +27,9 @@ def event(sequence, type="NOTE", payload=None, **fields):
 
 def calling(*ids):
     return {
-        "content": [{"type": "tool_call", "id": each, "name": "ls", "arguments": {"path": "."}} for each in ids]
+        "content": [
+            {"type": "tool_call", "id": each, "name": "ls", "arguments": {"path": "."}} for each in ids
+        ]
     }
 
 
@@ -161,6 +163,7 @@ def test_a_conversation_of_pizzas_becomes_a_session(tmp_path):
         calls = [call["callId"] for call in client.history[1]["toolCalls"]]
         assert [result["callId"] for result in client.all("tool_result")] == calls
         assert "- Count the jars" in answer(client, "/recall")["text"]
+        assert ask(client, "get", event_id="e2")["events"][0]["payload"][:2] == [1.5, None]
         chain = ask(client, "causal_chain", event_id=client.history[1]["messageId"])["events"]
         assert [each["event_id"] for each in chain[:2]] == ["e3", "e7"]
 

@@ -139,7 +139,7 @@ class ToolCall:
     run: Callable[[ToolContext], Awaitable[ToolResult]]
     """An exception from it becomes a failed result."""
     arguments: Mapping[str, Any] = field(default_factory=dict)
-    """JSON, kept in the journal and not sent to clients."""
+    """JSON, kept in the journal and not shown in `core`."""
     read_only: bool = False
     """Unless it is, clients are told that their file suggestions are stale."""
 
@@ -152,7 +152,7 @@ class Events(Protocol):
 
 
 class Memory(Protocol):
-    """A small JSON object of the agent's own for one session. It outlives the process; no client sees it."""
+    """A small JSON object of the agent's own for one session. Readers of the journal can see it."""
 
     async def read(self) -> Mapping[str, Any]: ...
 

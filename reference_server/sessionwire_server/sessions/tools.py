@@ -4,13 +4,14 @@ import asyncio
 import json
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from sessionwire_protocol import (
     ImageType,
+    JournalFileOperation,
     PickerInvalidateEvent,
     StreamEvent,
     ToolCallEvent,
@@ -42,6 +43,12 @@ def failure(view: ToolView, reason: str) -> ToolResult:
 def _checked(view: ToolView) -> ToolView:
     """A copy that is sure to be storable and sendable, whatever the agent put in it."""
     return view_of(clean_json(view.model_dump(by_alias=True)))
+
+
+def _checked_changes(changes: Mapping[str, JournalFileOperation]) -> dict[str, JournalFileOperation]:
+    if odd := set(changes.values()) - set(get_args(JournalFileOperation)):
+        raise ValueError(f"a change to a file is create, modify or delete, not {odd.pop()!r:.80}")
+    return {clean(str(path)): operation for path, operation in changes.items()}
 
 
 class ToolRun:
@@ -86,6 +93,7 @@ class ToolRun:
                 view=_checked(given.view),
                 output=clean(str(given.output)),
                 is_error=bool(given.is_error),
+                changes=_checked_changes(given.changes),
             )
         except Exception as error:
             result = failure(self._view, describe(error))
