@@ -1,10 +1,10 @@
-"""Take the manual's picture of the console, on the scripted agent: `python -m console.screenshot`."""
+"""Take the manual's pictures of the console, on the scripted agent: `python -m console.screenshot`."""
 
 import tempfile
 from pathlib import Path
 
 from tests.browser import chromium
-from tests.console.page import say, serving, shows, tab
+from tests.console.page import button, say, serving, shows, tab
 from tests.node import ROOT
 
 
@@ -17,6 +17,17 @@ def main() -> None:
             shows(page, "Waiting for permission")
             page.locator(".sessions .waiting").wait_for()
             page.screenshot(path=ROOT / "docs/console.png")
+        with tab(browser, server.http, width=1120, height=760) as page:
+            say(page, "Round each total **once**, after adding **the tax**")
+            for at, body in enumerate(("Up or down?", "Does that include shipping?")):
+                page.locator("[data-reviewed] strong").nth(at).select_text()
+                button(page, "Comment").click()
+                page.get_by_label("Your comment").fill(body)
+                page.keyboard.press("Enter" if at else "Control+Enter")
+                button(page, "Edit" if at else "Reply").wait_for()
+            page.locator(".transcript .scroller").evaluate("box => box.scrollTo(0, 0)")
+            page.mouse.move(0, 0)
+            page.screenshot(path=ROOT / "docs/comments.png")
 
 
 if __name__ == "__main__":

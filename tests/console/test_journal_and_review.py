@@ -24,7 +24,7 @@ PLACE = """([word, nth]) => {
     return [left + 1, right - 1, top + height / 2];
   }
 }"""
-MARKS = "name => [...(CSS.highlights.get(name) ?? [])]"
+MARKS = "id => [...(CSS.highlights.get(id) ?? [])].map(r => [`${r}`, r.startContainer.parentNode.tagName])"
 
 
 class Planner(ScriptedAgent):
@@ -65,9 +65,7 @@ def comment(page, text):
 
 def marks(page, name):
     """The text of each mark, and the tag of what holds its start."""
-    return page.evaluate(
-        f"name => ({MARKS})(name).map(r => [`${{r}}`, r.startContainer.parentNode.tagName])", name
-    )
+    return page.evaluate(MARKS, name)
 
 
 def test_why_leads_back_to_the_users_message(browser, server):
@@ -98,6 +96,7 @@ def test_comments_by_mouse_are_marked_edited_sent_and_answered_in_every_tab(brow
     with tab(browser, server.http, height=1100) as page:
         planned(page)
         drag(page, ["total", 1], ["total", 1])
+        assert 0 < button(page, "Comment").bounding_box()["y"] - page.evaluate(PLACE, ["total", 1])[2] < 30
         button(page, "Comment").click()
         comment(page, "Which one?")
         drag(page, ["Plan", 0], ["only", 0])

@@ -70,7 +70,7 @@ export function Reviewed({ messageId, text, tools }: { messageId: string; text: 
           <button
             type="button"
             class="button solid offer"
-            style={{ left: `clamp(0px, ${chosen.left - 52}px, 100% - 104px)`, top: chosen.top }}
+            style={{ left: `clamp(0px, ${chosen.left - 52}px, 100% - 104px)`, top: `${chosen.top}px` }}
             onMouseDown={(event) => event.preventDefault()}
             onClick={() => commentOnSelection(chosen)}
           >
