@@ -36,6 +36,14 @@ def _knows_no_other_command(link, frame):
         frame["type"] = "unknown"
 
 
+no_journal = add("no_journal")
+
+
+@no_journal.on(http=".well-known")
+def _offers_no_journal(exchange):
+    exchange.answer(200, json.loads(exchange.body) | {"capabilities": ["core", "rpc"]})
+
+
 @variant(command="attach watch_subagent", event="*")
 def gaps_in_seq(link, frame):
     if isinstance(frame.get("fromSeq"), int) and frame["fromSeq"] > 0:

@@ -50,9 +50,12 @@ class Behaviour:
             elif rule := was or now:
                 yield self._came_or_went(rule, added=was is None)
 
-    def _meaning(self, part: object) -> Hashable:
+    def _meaning(self, part: object, elsewhere: bool = False) -> Hashable:
         """What a part says, without its wording, its place or its layout."""
+        elsewhere |= isinstance(part, Via)
         match part:
+            case Pattern() if elsewhere:
+                return part.sender, part.kind, part.names, part.answers, self._meaning(part.where)
             case Pattern():
                 names = part.names & self._shared[part.sender] if part.kind == "message" else part.names
                 answers = part.answers & self._shared[other(part.sender)]
@@ -66,10 +69,12 @@ class Behaviour:
             case Mapping():
                 return tuple((key, self._meaning(value)) for key, value in part.items())
             case tuple() | list():
-                return tuple(map(self._meaning, part))
+                return tuple(self._meaning(each, elsewhere) for each in part)
         if is_dataclass(part):
             return type(part).__name__, *(
-                self._meaning(getattr(part, f.name)) for f in fields(part) if f.name not in _NOT_MEANING
+                self._meaning(getattr(part, f.name), elsewhere)
+                for f in fields(part)
+                if f.name not in _NOT_MEANING
             )
         return part
 
