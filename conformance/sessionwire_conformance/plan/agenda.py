@@ -1,11 +1,13 @@
 """The plans that every run plays: one for each thing that the spec says can happen."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any, TypeVar
 
+from sessionwire.spec.behaviour import Refusal
 from sessionwire.spec.model import Contract
 from sessionwire.spec.shapes import Field
 from sessionwire.spec.steps import Expect, unfold
@@ -30,16 +32,20 @@ from sessionwire_conformance.plan.steps import (
 from sessionwire_conformance.plan.values import UNKNOWN_FIELD, Values
 
 T = TypeVar("T")
+_ROUNDS = 50
+"""Every scenario has been played after this many."""
 
 
 def agenda(scope: Scope, focus: Focus, scenarios: list[Plan]) -> list[Plan]:
     """The kinds take turns, so that a run that is cut short has still tried some of each.
 
-    Scenarios and plain commands get a turn in every three, since most rules have nothing else.
+    Most rules have nothing but a scenario, so the more of those there are, the more turns they get.
     """
     commands = focus.commands
+    plays = [_followed_up(scope, focus, plan) for plan in _slowest_to_fail_first(scope, scenarios)]
+    turns = math.ceil(len(plays) / _ROUNDS)
     return in_turn(
-        (_followed_up(scope, focus, plan) for plan in _slowest_to_fail_first(scope, scenarios)),
+        *(plays[turn::turns] for turn in range(turns)),
         _states(scope, commands),
         in_turn(
             _streams(scope, commands),
@@ -85,7 +91,12 @@ def _followed_up(scope: Scope, focus: Focus, plan: Plan) -> Plan:
     works = all(
         rule.effects == {"spends"} and stands_alone(rule.definition) and not rule.restarts for rule in played
     )
-    closing = [step for step in scope.epilogue if step.rule in focus.scenarios]
+    capabilities = {rule.capability for rule in played}
+    closing = [
+        step
+        for step in scope.epilogue
+        if step.rule in focus.scenarios and rules[step.rule].capability in capabilities
+    ]
     return (*plan, *([Audit()] if focus.logs else []), *closing) if works else plan
 
 
@@ -160,6 +171,12 @@ def _malformed(scope: Scope) -> Iterator[Plan]:
     samples = [s for s in chain.from_iterable(zip_longest(damage.UNDECODABLE, damage.NOT_COMMANDS)) if s]
     if transport.kind != "websocket" and transport.framing == "newline":
         samples.remove("empty")  # A blank line is no frame at all.
+    refusals = (rule.definition for rule in scope.rules.values() if isinstance(rule.definition, Refusal))
+    limited = transport.max_frame_bytes and scope.commands
+    oversized: list[Plan] = [(Garbage(sample=damage.OVERSIZED),)] if limited else []
+    if any(each.when.kind == "malformed" and "oversized" in each.when.names for each in refusals):
+        yield from oversized  # It is slow, so it comes first only for a rule that nothing else exercises.
+        oversized = []
     tag = (transport.discriminator,)
     for state in dict.fromkeys([survey.states[0], survey.working_state]):
         harmless = [name for name in scope.commands if not survey.spec.commands[name].effect]
@@ -170,8 +187,7 @@ def _malformed(scope: Scope) -> Iterator[Plan]:
             if transport.kind == "websocket" and transport.encoding == "json":
                 yield (Send(command=command, state=state, damage="binary"),)
         yield from ((Garbage(sample=sample, state=state),) for sample in samples)
-    if transport.max_frame_bytes and scope.commands:
-        yield (Garbage(sample=damage.OVERSIZED),)
+    yield from oversized
 
 
 def _damaged(scope: Scope, commands: list[str]) -> Iterator[Plan]:

@@ -32,10 +32,12 @@ def only_own_sessions_listed(link, frame):
         frame["result"] = [each for each in frame["result"] if each["id"] in own]
 
 
-@fault("views.continued", event="message")
-def history_lost_when_rpc_continues(link, frame):
-    first = link.shared.setdefault("first", frame["seq"])
-    return [] if link.replaying and frame["seq"] == first else None
+@fault("views.continued", path="/rpc", command="request")
+def prompt_to_a_session_of_core_is_garbled(link, frame):
+    created = any(each.get("call", {}).get("method") == "create" for each in link.commands)
+    match frame:
+        case {"call": {"method": "prompt", "args": [_, [str(text)] as arguments]}} if not created:
+            arguments[0] = text.upper()
 
 
 @fault("views.one_thread", answer="journal.query")
