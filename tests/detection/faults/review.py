@@ -85,3 +85,10 @@ def diagnostic_is_part_of_the_answer(link, frame):
         link.notes["messages"] = frame["state"]["messages"]
     for diagnostic in frame.get("diagnostics", ()):
         diagnostic["text"] = link.notes["messages"][-1]["text"]
+
+
+@fault("restart.recovers", answer="agent.get")
+def submission_runs_for_ever_after_a_crash(link, frame):
+    if link.tap.restarted and frame.get("state", {}).get("phase", {}).get("kind") == "failed":
+        frame["state"]["phase"] = {"kind": "running"}
+        frame["state"]["submissions"][1]["status"] = "running"

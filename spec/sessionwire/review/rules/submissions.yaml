@@ -188,6 +188,36 @@ rules:
       - {do: refused_with, with: {code: not_pending}}
       - do: settle
 
+  review.restart.recovers:
+    text: >-
+      After a crash a thread has all that was acknowledged. The phase has failed, as has each submission that
+      was running or queued, no tool is open, and a retry works.
+    scenario:
+      - do: get_answer
+      - do: hold_turn
+      - do: submit
+        with: {say: "${params.prompt} ${tag}"}
+      - do: comment_on_answer
+        with: {name: first, say: Why?}
+      - assume: reply.type == 'review.state'
+      - assume: reply.state.submissions.map(s, s.status) == ['completed', 'running', 'queued']
+      - let: {comments_before: "${reply.state.comments}"}
+      - restart: abruptly
+      - send: agent.get
+        conn: b
+        with: {params: {id: "${opened.id}"}}
+      - assert: reply.type == 'review.state' && reply.state.phase.kind == 'failed'
+      - assert: reply.state.submissions.map(s, s.status) == ['completed', 'failed', 'failed']
+      - assert: answer in reply.state.messages && reply.state.comments == comments_before
+      - assert: "!reply.state.tools.exists(t, t.status in ['pending', 'in_progress'])"
+      - do: watch_thread
+        conn: b
+      - send: agent.prompt
+        conn: b
+        with: {params: {id: "${opened.id}", text: "", retry: "${submitted.id}"}}
+      - expect: agent.submission where frame.submissionId == submitted.id && frame.status == 'running'
+        conn: b
+
   review.diagnostics.apart:
     text: A diagnostic can be read with `agent.diagnostics`, and is in no message.
     scenario:

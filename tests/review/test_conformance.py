@@ -1,0 +1,29 @@
+"""The spec's rules hold for the reference server, and the manual's client works against it."""
+
+import asyncio
+
+from sessionwire_server.agents import ScriptedAgent
+from tests.detection.checking import failures, run_check
+from tests.manual import blocks
+from tests.review.reviewer import serving
+from tests.server.running import TIMEOUT
+
+QUICKLY = {"plans": 0, "jobs": 8, "params": {"reply_timeout": 30, "turn_timeout": 60}}
+
+
+def test_every_rule_of_review_is_exercised_and_holds(tmp_path):
+    report = run_check("reference", tmp_path, restarts=True, capabilities=["review"], **QUICKLY)
+    own = [rule for rule in report.rules if rule.id.startswith("review.") and rule.binds == "server"]
+    assert failures(report) == {}
+    assert {rule.id: rule.message for rule in own if rule.status != "passed"} == {}
+    assert len([rule for rule in own if rule.id.split(".")[1] not in ("shapes", "replies")]) >= 12
+
+
+def test_the_client_in_the_manual(tmp_path):
+    example = {}
+    exec(blocks("review.md", "python")[0], example)
+    with serving(tmp_path, ScriptedAgent()) as server:
+        thread = asyncio.run(asyncio.wait_for(example["review"](server.url), TIMEOUT))
+    remark, reply = thread.annotations
+    assert (thread.status, len(thread.revisions)) == ("resolved", 2)
+    assert (reply.reply_to, reply.author) == (remark.id, "embedded-agent")
