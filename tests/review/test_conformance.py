@@ -5,7 +5,7 @@ import asyncio
 from sessionwire_server.agents import ScriptedAgent
 from tests.detection.checking import failures, run_check
 from tests.manual import blocks
-from tests.review.reviewer import serving
+from tests.review.obedient import serving
 from tests.server.running import TIMEOUT
 
 QUICKLY = {"plans": 0, "jobs": 8, "params": {"reply_timeout": 30, "turn_timeout": 60}}

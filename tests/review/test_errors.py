@@ -8,7 +8,7 @@ import pytest
 
 from sessionwire_protocol import ReviewErrorCode
 from sessionwire_server.agents import Model, ScriptedAgent
-from tests.review.reviewer import ObedientAgent, Reviewer, annotation, comment, serving
+from tests.review.obedient import ObedientAgent, Reviewer, annotation, comment, serving
 
 PROVOCATIONS = defaultdict(list)
 AFTER_REOPENING = {

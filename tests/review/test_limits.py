@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.review.reviewer import ObedientAgent, Reviewer, annotation, comment, json_size, serving
+from tests.review.obedient import ObedientAgent, Reviewer, annotation, comment, json_size, serving
 
 MIB = 2**20
 AGENT = ObedientAgent()
