@@ -16,8 +16,9 @@ PLAN = "# Plan\n\nRound each total once, after tax."
 class ObedientAgent:
     """The first word of a prompt is the order, and the next two are a count and a text."""
 
-    def __init__(self, info=ScriptedAgent.info):
-        self.info = info
+    info = ScriptedAgent.info
+
+    def __init__(self):
         self.prompts = []
 
     async def step(self, step):

@@ -1,24 +1,23 @@
 """Every error code is provoked, and `Reviewer.refused` makes sure each time that nothing changed."""
 
 from collections import defaultdict
-from dataclasses import replace
 from typing import get_args
 
 import pytest
 
 from sessionwire_protocol import ReviewErrorCode
-from sessionwire_server.agents import Model, ScriptedAgent
 from tests.review.obedient import ObedientAgent, Reviewer, annotation, comment, serving
 
 PROVOCATIONS = defaultdict(list)
+
+
+class AnotherAgent(ObedientAgent):
+    pass
+
+
 AFTER_REOPENING = {
     "disabled": (ObedientAgent(), {"review_agent": False}),
-    "harness_mismatch": (
-        ObedientAgent(
-            replace(ScriptedAgent.info, version="other-1", models=[Model(id="other/x", label="X")])
-        ),
-        {},
-    ),
+    "harness_mismatch": (AnotherAgent(), {}),
 }
 
 

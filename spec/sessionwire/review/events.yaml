@@ -25,8 +25,8 @@ types:
       - `not_configurable`: the agent offers no such setting or value.
       - `message_incomplete`: the message is unknown, or is not complete.
       - `anchor_unresolved`: the quote is not in the text.
-      - `bad_reply`: `replyTo` is unknown, is on another message, or is the remark itself.
-      - `immutable`: the id is that of a remark that was sent, is the agent's, or is on something else.
+      - `bad_reply`: `replyTo` is unknown, is on another message, or leads back to the remark itself.
+      - `immutable`: the remark was sent, is the agent's or claims to be, or has the id of one on something else.
       - `comment_too_large`: the comment has more than 32,768 bytes as compact JSON.
       - `comment_limit`: it would be the 129th comment, or the 129th annotation.
       - `not_pending`: the phase shows no such request.
@@ -54,7 +54,8 @@ types:
       - not_pending
       - option_not_offered
 
-# `response` is core's failed one, which a command gets if it does not fit its shape or the server lacks it.
+# `response` is core's failed one. A command gets it if it does not fit its shape, if the server lacks it, or for
+# trouble that has nothing to do with review, such as a full disk.
 replies:
   review_thread:
     to: thread.create | thread.get | thread.revise | thread.annotate | thread.resolve

@@ -119,7 +119,7 @@ types:
       replyTo?:
         type: ReviewId
         description: >-
-          The comment that began the discussion. It may also be a submission that was typed and not made from
+          The comment that it answers. It may also be a submission that was typed and not made from
           a comment, when `messageId` is that submission too.
       author?: {type: ReviewId, description: "Absent for the reviewer, and `embedded-agent` for the thread's agent."}
 

@@ -67,7 +67,7 @@ types:
         description: The next `agent.prompt` submits a `comment` that has no `author`. A `note` is never submitted.
       anchor: ReviewAnchor
       body: {type: string, minLength: 1}
-      replyTo?: {type: ReviewId, description: The annotation that began the discussion.}
+      replyTo?: {type: ReviewId, description: The annotation that it answers.}
       author?: {type: ReviewId, description: "Absent for the reviewer, and `embedded-agent` for the thread's agent."}
       target?: {type: any, description: "The client's own, kept and shown to the agent."}
 
