@@ -1378,8 +1378,9 @@ decision.
 - `not_configurable`: the agent offers no such setting or value.
 - `message_incomplete`: the message is unknown, or is not complete.
 - `anchor_unresolved`: the quote is not in the text.
-- `bad_reply`: `replyTo` is unknown, is on another message, or is the remark itself.
-- `immutable`: the id is that of a remark that was sent, is the agent's, or is on something else.
+- `bad_reply`: `replyTo` is unknown, is on another message, or leads back to the remark itself.
+- `immutable`: the remark was sent, is the agent's or claims to be, or has the id of one on something
+else.
 - `comment_too_large`: the comment has more than 32,768 bytes as compact JSON.
 - `comment_limit`: it would be the 129th comment, or the 129th annotation.
 - `not_pending`: the phase shows no such request.
@@ -1561,8 +1562,8 @@ class ReviewComment(WireModel):
     """Whether the agent has been given it. What a client says here is ignored."""
     reply_to: Annotated[ReviewId | MISSING, Field(alias="replyTo")] = MISSING
     """
-    The comment that began the discussion. It may also be a submission that was typed and not made from
-    a comment, when `messageId` is that submission too.
+    The comment that it answers. It may also be a submission that was typed and not made from a comment,
+    when `messageId` is that submission too.
     """
     author: ReviewId | MISSING = MISSING
     """Absent for the reviewer, and `embedded-agent` for the thread's agent."""
@@ -1678,7 +1679,7 @@ class ReviewAnnotation(WireModel):
     anchor: ReviewAnchor
     body: Annotated[StrictStr, Where(min_length=1)]
     reply_to: Annotated[ReviewId | MISSING, Field(alias="replyTo")] = MISSING
-    """The annotation that began the discussion."""
+    """The annotation that it answers."""
     author: ReviewId | MISSING = MISSING
     """Absent for the reviewer, and `embedded-agent` for the thread's agent."""
     target: Any | MISSING = MISSING

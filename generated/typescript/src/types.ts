@@ -1208,9 +1208,10 @@ export interface ReviewAnswer {
  * - `not_configurable`: the agent offers no such setting or value.
  * - `message_incomplete`: the message is unknown, or is not complete.
  * - `anchor_unresolved`: the quote is not in the text.
- * - `bad_reply`: `replyTo` is unknown, is on another message, or is the remark itself.
- * - `immutable`: the id is that of a remark that was sent, is the agent's, or is on something
- * else.
+ * - `bad_reply`: `replyTo` is unknown, is on another message, or leads back to the remark
+ * itself.
+ * - `immutable`: the remark was sent, is the agent's or claims to be, or has the id of one on
+ * something else.
  * - `comment_too_large`: the comment has more than 32,768 bytes as compact JSON.
  * - `comment_limit`: it would be the 129th comment, or the 129th annotation.
  * - `not_pending`: the phase shows no such request.
@@ -1392,8 +1393,8 @@ export interface ReviewComment {
   /** Whether the agent has been given it. What a client says here is ignored. */
   sent: boolean;
   /**
-   * The comment that began the discussion. It may also be a submission that was typed and not
-   * made from a comment, when `messageId` is that submission too.
+   * The comment that it answers. It may also be a submission that was typed and not made from a
+   * comment, when `messageId` is that submission too.
    */
   replyTo?: ReviewId;
   /** Absent for the reviewer, and `embedded-agent` for the thread's agent. */
@@ -1537,7 +1538,7 @@ export interface ReviewAnnotation {
   anchor: ReviewAnchor;
   /** Must not be empty. */
   body: string;
-  /** The annotation that began the discussion. */
+  /** The annotation that it answers. */
   replyTo?: ReviewId;
   /** Absent for the reviewer, and `embedded-agent` for the thread's agent. */
   author?: ReviewId;
