@@ -23,9 +23,10 @@ def within(part: object, kind: type[T]) -> Iterator[T]:
     """Every value of one class in a part of the behaviour, however deep. A `Via` is another endpoint's."""
     pending = [part]
     while pending:
-        if isinstance(part := pending.pop(), kind):
+        holder: type = type(part := pending.pop())
+        if isinstance(part, kind):
             yield part
-        elif inside := _opener(type(part)):
+        elif inside := _opener(holder):
             pending += reversed(inside(part))
 
 
