@@ -16,7 +16,7 @@ from sessionwire_conformance.engine import Engine, Progress
 from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.options import Options, expand_environment, require_rules, resolve_params
 from sessionwire_conformance.plan.scope import Circumstances, Scope, scopes_of
-from sessionwire_conformance.plan.survey import Survey
+from sessionwire_conformance.plan.survey import surveys_of
 from sessionwire_conformance.python_rules import load_python_rules
 from sessionwire_conformance.results import Report, summarise
 from sessionwire_conformance.secrets import Redactor, secrets_in
@@ -50,7 +50,7 @@ async def _check(
             loop.add_signal_handler(number, task.cancel)
 
     # Whatever the user got wrong is reported before anything is started.
-    surveys, functions = [Survey(each) for each in spec.endpoints], load_python_rules(options.python_rules)
+    surveys, functions = surveys_of(spec), load_python_rules(options.python_rules)
     url, headers = _address(options, secrets)
     require_rules(spec, options.known_failures)
     asked = Circumstances(

@@ -14,10 +14,20 @@ from sessionwire.spec.traverse import alternatives
 
 Path = tuple[str, ...]
 
+_kept: list["Survey"] = []
+
 
 def every_rule(spec: Spec) -> dict[str, Rule]:
     """Those of every endpoint, by id."""
     return {rule.id: rule for endpoint in spec.endpoints for rule in endpoint.behaviour.rules.values()}
+
+
+def surveys_of(spec: Spec) -> list["Survey"]:
+    """One for each endpoint. The last spec's are kept, since a program may check many servers by it."""
+    surveys = _kept[:]
+    if not surveys or surveys[0].spec is not spec:
+        surveys = _kept[:] = [Survey(each) for each in spec.endpoints]
+    return surveys
 
 
 class Survey:

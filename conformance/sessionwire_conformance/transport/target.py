@@ -3,7 +3,7 @@
 import asyncio
 import ssl
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from urllib.parse import urlsplit
 
 import httpx
@@ -43,6 +43,12 @@ def tls_context(ca: str | None) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=ca)
     except OSError as error:
         raise CannotRun(f"cannot read certificates from {ca}: {error.strerror or error}") from None
+
+
+@cache
+def _usual_tls(trust_env: bool) -> ssl.SSLContext:
+    """Reading the certificates takes longer than a short check does."""
+    return httpx.create_ssl_context(trust_env=trust_env)
 
 
 class Target:
@@ -88,11 +94,12 @@ class Target:
     def http(self) -> httpx.AsyncClient:
         if self._owner is not self:
             return self._owner.http
+        trust_env = not is_loopback(self.http_base or self.url or "")
         return httpx.AsyncClient(
             headers=list(self._headers),
-            verify=self._tls or True,
+            verify=self._tls or _usual_tls(trust_env),
             timeout=None,
-            trust_env=not is_loopback(self.http_base or self.url or ""),
+            trust_env=trust_env,
             limits=httpx.Limits(max_keepalive_connections=0),
         )
 
