@@ -162,10 +162,12 @@ def test_a_query_without_a_limit_gets_a_whole_page(user):
     assert (page["events"], page["more"]) == (stored[:1000], True)
 
 
-def test_the_generated_client_hears_of_a_malformed_command(server):
+def test_the_generated_client_hears_of_a_refusal_by_core(server, monkeypatch):
+    monkeypatch.setattr("sessionwire_server.surfaces.core.decoding.MAX_DEPTH", 1)
+
     async def ask():
         async with Client(server.url) as client:
-            return await client.journal_append(event=wire.JournalInput(**note([[10**400]])))
+            return await client.journal_append(event=wire.JournalInput(**note()))
 
     assert asyncio.run(ask()).success is False
 

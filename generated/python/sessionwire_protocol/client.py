@@ -16,7 +16,7 @@ from ._client import BaseClient, Reconnect, backoff
 from ._codec import Codec
 from ._errors import ClientError, ConnectionLost, StatusError
 from ._http import BaseHttpClient, Content, File, Response, Route
-from ._plan import Command, Exchange, Log, Pattern, Plan, Test
+from ._plan import Command, Exchange, Log, Pattern, Plan
 from ._websocket import open_websocket
 
 __all__ = [
@@ -1065,42 +1065,27 @@ _CODEC = Codec(
             ),
             Exchange(
                 to=Pattern(names=["journal.append", "journal.append_batch"]),
-                by=Pattern(
-                    names=["journal.appended", "journal.error", "response"],
-                    where=[Test(path=["success"], operator="==", value=False)],
-                ),
+                by=Pattern(names=["journal.appended", "journal.error", "response"]),
                 match="id",
             ),
             Exchange(
                 to=Pattern(names=["journal.causal_chain", "journal.get", "journal.latest", "journal.query"]),
-                by=Pattern(
-                    names=["journal.error", "journal.page", "response"],
-                    where=[Test(path=["success"], operator="==", value=False)],
-                ),
+                by=Pattern(names=["journal.error", "journal.page", "response"]),
                 match="id",
             ),
             Exchange(
                 to=Pattern(names=["journal.head"]),
-                by=Pattern(
-                    names=["journal.error", "journal.status", "response"],
-                    where=[Test(path=["success"], operator="==", value=False)],
-                ),
+                by=Pattern(names=["journal.error", "journal.status", "response"]),
                 match="id",
             ),
             Exchange(
                 to=Pattern(names=["journal.subscribe"]),
-                by=Pattern(
-                    names=["journal.error", "journal.subscribed", "response"],
-                    where=[Test(path=["success"], operator="==", value=False)],
-                ),
+                by=Pattern(names=["journal.error", "journal.subscribed", "response"]),
                 match="id",
             ),
             Exchange(
                 to=Pattern(names=["journal.unsubscribe"]),
-                by=Pattern(
-                    names=["journal.unsubscribed", "response"],
-                    where=[Test(path=["success"], operator="==", value=False)],
-                ),
+                by=Pattern(names=["journal.unsubscribed", "response"]),
                 match="id",
             ),
             Exchange(

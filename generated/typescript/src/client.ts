@@ -851,10 +851,7 @@ const codec: Codec = {
       },
       {
         to: { names: ["journal.append", "journal.append_batch"] },
-        by: {
-          names: ["journal.appended", "journal.error", "response"],
-          where: [{ path: ["success"], operator: "==", value: false }],
-        },
+        by: { names: ["journal.appended", "journal.error", "response"] },
         match: "id",
       },
       {
@@ -866,34 +863,22 @@ const codec: Codec = {
             "journal.query",
           ],
         },
-        by: {
-          names: ["journal.error", "journal.page", "response"],
-          where: [{ path: ["success"], operator: "==", value: false }],
-        },
+        by: { names: ["journal.error", "journal.page", "response"] },
         match: "id",
       },
       {
         to: { names: ["journal.head"] },
-        by: {
-          names: ["journal.error", "journal.status", "response"],
-          where: [{ path: ["success"], operator: "==", value: false }],
-        },
+        by: { names: ["journal.error", "journal.status", "response"] },
         match: "id",
       },
       {
         to: { names: ["journal.subscribe"] },
-        by: {
-          names: ["journal.error", "journal.subscribed", "response"],
-          where: [{ path: ["success"], operator: "==", value: false }],
-        },
+        by: { names: ["journal.error", "journal.subscribed", "response"] },
         match: "id",
       },
       {
         to: { names: ["journal.unsubscribe"] },
-        by: {
-          names: ["journal.unsubscribed", "response"],
-          where: [{ path: ["success"], operator: "==", value: false }],
-        },
+        by: { names: ["journal.unsubscribed", "response"] },
         match: "id",
       },
       {

@@ -4,23 +4,23 @@ capability: journal
 replies:
   appended:
     to: journal.append | journal.append_batch
-    by: journal.appended | journal.error | response where !frame.success
+    by: journal.appended | journal.error | response
     match: id
   page:
     to: journal.get | journal.query | journal.latest | journal.causal_chain
-    by: journal.page | journal.error | response where !frame.success
+    by: journal.page | journal.error | response
     match: id
   status:
     to: journal.head
-    by: journal.status | journal.error | response where !frame.success
+    by: journal.status | journal.error | response
     match: id
   subscribed:
     to: journal.subscribe
-    by: journal.subscribed | journal.error | response where !frame.success
+    by: journal.subscribed | journal.error | response
     match: id
   unsubscribed:
     to: journal.unsubscribe
-    by: journal.unsubscribed | response where !frame.success
+    by: journal.unsubscribed | response
     match: id
 
 parameters:
