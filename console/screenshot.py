@@ -7,6 +7,11 @@ from tests.browser import chromium
 from tests.console.page import button, say, serving, shows, tab
 from tests.node import ROOT
 
+_SELECT = """({ firstChild: text }, quote) => {
+  const at = text.data.indexOf(quote);
+  getSelection().setBaseAndExtent(text, at, text, at + quote.length);
+}"""
+
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as server, chromium() as browser:
@@ -18,9 +23,9 @@ def main() -> None:
             page.locator(".sessions .waiting").wait_for()
             page.screenshot(path=ROOT / "docs/console.png")
         with tab(browser, server.http, width=1120, height=760) as page:
-            say(page, "Round each total **once**, after adding **the tax**")
-            for at, body in enumerate(("Up or down?", "Does that include shipping?")):
-                page.locator("[data-reviewed] strong").nth(at).select_text()
+            say(page, "Round each total once, after adding the tax")
+            for at, (quote, body) in enumerate((("once", "Up or down?"), ("the tax", "And shipping?"))):
+                page.locator("[data-reviewed] p").first.evaluate(_SELECT, quote)
                 button(page, "Comment").click()
                 page.get_by_label("Your comment").fill(body)
                 page.keyboard.press("Enter" if at else "Control+Enter")

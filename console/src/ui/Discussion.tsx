@@ -9,7 +9,7 @@ import { connection } from "../wire/connection";
 import { Icon } from "./Icon";
 
 const AGENT = "embedded-agent";
-const STATUSES: Record<ReviewSubmissionStatus, string> = { queued: "Queued", running: "Being answered", completed: "Sent", failed: "Not answered" };
+const STATUSES: Record<ReviewSubmissionStatus, string> = { queued: "Queued", running: "Being answered", completed: "Answered below", failed: "Not answered" };
 
 /** Each list starts with the comment that began it. A reply to a reply belongs to the same list. */
 export function discussionsOf(stored: ReviewComment[], drafts: ReviewComment[]): ReviewComment[][] {

@@ -3,6 +3,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ReviewComment } from "sessionwire-protocol";
+import { touchOnly } from "../state/layout";
 import { review, writing } from "../state/review";
 import { Markdown } from "../text/Markdown";
 import { Passages } from "../text/passages";
@@ -66,7 +67,7 @@ export function Reviewed({ messageId, text, tools }: { messageId: string; text: 
           <IconButton icon="comment" label="Select text to comment on" onClick={() => commentOnSelection() || (caretIn.value = messageId)} />
           {tools}
         </div>
-        {chosen && (
+        {chosen && (touchOnly || !hasCaret) && (
           <button
             type="button"
             class="button solid offer"
