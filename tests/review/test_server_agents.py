@@ -47,15 +47,16 @@ def test_a_kill_fails_what_was_running_or_queued_and_runs_nothing_again(tmp_path
 def test_an_acp_agent_is_given_the_artifact_and_can_reply(tmp_path):
     stage = Stage(tmp_path)
     with stage.serve() as server:
-        reviewer = Reviewer(server, artifact={"content": "pass # once"})
-        script = r"!say('So.\n\n```rep'); say('ly\nAfter tax.\n```') #"
-        reviewer.do("thread.annotate", **reviewer.annotation("a", "once", script))
+        reviewer = Reviewer(server, artifact={"content": "Round ''' once"})
+        # The quote that follows it ends the last string.
+        script = r"!say('So.\n\n```rep'); say('ly\nAfter tax.\n```'); '''"
+        reviewer.do("thread.annotate", **reviewer.annotation("a", "'''", script))
         assert statuses(reviewer.turn()) == ["completed"]
         reply = reviewer.do("thread.get")["thread"]["annotations"][1]
         assert (reply["body"], reply["replyTo"], reply["author"]) == ("After tax.", "a", "embedded-agent")
-        said, context = (block["text"] for block in stage.last_prompt)
-        assert said == f"{script}\n\n> once"
-        assert "pass # once" in context
+        context, said = (block["text"] for block in stage.last_prompt)
+        assert said == f"{script}\n\n> '''"
+        assert "Round ''' once" in context
         assert "`reply`" in context
 
 

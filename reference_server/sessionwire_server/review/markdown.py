@@ -9,10 +9,10 @@ if TYPE_CHECKING:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser(*disabled: str) -> "MarkdownIt":
     from markdown_it import MarkdownIt  # a server that holds no review never pays for the import
 
-    return MarkdownIt("js-default")
+    return MarkdownIt("js-default").disable(disabled)
 
 
 def rendered(text: str) -> str:
@@ -33,7 +33,7 @@ def replies(answer: str) -> Iterator[tuple[str | None, str]]:
     """
     if "reply" not in answer:
         return
-    for block in _parser().parse(answer):
+    for block in _parser("inline").parse(answer):
         word, _, comment_id = block.info.strip().partition(" ")
         if block.type == "fence" and block.level == 0 and word == "reply" and block.content.strip():
             yield comment_id.strip() or None, block.content.strip()

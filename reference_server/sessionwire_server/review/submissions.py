@@ -16,7 +16,7 @@ from sessionwire_server.review.view import View
 from sessionwire_server.text import shorten, trim
 
 _HOW_TO_REPLY = (
-    "The message above is one comment in a review. Answer it by itself. To put a short reply beside the "
+    "The user's message is one comment in a review. Answer it by itself. To put a short reply beside the "
     "comment, include it in your answer as a fenced code block whose info string is `reply`. For an earlier "
     "comment, the info string is `reply`, a space, and that comment's id."
 )

@@ -149,6 +149,12 @@ class Transcript:
         self._cancel_tools()
         if event.actor_id == RUNTIME:
             turn.outcome, turn.error = "interrupted", INTERRUPTED
+            for tool in self.tools.values():  # recovery gives each open call this result
+                if tool.turn_id == turn.submission_id and (tool.status, tool.output) == (
+                    "failed",
+                    "interrupted",
+                ):
+                    tool.status = "cancelled"
         elif event.payload.get("reason") == "stop" and not turn.error:
             turn.outcome = "completed"
             self._complete.update(turn.answers)

@@ -36,9 +36,12 @@ def content(
 
 
 def _blocks(prompt: Prompt, accepts: schema.PromptCapabilities) -> Iterator[Block]:
+    is_command = prompt.text.startswith("/")
+    if prompt.context and not is_command:
+        yield _text(f"{prompt.context}\n\n")
     if prompt.text:
         yield _text(prompt.text)
-    if prompt.context:
+    if prompt.context and is_command:
         yield _text(f"\n\n{prompt.context}")
     for file in prompt.attachments:
         yield _attachment(file, accepts)
