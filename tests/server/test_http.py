@@ -20,10 +20,10 @@ def test_health_and_discovery(scripted):
         assert httpx.get(scripted.http + path).json() == {"ok": True, "protocolVersion": 1}
     assert httpx.get(f"{scripted.http}/.well-known/sessionwire").json() == {
         "format": 1,
-        "capabilities": ["core", "permissions", "journal"],
-        "endpoints": {"core": "/", "permissions": "/", "journal": "/"},
+        "capabilities": ["core", "permissions", "journal", "review", "rpc"],
+        "endpoints": {"core": "/", "permissions": "/", "journal": "/", "review": "/", "rpc": "/rpc"},
         "freeTurns": True,
-        "parameters": ScriptedAgent.info.parameters,
+        "parameters": {**ScriptedAgent.info.parameters, "hello_timeout": 5},
     }
 
 
