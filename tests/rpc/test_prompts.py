@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from sessionwire_server.agents import ToolCall
+from sessionwire_server.errors import StoreError
 from tests.server.agents import FunctionAgent, view
 from tests.server.running import wait_until
 
@@ -112,3 +113,37 @@ def test_an_id_in_flight_is_refused_and_the_first_request_goes_on(gated):
         assert client.refused("create", {"cwd": "."}, id=running) == "invalid_request"
     gated.agent.gate.set()
     assert client.receive()["result"]["ok"]
+
+
+def test_a_fork_is_listed_with_its_parent_and_a_subagent_is_not_listed(serve):
+    rpc = serve()
+    client, person = rpc.connect(), rpc.server.connect()
+    session = client.hold_new()
+    client.do("prompt", session, ["/subagent"])
+    person.send("journal.fork", session_id=session)
+    fork = person.until("journal.forked")["session_id"]
+    assert {each["id"]: each.get("parentSessionId") for each in client.do("list")} == {
+        session: None,
+        fork: session,
+    }
+    client.do("attach", fork)
+    assert client.do("prompt", fork, ["hi"])["value"]["kind"] == "completed"
+
+
+def test_a_run_that_the_store_breaks_off_has_failed(gated, monkeypatch):
+    client = gated.connect()
+    client.start("prompt", client.hold_new(), ["hold"])
+    wait_until(lambda: gated.agent.steps)
+
+    async def full(*_, **__):
+        raise StoreError("the disk is full")
+
+    monkeypatch.setattr(gated.sessions.journal, "append", full)
+    gated.agent.gate.set()
+    value = client.receive()["result"]["value"]
+    assert (value["kind"], value["error"]["code"], value["leafId"]) == (
+        "failed",
+        "interrupted",
+        value["runId"],
+    )
+    assert client.refused("create", {"id": "more", "cwd": "."}) == "internal_error"

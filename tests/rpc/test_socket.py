@@ -9,6 +9,7 @@ import cbor2
 import pytest
 from websockets.exceptions import InvalidStatus
 
+from sessionwire_server.journal.backup import back_up
 from sessionwire_server.surfaces.rpc.connection import MAX_IN_FLIGHT
 from tests.rpc.client import HELLO, UnixClient, framed
 from tests.rpc.serving import serving
@@ -68,6 +69,8 @@ def test_after_a_kill_the_id_is_the_same_and_nothing_is_held_and_a_stop_drains(s
         server.clients.append(before := UnixClient(path).hello())
         session = before.hold_new()
     assert path.is_socket()
+    back_up(short / "journal.db", short / "backup")
+    assert not list((short / "backup").rglob("*.sock"))
     with start_server(short, "--drain", 60) as server:
         server.clients.append(client := UnixClient(path).hello())
         assert client.server_id == before.server_id
