@@ -180,7 +180,8 @@ def run_pytest(folder, code, url):
 
 def test_the_pytest_helper_gives_a_test_for_each_rule(tmp_path, server):
     outcomes = run_pytest(tmp_path, blocks("daily-use.md", "python")[0], server.url)
-    assert list(outcomes) == [f"test_protocol[{rule}]" for rule in load("sessionwire").behaviour.rules]
+    rules = [rule for endpoint in load("sessionwire").endpoints for rule in endpoint.behaviour.rules]
+    assert list(outcomes) == [f"test_protocol[{rule}]" for rule in rules]
     assert outcomes["test_protocol[core.cancel.idle]"] == "passed"
     assert outcomes["test_protocol[core.reload.phases]"] == "skipped"
     assert set(outcomes.values()) == {"passed", "skipped"}
