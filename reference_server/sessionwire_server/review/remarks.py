@@ -1,6 +1,7 @@
 """Comments on messages and annotations on the artifact: who may change one, and its discussion."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -39,7 +40,8 @@ def uncomment(record: Record, comment_id: str) -> None:
         raise ReviewRefusal("not_found", f"unknown comment: {shorten(comment_id)}")
     if found.sent:
         raise ReviewRefusal("immutable", "a comment that was sent cannot be removed")
-    record.work.comments = [each for each in comments if comment_id not in _ancestry(each, comments)]
+    gone = _with_replies(comment_id, comments)
+    record.work.comments = [each for each in comments if each.id not in gone]
 
 
 async def annotate(record: Record, given: wire.ReviewAnnotation, content: str) -> None:
@@ -74,8 +76,8 @@ def comment_discussion(record: Record, said: wire.ReviewComment) -> list[wire.Re
 def discussion(remark: R, remarks: Sequence[R]) -> list[R]:
     """The remark that began it, and then all that follow from that one."""
     root = _ancestry(remark, remarks)[-1]
-    found = [each for each in remarks if _ancestry(each, remarks)[-1] == root]
-    return sorted(found, key=lambda each: each.id != root)
+    ids = _with_replies(root, remarks)
+    return sorted((each for each in remarks if each.id in ids), key=lambda each: each.id != root)
 
 
 def was_submitted(record: Record, remark_id: str) -> bool:
@@ -140,6 +142,17 @@ def _ancestry(remark: R, remarks: Sequence[R]) -> list[str]:
         ids.append(parent)
         parent = parents.get(parent, MISSING)
     return ids
+
+
+def _with_replies(remark_id: str, remarks: Sequence[R]) -> set[str]:
+    """This id, and those of the replies to it at any depth."""
+    replies: defaultdict[object, list[str]] = defaultdict(list)
+    for each in remarks:
+        replies[each.reply_to].append(each.id)
+    found = [remark_id]
+    for each_id in found:  # which grows meanwhile
+        found += replies[each_id]
+    return set(found)
 
 
 def _with_typed(record: Record) -> list[wire.ReviewComment]:
