@@ -91,7 +91,7 @@ def _address(part: Spec, given: Target, found: Discovered) -> str:
             raise Unreachable(f"`{name}` is on a unix socket, and the server is not on this machine")
         return address
     if given.kind != "websocket" or part.transport.kind != "websocket":
-        raise Unreachable(f"nothing says where `{name}` is; give its own URL, with `--capability {name}`")
+        raise Unreachable(f"neither the URL nor a discovery document leads to `{name}`")
     if address and not (address.startswith("/") and address.isascii() and address.isprintable()):
         raise Unreachable(f"the address that the server gives for `{name}` is no path on the same host")
     path = address or urlsplit(found.http_base or "").path + part.transport.path
