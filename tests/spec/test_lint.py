@@ -136,3 +136,27 @@ def test_exit_status(tmp_path, body, flags, status, says):
     done = sessionwire("lint", "spec.yaml", *flags, cwd=tmp_path)
     assert done.returncode == status
     assert says in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("condition", "warns"),
+    [
+        ("frame.last", True),
+        ("frame.id != '' && !frame.last", True),
+        ("frame.type == 'page'", True),
+        ("frame.type == 'failure' || frame.last", False),
+        ("!has(frame.last) || frame.last", False),
+        ("frame.id != ''", False),
+    ],
+)
+def test_a_condition_that_one_of_its_names_cannot_meet(tmp_path, condition, warns):
+    body = f"""
+    commands: {{ask: {{fields: {{id: string}}}}}}
+    events:
+      page: {{fields: {{id: string, last: boolean}}}}
+      failure: {{fields: {{id: string}}}}
+    replies:
+      end: {{to: ask, by: "failure | page where {condition}", match: id}}
+    """
+    found = [(problem.code, "no `failure`" in problem.message) for problem in lint(spec_of(tmp_path, body))]
+    assert found == [("unmatched-name", True)] * warns

@@ -97,6 +97,24 @@ def truth(spec: Spec, node: cel.Expr | None, known: Known) -> bool | None:
     return None
 
 
+def cannot_hold(spec: Spec, node: cel.Expr | None, known: Known) -> bool:
+    """Whether a condition is false for every valid value, or depends on a field that none declares."""
+    match node:
+        case cel.Operation(operator="&&" | "||", operands=operands):
+            hopeless = (cannot_hold(spec, operand, known) for operand in operands)
+            return any(hopeless) if node.operator == "&&" else all(hopeless)
+    return truth(spec, node, known) is False or _has_no_value(spec, node, known)
+
+
+def _has_no_value(spec: Spec, node: cel.Expr | None, known: Known) -> bool:
+    match node:
+        case cel.Select():
+            return any(unknown_fields(spec, node, known))
+        case cel.Operation() if node.operator not in ("&&", "||", "?:"):
+            return any(_has_no_value(spec, operand, known) for operand in node.operands)
+    return False
+
+
 def _may_be(spec: Spec, shapes: list[Shape], value: Any) -> bool:
     for option in _options(spec, shapes):
         listed = [option.keywords["const"]] if "const" in option.keywords else option.keywords.get("enum")

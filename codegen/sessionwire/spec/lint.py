@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from sessionwire.spec.behaviour import Flow, Invariant, Log, Parameter, Refusal, Reply, Rule, Scenario, State
-from sessionwire.spec.cel_shapes import tree_of, truth
+from sessionwire.spec.cel_shapes import cannot_hold, tree_of, truth
 from sessionwire.spec.expressions import Expr
 from sessionwire.spec.model import JSONRPC_RESPONSE, Spec
 from sessionwire.spec.patterns import Pattern
@@ -19,15 +19,23 @@ CODES = (
     "unused-name",
     "unreachable-state",
     "no-reply",
+    "unmatched-name",
     "rule-never-fires",
     "rule-never-fails",
 )
-WARNINGS = frozenset({"no-reply"})
+WARNINGS = frozenset({"no-reply", "unmatched-name"})
 """Often meant, so they fail a run only with `--strict`."""
 
 
 def lint(spec: Spec) -> list[Problem]:
-    checks = (_unused_types, _unused_names, _unreachable_states, _unanswered_commands, _idle_rules)
+    checks = (
+        _unused_types,
+        _unused_names,
+        _unreachable_states,
+        _unanswered_commands,
+        _unmatched_names,
+        _idle_rules,
+    )
     return sorted({problem for one in spec.endpoints for check in checks for problem in check(one)})
 
 
@@ -95,6 +103,19 @@ def _unanswered_commands(spec: Spec) -> Iterator[Problem]:
     for name in spec.commands.keys() - answered - {JSONRPC_RESPONSE}:
         message = f"nothing under `replies` or `logs`, and no flow, says what `{name}` leads to"
         yield Problem(spec.commands[name].at, "no-reply", message)
+
+
+def _unmatched_names(spec: Spec) -> Iterator[Problem]:
+    """`a | b where c` is easily read as if the condition were on `b` alone."""
+    for pattern in within(spec.behaviour, Pattern):
+        if pattern.kind != "message" or not pattern.where or "any" in pattern.source.split()[:2]:
+            continue
+        tree = tree_of(pattern.where.source)
+        alone = {name: known_on(spec, [replace(pattern, names=frozenset({name}))]) for name in pattern.names}
+        unmatched = [name for name, known in alone.items() if cannot_hold(spec, tree, known)]
+        for name in unmatched if len(unmatched) < len(alone) else ():
+            message = f"`where` applies to every name before it, and no `{name}` can meet `{pattern.where}`"
+            yield Problem(pattern.where.at, "unmatched-name", message)
 
 
 def _why_never(spec: Spec, pattern: Pattern) -> str | None:
