@@ -129,10 +129,13 @@ class Reviewer:
 
     def run(self, text):
         """Submit the text, and return the state once everything has run."""
-        self.do("agent.prompt", text=text)
-        return self.state_when(
-            lambda state: all(each["status"] in ("completed", "failed") for each in state["submissions"])
-        )
+        last = self.do("agent.prompt", text=text)["state"]["submissions"][-1]["id"]
+        while not any(
+            move["status"] in ("completed", "failed")
+            for move in self.client.all("agent.submission", submissionId=last)
+        ):
+            self.client.until("agent.submission", submissionId=last)
+        return self.state
 
     def answer(self):
         return self.run("hello")["messages"][-1]

@@ -83,10 +83,13 @@ def retrying_what_has_not_failed(reviewer):
 
 
 @provokes("message_limit")
-def more_at_once_than_could_be_answered(reviewer):
-    for n in range(64):
-        reviewer.do("thread.annotate", annotation=annotation(f"n{n}"))
+def more_than_could_be_answered(reviewer):
+    """A submission takes two places, whether it has been answered or still waits."""
+    reviewer.answer()
+    for n in range(63):
+        reviewer.do("thread.annotate", annotation=annotation(f"n{n}", "ask"))
     yield "agent.prompt", {"text": "the 65th"}
+    assert len(reviewer.do("agent.prompt", text="")["state"]["submissions"]) == 64
 
 
 @provokes("input_too_large")

@@ -1,4 +1,4 @@
-"""Each limit from both sides. Those on the number of remarks and revisions are in `test_errors.py`."""
+"""Each limit from both sides. Those on the number of messages, remarks and revisions are in `test_errors.py`."""
 
 import pytest
 
@@ -46,14 +46,6 @@ def test_an_input_of_320000_bytes_is_submitted_whole(reviewer):
     reviewer.do("thread.annotate", annotation=annotation("n", "é" * 160_000))
     [submission] = reviewer.run("")["submissions"]
     assert (submission["prompt"], submission["status"]) == ("é" * 160_000, "completed")
-
-
-def test_a_thread_has_room_for_64_turns_of_one_answer(reviewer):
-    for n in range(63):
-        reviewer.do("thread.annotate", annotation=annotation(f"n{n}"))
-    state = reviewer.run("the 64th")
-    assert len(state["messages"]) == 128
-    assert reviewer.refused("agent.prompt", text="the 65th") == "message_limit"
 
 
 def test_an_answer_is_cut_between_characters(reviewer):

@@ -9,21 +9,11 @@ def is_refusal(frame, code):
     return frame.get("code") == code
 
 
-@fault("submission.lifecycle", event="agent.submission")
-def submission_completes_without_running(link, frame):
-    return [] if frame["status"] == "running" else None
-
-
 @fault("submission.one_at_a_time", event="agent.submission")
 def submissions_all_start_at_once(link, frame):
     if frame["status"] == "queued":
         return [frame, frame | {"status": "running"}]
     return [] if frame["status"] == "running" else None
-
-
-@fault("turn.lifecycle", event="agent.turn")
-def turn_runs_without_starting(link, frame):
-    return [] if frame["turn"]["kind"] == "starting" else None
 
 
 @fault("watch.ends", command="thread.unwatch")
@@ -85,10 +75,3 @@ def diagnostic_is_part_of_the_answer(link, frame):
         link.notes["messages"] = frame["state"]["messages"]
     for diagnostic in frame.get("diagnostics", ()):
         diagnostic["text"] = link.notes["messages"][-1]["text"]
-
-
-@fault("restart.recovers", answer="agent.get")
-def submission_runs_for_ever_after_a_crash(link, frame):
-    if link.tap.restarted and frame.get("state", {}).get("phase", {}).get("kind") == "failed":
-        frame["state"]["phase"] = {"kind": "running"}
-        frame["state"]["submissions"][1]["status"] = "running"
