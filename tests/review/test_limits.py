@@ -1,4 +1,4 @@
-"""Each limit from both sides. Those on the number of messages, remarks and revisions are in `test_errors.py`."""
+"""Each limit from both sides. The counts of messages, remarks and revisions are in `test_errors.py`."""
 
 import pytest
 
