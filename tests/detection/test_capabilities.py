@@ -25,10 +25,12 @@ def test_a_server_with_core_alone_is_not_asked_for_more(tmp_path):
 
 
 def test_a_rule_across_capabilities_is_skipped_without_one_of_them(tmp_path):
-    report = run_check("no_journal", tmp_path, rules=["rpc.views.listed", "rpc.views.one_thread"], **QUICKLY)
+    wanted = ["rpc.views.listed", "rpc.views.one_thread", "review.permission.answered_once"]
+    report = run_check("no_journal", tmp_path, rules=wanted, **QUICKLY)
     found = {rule.id: (rule.status, rule.message) for rule in report.rules}
     assert found["rpc.views.listed"] == ("passed", None)
     assert found["rpc.views.one_thread"] == ("skipped", "needs `journal`, which the server does not offer")
+    assert found[wanted[2]] == ("skipped", "needs `permissions`, which the server does not offer")
 
 
 def test_a_rule_is_not_kept_waiting_by_plans_for_others(tmp_path):

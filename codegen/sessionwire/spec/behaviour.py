@@ -209,7 +209,7 @@ class Rule:
     parameters: frozenset[str] = frozenset()
     """Parameters without which it cannot be."""
     capabilities: frozenset[str] = frozenset()
-    """Those of another endpoint, without which it cannot be."""
+    """Other capabilities, optional or on another endpoint, without which it cannot be."""
     restarts: bool = False
     """Whether exercising it means restarting the implementation."""
     at: Location = field(default=Location(), compare=False)

@@ -41,7 +41,7 @@ no_journal = add("no_journal")
 
 @no_journal.on(http=".well-known")
 def _offers_no_journal(exchange):
-    exchange.answer(200, json.loads(exchange.body) | {"capabilities": ["core", "rpc"]})
+    exchange.answer(200, json.loads(exchange.body) | {"capabilities": ["core", "rpc", "review"]})
 
 
 @variant(command="attach watch_subagent", event="*")

@@ -118,7 +118,13 @@ def _with_scenario(context: Context, rule: Rule, keys: dict[str, Node], routines
         *((spec, spec.commands[step.command]) for spec, step in placed if isinstance(step, Send)),
         *((spec, spec.contracts[step.contract]) for spec, step in placed if isinstance(step, Call)),
     ]
-    elsewhere = {item.capability for spec, item in used if item.capability and spec is not context.spec}
+    others = {
+        item.capability
+        for spec, item in used
+        if item.capability
+        and item.capability != rule.capability
+        and (spec is not context.spec or not spec.capabilities[item.capability].required)
+    }
     restarts = any(isinstance(step, Restart) for step in steps)
     if restarts and scenario.after_every_plan:
         raise keys["after_every_plan"].error("misplaced-key", "a scenario that restarts is played by itself")
@@ -127,6 +133,6 @@ def _with_scenario(context: Context, rule: Rule, keys: dict[str, Node], routines
         definition=scenario,
         effects=rule.effects | {item.effect for _, item in used if item.effect},
         parameters=standing["parameters"],
-        capabilities=frozenset(elsewhere.union(step.capability for step in steps if isinstance(step, Via))),
+        capabilities=frozenset(others.union(step.capability for step in steps if isinstance(step, Via))),
         restarts=restarts,
     )
