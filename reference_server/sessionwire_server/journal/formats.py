@@ -94,7 +94,49 @@ CREATE TABLE review_moves (
 );
 """
 
-STEPS = [_JOURNAL, _EVENT_INDEXES, _ACTOR_INDEX, _RPC, _EVENT_EXTRAS, _REVIEW]
+_PLATFORM_FEED = """
+CREATE TABLE platform_feed (
+    sequence BIGINT PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    event TEXT NOT NULL,
+    repository TEXT,
+    owner TEXT,
+    audience TEXT
+);
+CREATE TABLE platform_hooks (
+    id BIGINT PRIMARY KEY,
+    place TEXT NOT NULL,
+    url TEXT NOT NULL,
+    content_type TEXT NOT NULL,
+    secret TEXT NOT NULL,
+    events TEXT NOT NULL,
+    active BIGINT NOT NULL,
+    failures BIGINT NOT NULL DEFAULT 0,
+    disabled_reason TEXT,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL
+);
+CREATE INDEX platform_hooks_by_place ON platform_hooks (place, id);
+CREATE TABLE platform_deliveries (
+    id BIGINT PRIMARY KEY,
+    hook_id BIGINT NOT NULL,
+    guid TEXT NOT NULL,
+    sequence BIGINT NOT NULL,
+    content_type TEXT NOT NULL,
+    redelivery BIGINT NOT NULL,
+    status TEXT NOT NULL DEFAULT 'pending',
+    attempts BIGINT NOT NULL DEFAULT 0,
+    due_at BIGINT,
+    lease TEXT,
+    attempt_json TEXT
+);
+CREATE INDEX platform_deliveries_by_hook ON platform_deliveries (hook_id, id);
+CREATE INDEX platform_deliveries_open ON platform_deliveries (hook_id, due_at, id) WHERE due_at IS NOT NULL;
+CREATE TABLE platform_hook_ids (name TEXT PRIMARY KEY, last_id BIGINT NOT NULL);
+INSERT INTO platform_hook_ids (name, last_id) VALUES ('hook', 0), ('delivery', 0);
+"""
+
+STEPS = [_JOURNAL, _EVENT_INDEXES, _ACTOR_INDEX, _RPC, _EVENT_EXTRAS, _REVIEW, _PLATFORM_FEED]
 
 
 def migrate(database: sqlite3.Connection, current: int) -> None:

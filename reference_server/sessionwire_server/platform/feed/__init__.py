@@ -1,0 +1,1 @@
+"""The event feed: what happened on the platform, in one order for every reader."""

@@ -1,0 +1,1 @@
+"""Webhooks: their records, the outbox of deliveries, and the courier that empties it."""
