@@ -136,7 +136,78 @@ CREATE TABLE platform_hook_ids (name TEXT PRIMARY KEY, last_id BIGINT NOT NULL);
 INSERT INTO platform_hook_ids (name, last_id) VALUES ('hook', 0), ('delivery', 0);
 """
 
-STEPS = [_JOURNAL, _EVENT_INDEXES, _ACTOR_INDEX, _RPC, _EVENT_EXTRAS, _REVIEW, _PLATFORM_FEED]
+_PLATFORM = """
+CREATE TABLE platform_accounts (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    name_key TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    human_id TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    suspended_at TEXT,
+    suspended_by TEXT,
+    revoked_at TEXT
+);
+INSERT INTO platform_accounts (id, name, name_key, kind, human_id, created_at)
+VALUES ('owner', 'owner', 'owner', 'user', 'owner', '1970-01-01T00:00:00.000Z');
+CREATE TABLE platform_members (
+    user_id TEXT NOT NULL,
+    org_id TEXT NOT NULL,
+    role TEXT NOT NULL,
+    PRIMARY KEY (user_id, org_id)
+);
+CREATE INDEX platform_members_by_org ON platform_members (org_id);
+CREATE TABLE platform_repositories (
+    id TEXT PRIMARY KEY,
+    place BIGINT NOT NULL UNIQUE,
+    owner_id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    name_key TEXT NOT NULL,
+    private BIGINT NOT NULL,
+    created_at TEXT NOT NULL,
+    UNIQUE (owner_id, name_key)
+);
+CREATE TABLE platform_pulls (
+    repository_id TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    PRIMARY KEY (repository_id, number)
+);
+CREATE TABLE platform_tokens (
+    id TEXT PRIMARY KEY,
+    place BIGINT NOT NULL UNIQUE,
+    hash TEXT NOT NULL UNIQUE,
+    account_id TEXT NOT NULL,
+    scopes_json TEXT NOT NULL,
+    repos_json TEXT NOT NULL,
+    grants_json TEXT NOT NULL,
+    note TEXT NOT NULL,
+    parent_id TEXT,
+    created_at TEXT NOT NULL,
+    revoked_at TEXT
+);
+CREATE INDEX platform_tokens_by_account ON platform_tokens (account_id);
+CREATE INDEX platform_tokens_by_parent ON platform_tokens (parent_id);
+CREATE TABLE platform_replies (
+    token_id TEXT NOT NULL,
+    idempotency_key TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    reply TEXT,
+    created_at TEXT NOT NULL,
+    PRIMARY KEY (token_id, idempotency_key)
+);
+CREATE INDEX platform_replies_by_age ON platform_replies (created_at);
+"""
+
+STEPS = [
+    _JOURNAL,
+    _EVENT_INDEXES,
+    _ACTOR_INDEX,
+    _RPC,
+    _EVENT_EXTRAS,
+    _REVIEW,
+    _PLATFORM_FEED,
+    _PLATFORM,
+]
 
 
 def migrate(database: sqlite3.Connection, current: int) -> None:
