@@ -183,6 +183,7 @@ CREATE TABLE platform_tokens (
     note TEXT NOT NULL,
     parent_id TEXT,
     created_at TEXT NOT NULL,
+    expires_at TEXT,
     revoked_at TEXT
 );
 CREATE INDEX platform_tokens_by_account ON platform_tokens (account_id);

@@ -55,7 +55,11 @@ class Token:
     parent_id: str | None = None
     """The token that made it, with which it is revoked."""
     created_at: str = OWNER.created_at
+    expires_at: str | None = None
     revoked_at: str | None = None
+
+    def is_live(self, at: str) -> bool:
+        return self.revoked_at is None and (self.expires_at is None or at < self.expires_at)
 
 
 SERVER_TOKEN = Token("server", OWNER)

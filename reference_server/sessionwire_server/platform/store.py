@@ -18,7 +18,8 @@ _ACCOUNTS = f"SELECT {_ACCOUNT} FROM platform_accounts a"
 _REPOSITORIES = f"""SELECT r.id, r.name, r.private, r.created_at, {_ACCOUNT}
     FROM platform_repositories r JOIN platform_accounts a ON a.id = r.owner_id"""
 _TOKENS = f"""SELECT t.id, t.scopes_json, t.repos_json, t.grants_json, t.note, t.parent_id, t.created_at,
-    t.revoked_at, {_ACCOUNT} FROM platform_tokens t JOIN platform_accounts a ON a.id = t.account_id"""
+    t.expires_at, t.revoked_at, {_ACCOUNT}
+    FROM platform_tokens t JOIN platform_accounts a ON a.id = t.account_id"""
 _ALL = (2**62, 0)
 
 
@@ -151,19 +152,25 @@ def mint_token(
     grants: Collection[str] = (),
     note: str = "",
     parent_id: str | None = None,
+    expires_at: str | None = None,
     at: str,
 ) -> tuple[Token, str]:
     """The token and its secret, of which only a hash is kept. Nothing here asks who may have it."""
-    token = Token(new_id(), holder, _once(scopes), _once(repos), _once(grants) or (), note, parent_id, at)
+    powers = _once(scopes), _once(repos), _once(grants) or ()
+    token = Token(new_id(), holder, *powers, note, parent_id, at, expires_at)
     secret = TOKEN_PREFIX + secrets.token_hex(32)
-    lists = map(json.dumps, (token.scopes, token.repos, token.grants))
+    lists = map(json.dumps, powers)
     sql.execute(
-        """INSERT INTO platform_tokens
-        (id, place, hash, account_id, scopes_json, repos_json, grants_json, note, parent_id, created_at)
-        VALUES (?, (SELECT coalesce(max(place), 0) + 1 FROM platform_tokens), ?, ?, ?, ?, ?, ?, ?, ?)""",
-        (token.id, _hash(secret), holder.id, *lists, note, parent_id, at),
+        """INSERT INTO platform_tokens (id, place, hash, account_id, scopes_json, repos_json, grants_json,
+        note, parent_id, created_at, expires_at)
+        VALUES (?, (SELECT coalesce(max(place), 0) + 1 FROM platform_tokens), ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        (token.id, _hash(secret), holder.id, *lists, note, parent_id, at, expires_at),
     )
     return token, secret
+
+
+def set_expiry(sql: Sql, token_id: str, expires_at: str | None) -> None:
+    sql.execute("UPDATE platform_tokens SET expires_at = ? WHERE id = ?", (expires_at, token_id))
 
 
 def _once(items: Iterable[str] | None) -> tuple[str, ...] | None:
@@ -195,7 +202,7 @@ def _tokens(sql: Sql, where: str, *values: object) -> list[Token]:
 
 def _token(row: tuple[Any, ...]) -> Token:
     scopes, repos, grants = (_once(json.loads(text)) for text in row[1:4])
-    return Token(row[0], Account(*row[8:]), scopes, repos, grants or (), *row[4:8])
+    return Token(row[0], Account(*row[9:]), scopes, repos, grants or (), *row[4:9])
 
 
 def revoke_token(sql: Sql, token_id: str, at: str) -> list[str]:
