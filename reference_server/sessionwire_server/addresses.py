@@ -1,7 +1,7 @@
 """Host names and origins, each in the one form in which they are compared."""
 
 import re
-from ipaddress import IPv4Address, IPv6Address, ip_address
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 _AUTHORITY = re.compile(r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9_.-]+))(?::(?P<port>[0-9]{1,5}))?")
 _ORIGIN = re.compile(r"(?P<scheme>[a-z][a-z0-9+.-]*)://(?P<authority>[^/]+)/?")
@@ -48,6 +48,20 @@ def allowed_hosts(given: tuple[str, ...]) -> tuple[str, ...]:
 def allowed_origins(given: tuple[str, ...]) -> tuple[str, ...]:
     """The values of `--allow-origin`. Raises `ValueError`."""
     return tuple(map(_allowed_origin, given))
+
+
+def allowed_networks(given: tuple[str, ...]) -> tuple[str, ...]:
+    """The values of `--allow-webhook`. Raises `ValueError`."""
+    return tuple(map(_allowed_network, given))
+
+
+def _allowed_network(text: str) -> str:
+    try:
+        return str(ip_network(text))
+    except ValueError:
+        raise ValueError(
+            f"{text!r} is not an address or the start of a network; give one like 127.0.0.1 or 10.2.0.0/16"
+        ) from None
 
 
 def _allowed_host(text: str) -> str:

@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from sessionwire_server.addresses import allowed_hosts, allowed_origins
+from sessionwire_server.addresses import allowed_hosts, allowed_networks, allowed_origins
 from sessionwire_server.surfaces import SURFACES
 
 ENV_PREFIX = "SESSIONWIRE_"
@@ -76,6 +76,12 @@ class Settings(BaseSettings):
     """Another origin whose pages may connect."""
     allow_host: Annotated[Names, AfterValidator(allowed_hosts)] = ()
     """Another name that the Host header may have."""
+    allow_webhook: Annotated[Names, AfterValidator(allowed_networks)] = ()
+    """A private or loopback address, or network, to which webhooks may go."""
+    webhook_timeout: Annotated[Seconds, Field(gt=0, le=3600)] = 10.0
+    """How long one attempt at a webhook may take."""
+    webhook_retry: Annotated[Seconds, Field(gt=0, le=3600)] = 5.0
+    """The delay before a webhook's first retry. Each later one is four times the last."""
     max_connections: PositiveInt = 10_000
     """How many WebSockets may be open at once."""
     max_rate: PositiveInt = 1000

@@ -8,7 +8,7 @@ from sessionwire_server.journal.database import Sql
 from sessionwire_server.journal.rows import payload_json
 from sessionwire_server.platform.feed import store
 from sessionwire_server.platform.feed.store import TOPICS
-from sessionwire_server.platform.hooks import outbox
+from sessionwire_server.platform.hooks import store as hooks
 from sessionwire_server.text import clean_json
 
 __all__ = ["TOPICS", "emit", "renamed"]
@@ -42,11 +42,14 @@ def emit(
     owner = repository.partition("/")[0] if repository else owner
     owner = owner and owner.lower()
     sequence = store.append(sql, id, event, cleaned, repository, owner, audience)
-    outbox.fan_out(sql, sequence, event, repository, owner)
+    for place in filter(None, (repository, owner)):
+        for hook in hooks.hooks_of(sql, place.lower()):
+            if hook.active and event in hook.events.split():
+                hooks.enqueue(sql, hook, sequence)
     return sequence
 
 
 def renamed(sql: Sql, old: str, new: str) -> None:
     """Events and hooks follow a repository (`owner/name`) or an organisation (`name`) to its new name."""
     (store.rename_repository if "/" in old else store.rename_owner)(sql, old, new)
-    outbox.rename_place(sql, old, new)
+    hooks.rename_place(sql, old, new)
