@@ -9,13 +9,13 @@ from sessionwire_server.settings import Settings
 
 MASK = "********"
 
-_NAME = r"[\w-]{0,40}(?:key|token|secret|password|passwd|pwd|credentials?)"
+_ENDING = r"(?:key|token|secret|password|passwd|pwd|credentials?)"
 _VALUE = r"""(?:"[^"]*"|'[^']*'|[^\s&]+)"""
 _TELLTALES = [
-    re.compile(r"(://[^\s:/]*:)\S+(?=@)"),  # a URL's password
+    re.compile(r"(://[^\s:/]*:)(?:(?!://)\S)+(?=@)"),  # a URL's password
     re.compile(r"(://)[^\s:/@]+(?=@)"),  # or a token in place of its user
-    re.compile(rf"(?i)(\b{_NAME}=){_VALUE}"),  # API_KEY=…, --token=…, ?password=…
-    re.compile(rf"(?i)(?<!\S)(--{_NAME}\s+)(?!or\s|-){_VALUE}"),
+    re.compile(rf"(?i)({_ENDING}=){_VALUE}"),  # API_KEY=…, --token=…, ?password=…
+    re.compile(rf"(?i)(?<!\S)(--[\w-]{{0,40}}{_ENDING}\s+)(?!or\s|-){_VALUE}"),
     re.compile(r"(?i)(\bBearer\s+)[\w.~+/=-]+"),
 ]
 _TOO_LONG_FOR_CHANCE = 8
