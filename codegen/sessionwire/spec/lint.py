@@ -31,6 +31,7 @@ def lint(spec: Spec) -> list[Problem]:
     checks = (
         _unused_types,
         _unused_names,
+        _unused_by_contracts,
         _unreachable_states,
         _unanswered_commands,
         _unmatched_names,
@@ -42,7 +43,7 @@ def lint(spec: Spec) -> list[Problem]:
 def _unused_types(spec: Spec) -> Iterator[Problem]:
     bases = [item.shape for name, item in spec.types.items() if name in spec.extended]
     behaviour = replace(spec.behaviour, parameters=_own_parameters(spec))
-    parts = (spec.commands, spec.events, spec.contracts, behaviour, bases)
+    parts = (spec.commands, spec.events, spec.contracts, spec.webhooks, behaviour, bases)
     used = {shape.name for shape in reachable(spec, within(parts, Shape)) if isinstance(shape, Ref)}
     used |= spec.extended
     messages = (*spec.commands.values(), *spec.events.values())
@@ -51,6 +52,14 @@ def _unused_types(spec: Spec) -> Iterator[Problem]:
         # A union of whole messages is there to name a group of them in generated code.
         if name not in used and not all(id(option) in frames for option in alternatives(spec, item.shape)):
             yield Problem(item.at, "unused-type", f"no command, event or contract uses the type `{name}`")
+
+
+def _unused_by_contracts(spec: Spec) -> Iterator[Problem]:
+    contracts = spec.contracts.values()
+    for name in spec.traits.keys() - {trait for one in contracts for trait in one.traits}:
+        yield Problem(spec.traits[name].at, "unused-name", f"no contract uses the trait `{name}`")
+    for name in spec.security.keys() - {one.security.name for one in contracts if one.security}:
+        yield Problem(spec.security[name].at, "unused-name", f"no contract has `security: {name}`")
 
 
 def _own_parameters(spec: Spec) -> dict[str, Parameter]:

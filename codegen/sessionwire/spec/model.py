@@ -90,6 +90,31 @@ class CloseCode(Item):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Security(Item):
+    """A kind of token, sent as `Authorization: Bearer`."""
+
+    scopes: Mapping[str, str] = field(default_factory=dict)
+    """Each with its description."""
+    unauthenticated: int = 401
+    """The status for no token, or an unknown one."""
+    forbidden: int = 403
+    """The status for a token without the contract's scope."""
+    optional: bool = False
+    """Whether a server may admit a request that has no `Authorization` at all."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stream:
+    """Server-sent events, each with one JSON value as its data."""
+
+    shape: Shape
+    id: str | None = None
+    """The field whose value is repeated in the `id` line."""
+    event: str | None = None
+    """The field whose value is repeated in the `event` line."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Body:
     """An HTTP request or response body."""
 
@@ -99,6 +124,13 @@ class Body:
     description: str = ""
     headers: tuple[Field, ...] = ()
     """Headers that come with it, by lower-case name."""
+    stream: Stream | None = None
+    """What a request that accepts `text/event-stream` gets instead. With no `shape`, every request does."""
+
+    @property
+    def shapes(self) -> tuple[Shape, ...]:
+        own = (self.shape, self.stream and self.stream.shape)
+        return (*filter(None, own), *(header.shape for header in self.headers))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +142,41 @@ class Contract(Item):
     body: Body | None = None
     responses: Mapping[int, Body]
     effect: Effect | None = None
+    headers: tuple[Field, ...] = ()
+    """The request's, by lower-case name."""
+    security: Security | None = None
+    scope: str | None = None
+    """With `security` and no scope, any valid token will do."""
+    family: str = field(default="", compare=False)
+    """The name that it was written under, which the contracts made by one `under` share."""
+    traits: tuple[str, ...] = field(default=(), compare=False)
+    """Those that it was built from. What they say is already in the other fields."""
+
+    @property
+    def request_headers(self) -> tuple[Field, ...]:
+        """Its own, and those that come with its body."""
+        both = (*(self.body.headers if self.body else ()), *self.headers)
+        return tuple({header.name: header for header in both}.values())
+
+    @property
+    def shapes(self) -> tuple[Shape, ...]:
+        bodies = filter(None, (self.body, *self.responses.values()))
+        fields = (one.shape for one in (*self.params, *self.headers))
+        return (*fields, *(shape for body in bodies for shape in body.shapes))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Webhook(Item):
+    """A `POST` that the server sends, to an address that it has been given."""
+
+    headers: tuple[Field, ...] = ()
+    body: Body
+    form_field: str | None = None
+    """With one, the body may instead be a URL-encoded form that has the JSON in this field."""
+
+    @property
+    def shapes(self) -> tuple[Shape, ...]:
+        return (*(header.shape for header in self.headers), *self.body.shapes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,6 +197,9 @@ class Spec:
     """Names that shapes were built on. Their fields were copied, so no `Ref` shows that they are used."""
     close_codes: Mapping[int, CloseCode]
     contracts: Mapping[str, Contract]
+    security: Mapping[str, Security] = field(default_factory=dict)
+    webhooks: Mapping[str, Webhook] = field(default_factory=dict)
+    traits: Mapping[str, Item] = field(default_factory=dict, compare=False)
     behaviour: Behaviour = field(default_factory=Behaviour)
     parts: Mapping[str, "Spec"] = field(default_factory=dict)
     """For each capability with a transport of its own, a spec with its own names and rules."""

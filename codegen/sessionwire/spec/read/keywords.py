@@ -7,6 +7,7 @@ from sessionwire.spec import cel_syntax
 from sessionwire.spec.checks import compile_check
 from sessionwire.spec.nodes import Node
 from sessionwire.spec.problems import Problems, suggest
+from sessionwire.spec.read.derived import spell_out
 from sessionwire.spec.shapes import Check
 
 MAX_CHECK_LENGTH = 2000
@@ -108,6 +109,8 @@ def read_keywords(keys: Mapping[str, Node], problems: Problems) -> dict[str, Any
     for low, high in RANGES:
         if low in found and high in found and found[low] > found[high]:
             problems.add(keys[high].at, "empty-range", f"`{high}` is below `{low}`, so no value fits")
+    with problems.collect():
+        spell_out(keys, found)
     return found
 
 

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from types import MappingProxyType
 from typing import TypeVar
 
-from sessionwire.spec.model import Body, Contract, Message, Spec
+from sessionwire.spec.model import Body, Contract, Message, Spec, Webhook
 from sessionwire.spec.problems import Problems, mistake
 from sessionwire.spec.read.shapes import BROKEN
 from sessionwire.spec.shapes import Field, Record, Ref, Shape, Union
@@ -65,6 +65,7 @@ class Linker:
             commands=_each(spec.commands, self._message),
             events=_each(spec.events, self._message),
             contracts=_each(spec.contracts, self._contract),
+            webhooks=_each(spec.webhooks, self._webhook),
         )
 
     def _measure(self, shape: Shape) -> None:
@@ -96,12 +97,21 @@ class Linker:
         return replace(
             contract,
             params=self._fields(contract.params),
+            headers=self._fields(contract.headers),
             body=contract.body and self._body(contract.body),
             responses=_each(contract.responses, self._body),
         )
 
+    def _webhook(self, webhook: Webhook) -> Webhook:
+        return replace(webhook, headers=self._fields(webhook.headers), body=self._body(webhook.body))
+
     def _body(self, body: Body) -> Body:
-        return replace(body, shape=body.shape and self.shape(body.shape), headers=self._fields(body.headers))
+        return replace(
+            body,
+            shape=body.shape and self.shape(body.shape),
+            headers=self._fields(body.headers),
+            stream=body.stream and replace(body.stream, shape=self.shape(body.stream.shape)),
+        )
 
     def _fields(self, fields: tuple[Field, ...]) -> tuple[Field, ...]:
         return tuple(replace(field, shape=self.shape(field.shape)) for field in fields)

@@ -10,7 +10,8 @@ from sessionwire.spec.read.behaviour import SECTIONS
 LANGUAGE_VERSION = 1
 
 _HEADER = ("name", "version", "description", "transport", "discovery", "docs")
-_TABLES = ("capabilities", "types", "commands", "events", "close_codes", "contracts")
+_OF_HTTP = ("contracts", "traits", "security", "webhooks")
+_TABLES = ("capabilities", "types", "commands", "events", "close_codes", *_OF_HTTP)
 _OF_AN_ENDPOINT = ("types", "commands", "events", "close_codes", *SECTIONS)
 
 
@@ -67,8 +68,8 @@ def _add(whole: Merged, document: Node) -> None:
     part = whole.parts.get(capability or "")
     for key, node in keys.items():
         with problems.collect():
-            if part and key == "contracts":
-                message = f"`{capability}` has a transport of its own, so it cannot have contracts"
+            if part and key in _OF_HTTP:
+                message = f"`{capability}` has a transport of its own, so it cannot have {key}"
                 raise node.error("misplaced-key", f"{message}; move them to a file of another capability")
             if part and key == "transport":
                 message = f"the transport of `{capability}` is already at {part.header['transport'].at}"

@@ -7,6 +7,7 @@ from types import MappingProxyType
 from sessionwire.spec.nodes import Node
 from sessionwire.spec.problems import Location, Problems, SpecError, mistake, suggest
 from sessionwire.spec.read.applicators import APPLICATORS, Applicators
+from sessionwire.spec.read.derived import DERIVING, derive
 from sessionwire.spec.read.intersection import ANY, NOTHING
 from sessionwire.spec.read.keywords import KEYWORDS, UNSUPPORTED, read_checks, read_deprecated, read_keywords
 from sessionwire.spec.read.type_expressions import SCALARS, kind_for, literal, parse_type
@@ -27,10 +28,13 @@ SHAPE_KEYS = (
     "examples",
     "deprecated",
     "checks",
+    "syntax",
+    "trimmed",
+    *DERIVING,
     *KEYWORDS,
     *APPLICATORS,
 )
-_SAYS_WHAT = {*_FORMS, *APPLICATORS, "enum", "const"}
+_SAYS_WHAT = {*_FORMS, *APPLICATORS, "enum", "const", "syntax"}
 _CONTAINERS: dict[object, Shape] = {"array": Array(items=ANY), "object": Map(values=ANY)}
 _OTHER_WORDS = {
     **dict.fromkeys(["str", "text"], "string"),
@@ -143,6 +147,11 @@ class ShapeReader:
                 message = f"`{forms[0]}` cannot go with `{forms[1]}`; to add fields to a type, use `extends`"
                 raise keys[forms[0]].error("conflicting-keys", message)
             del forms[0]
+        for name in DERIVING if "extends" not in keys else ():
+            if name in keys:
+                raise keys[name].error(
+                    "missing-key", f"`{name}` acts on inherited fields, so it needs `extends`"
+                )
         if "variants" in keys or "discriminator" in keys:
             return self._tagged_union(keys, at)
         if forms == ["type"] or forms == ["$ref"]:
@@ -153,6 +162,8 @@ class ShapeReader:
         if "const" in keys or "enum" in keys:
             values = [keys["const"].plain()] if "const" in keys else [n.plain() for n in keys["enum"].items()]
             return Scalar(kind=kind_for(values), at=at)
+        if "syntax" in keys:
+            return Scalar(kind="string", at=at)
         raise mistake(at, "missing-key", "say what this is, with `type`, `fields`, `enum` or `const`")
 
     def annotate(self, shape: Shape, keys: Mapping[str, Node]) -> Shape:
@@ -308,10 +319,33 @@ class ShapeReader:
     def _record(self, keys: Mapping[str, Node], at: Location) -> Shape:
         shape: Shape = Record(fields=self.fields(keys["fields"]) if "fields" in keys else (), at=at)
         bases: Sequence[Node] = keys["extends"].one_or_more() if "extends" in keys else ()
+        inherited: set[str] = set()
+        before = len(self.problems.found)
         for base in reversed(bases):
             with self.problems.collect():
-                shape = self._inherit(self.shape(base), shape, base.at)
+                shape = self._inherit(self._derived(base, keys, inherited), shape, base.at)
+        for name in keys["omit"].one_or_more() if "omit" in keys and inherited else ():
+            if len(self.problems.found) == before and name.text() not in inherited:
+                hint = suggest(name.text(), inherited)
+                raise name.error("unknown-field", f"no field `{name.text()}` is inherited{hint}")
         return shape
+
+    def _derived(self, base: Node, keys: Mapping[str, Node], inherited: set[str]) -> Shape:
+        """A base after `omit`, `partial` and `filled`. Adds the names of its fields to `inherited`."""
+        shape = self.shape(base)
+        if keys.keys().isdisjoint(DERIVING):
+            return shape
+        omitted = {name.text() for name in keys["omit"].one_or_more()} if "omit" in keys else set()
+        partial, filled = (name in keys and keys[name].boolean() for name in ("partial", "filled"))
+        if partial and filled:
+            raise keys["filled"].error("conflicting-keys", "`filled` cannot go with `partial`")
+
+        def change(record: Record) -> Shape:
+            inherited.update(field.name for field in record.fields)
+            defaulted = {field.name for field in record.fields if "default" in field.shape.keywords}
+            return derive(record, omitted, partial, defaulted if filled else set())
+
+        return self.each_record(shape, base.at, change)
 
     def _inherit(self, base: Shape, own: Shape, at: Location) -> Shape:
         """Extending a union extends each of its members."""

@@ -28,6 +28,9 @@ class Soundness:
             if applies_to and allowed.isdisjoint(applies_to):
                 message = f"`{name}` limits {applies_to[0]}s, so it would have no effect here"
                 self._problems.add(keys[name].at, "misplaced-keyword", message)
+        for name in keys.keys() & {"syntax", "trimmed"} if "string" not in allowed else ():
+            message = f"`{name}` limits strings, so it would have no effect here"
+            self._problems.add(keys[name].at, "misplaced-keyword", message)
         for name in {"const", "enum"} & shape.keywords.keys() & keys.keys():
             for node in keys[name].items() if name == "enum" else [keys[name]]:
                 if kind_of(node.plain()) not in allowed:
@@ -60,10 +63,14 @@ class Soundness:
     def _json_shapes(self) -> Iterator[Shape]:
         for message in (*self._spec.commands.values(), *self._spec.events.values()):
             yield from filter(None, (message.shape, message.result))
+        for webhook in self._spec.webhooks.values():
+            yield from webhook.shapes
         for contract in self._spec.contracts.values():
-            yield from (param.shape for param in contract.params)
+            yield from (param.shape for param in (*contract.params, *contract.headers))
             for body in filter(None, (contract.body, *contract.responses.values())):
                 yield from (header.shape for header in body.headers)
+                if body.stream:
+                    yield body.stream.shape
                 if body.shape and body.media in ("json", "text"):
                     yield body.shape
 

@@ -13,15 +13,18 @@ from sessionwire.spec.model import (
     Capability,
     CloseCode,
     Contract,
+    Item,
     Message,
     NamedType,
+    Security,
     Spec,
     Transport,
 )
 from sessionwire.spec.nodes import Entry, Node
 from sessionwire.spec.problems import Location, Problems, suggest
 from sessionwire.spec.read.behaviour import read_behaviour
-from sessionwire.spec.read.contracts import read_contract
+from sessionwire.spec.read.bodies import read_webhook
+from sessionwire.spec.read.contracts import ContractReader, distinct, read_security
 from sessionwire.spec.read.documents import read_document
 from sessionwire.spec.read.json_schema import SchemaImporter
 from sessionwire.spec.read.linking import Linker, break_cycles
@@ -164,7 +167,12 @@ class _SpecReader:
         names = self._declare()
         shapes = {name: self._shapes.named(name, Location()) for name in names}
         commands, events = self._read_messages("client", shapes), self._read_messages("server", shapes)
-        contracts = self._contracts()
+        security = self._each("security", partial(read_security, problems=self._problems))
+        schemes = {one.name: one for one in security}
+        contracts = self._contracts(schemes)
+        webhooks = {
+            one.name: one for one in self._each("webhooks", partial(read_webhook, shapes=self._shapes))
+        }
         shapes = break_cycles(
             {name: one.shape for name, one in self._importer.types.items()} | shapes, self._problems
         )
@@ -206,6 +214,12 @@ class _SpecReader:
             events=events,
             close_codes=MappingProxyType(self._close_codes()),
             contracts=contracts,
+            security=MappingProxyType(schemes),
+            webhooks=webhooks,
+            traits={
+                name: Item(name=name, capability=capability, at=entry.key.at)
+                for name, (entry, capability) in self._merged.tables["traits"].items()
+            },
         )
 
     def _header(self, key: str, read: Callable[[Node], T], default: T) -> T:
@@ -279,15 +293,13 @@ class _SpecReader:
                 )
         return {code.code: code for code in by_name.values()}
 
-    def _contracts(self) -> dict[str, Contract]:
-        by_route: dict[str, Contract] = {}
-        for contract in self._each("contracts", partial(read_contract, shapes=self._shapes)):
-            route = f"{contract.method} {re.sub('{.*?}', '{}', contract.path)}"
-            if (first := by_route.setdefault(route, contract)) is not contract:
-                self._problems.add(
-                    contract.at, "duplicate-route", f"`{first.name}` at {first.at} has this route"
-                )
-        return {contract.name: contract for contract in by_route.values()}
+    def _contracts(self, schemes: dict[str, Security]) -> dict[str, Contract]:
+        tables = self._merged.tables
+        traits = (entry for entry, _ in tables["traits"].values())
+        reader = ContractReader(self._shapes, traits, dict.fromkeys(tables["security"]) | schemes)
+        return distinct(
+            (one for made in self._each("contracts", reader.read) for one in made), self._problems
+        )
 
 
 def _extended(nodes: Iterable[Node]) -> Iterator[str]:
