@@ -5,6 +5,7 @@ A field of `Settings` is all that a setting needs. Its flag, its help (the docst
 """
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -71,6 +72,8 @@ class Settings(BaseSettings):
     """How long a request for permission waits for an answer."""
     review_agent: bool = True
     """The agent takes prompts in review threads."""
+    report_receipts: str | None = None
+    """Where the server's sessions report their receipts: OWNER/REPO#PULL or OWNER/REPO@SHA."""
 
     allow_origin: Annotated[Names, AfterValidator(allowed_origins)] = ()
     """Another origin whose pages may connect."""
@@ -107,6 +110,13 @@ class Settings(BaseSettings):
     @classmethod
     def _blank_is_none(cls, command: str | None) -> str | None:
         return command if command and command.strip() else None
+
+    @field_validator("report_receipts")
+    @classmethod
+    def _a_target(cls, where: str | None) -> str | None:
+        if where and not re.fullmatch(r"[\w-]+/[\w.-]+(#[1-9]\d{0,9}|@[\da-fA-F]{40})", where, re.ASCII):
+            raise ValueError("write OWNER/REPO#PULL, or OWNER/REPO@SHA with all 40 digits")
+        return where or None
 
     @field_validator("store", "root")
     @classmethod

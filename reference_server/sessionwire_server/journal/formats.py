@@ -200,6 +200,41 @@ CREATE TABLE platform_replies (
 CREATE INDEX platform_replies_by_age ON platform_replies (created_at);
 """
 
+_RECEIPTS_AND_ORCHESTRATORS = """
+CREATE TABLE platform_receipts (
+    id TEXT PRIMARY KEY,
+    place BIGINT NOT NULL UNIQUE,
+    repository_id TEXT NOT NULL,
+    agent_id TEXT NOT NULL,
+    target TEXT NOT NULL,
+    receipt_json TEXT NOT NULL
+);
+CREATE INDEX platform_receipts_by_target ON platform_receipts (repository_id, target, place);
+CREATE TABLE platform_reporting (sequence BIGINT PRIMARY KEY, reported_at BIGINT NOT NULL);
+CREATE TABLE platform_tallies (session_id TEXT PRIMARY KEY, tally_json TEXT NOT NULL);
+CREATE TABLE platform_orchestrators (
+    agent_id TEXT NOT NULL,
+    over_id TEXT NOT NULL,
+    place BIGINT NOT NULL UNIQUE,
+    child_limit BIGINT NOT NULL,
+    granted_by TEXT NOT NULL,
+    granted_at TEXT NOT NULL,
+    PRIMARY KEY (agent_id, over_id)
+);
+CREATE INDEX platform_orchestrators_by_place ON platform_orchestrators (over_id, place);
+CREATE TABLE platform_children (
+    id TEXT PRIMARY KEY,
+    place BIGINT NOT NULL UNIQUE,
+    token_id TEXT NOT NULL,
+    sponsor_id TEXT NOT NULL,
+    over_id TEXT NOT NULL,
+    repository_id TEXT NOT NULL,
+    public_key TEXT NOT NULL
+);
+CREATE INDEX platform_children_by_sponsor ON platform_children (sponsor_id);
+CREATE INDEX platform_children_by_repository ON platform_children (repository_id, place);
+"""
+
 STEPS = [
     _JOURNAL,
     _EVENT_INDEXES,
@@ -209,6 +244,7 @@ STEPS = [
     _REVIEW,
     _PLATFORM_FEED,
     _PLATFORM,
+    _RECEIPTS_AND_ORCHESTRATORS,
 ]
 
 
