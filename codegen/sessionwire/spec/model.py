@@ -153,6 +153,12 @@ class Contract(Item):
     """Those that it was built from. What they say is already in the other fields."""
 
     @property
+    def only_streams(self) -> bool:
+        """Whether it cannot succeed except as server-sent events."""
+        good = [body for status, body in self.responses.items() if 200 <= status < 300]
+        return bool(good) and all(body.stream and not body.shape for body in good)
+
+    @property
     def request_headers(self) -> tuple[Field, ...]:
         """Its own, and those that come with its body."""
         both = (*(self.body.headers if self.body else ()), *self.headers)

@@ -76,6 +76,13 @@ def kinds(spec: Spec, shape: Shape) -> frozenset[str]:
     return frozenset(found)
 
 
+def default_of(spec: Spec, shape: Shape) -> tuple[Any, ...]:
+    """The default of a shape, or else of the type that it names; empty if there is none."""
+    while "default" not in shape.keywords and isinstance(shape, Ref):
+        shape = spec.named(shape.name).shape
+    return (shape.keywords["default"],) if "default" in shape.keywords else ()
+
+
 def kind_of(value: Any) -> str:
     """A value's JSON type. A number with no fraction is an `integer`, however it was written."""
     if isinstance(value, float):

@@ -7,6 +7,7 @@ from jinja2 import Environment
 
 from sessionwire.emit.python.annotations import needs_regress, source
 from sessionwire.emit.python.clients import Clients, requirements, runtime_modules
+from sessionwire.emit.python.contracts import Descriptions
 from sessionwire.emit.python.declarations import FRAME_UNIONS, Declarations
 from sessionwire.emit.python.imports import with_imports
 from sessionwire.emit.python.models import LINE_LENGTH, models_module
@@ -24,7 +25,7 @@ def emit(spec: Spec) -> dict[str, str]:
     modules = _modules(spec, templates)
     for name, folder in part_packages(spec.parts).items():
         modules |= {f"{folder}/{path}": code for path, code in _modules(spec.parts[name], templates).items()}
-    models = "".join(code for path, code in modules.items() if path.endswith("models.py"))
+    models = "".join(code for path, code in modules.items() if path.endswith(("models.py", "contracts.py")))
     optional = [name for name in ("_checks", "_patterns") if re.search(rf"\nfrom \.+{name} import", models)]
     needed = (name for endpoint in spec.endpoints for name in runtime_modules(endpoint))
     for name in ("_base", "_frames", *optional, *needed):
@@ -61,7 +62,10 @@ def _modules(spec: Spec, templates: Environment) -> dict[str, str]:
         ),
     }
     clients = Clients(spec, declarations.names, declared)
-    for name, parts in ("client", clients.client()), ("handler", clients.handler()):
+    contexts = {"client": clients.client(), "handler": clients.handler()}
+    if spec.contracts or spec.webhooks:
+        contexts["contracts"] = Descriptions(spec, declarations).module()
+    for name, parts in contexts.items():
         code = templates.get_template(f"{name}.jinja").render(parts, spec=spec)
         modules[f"{name}.py"] = with_imports(code, runtime)
     return modules

@@ -1,7 +1,7 @@
 """Works out the typed parts of `client.py` and `handler.py`. The rest of a client is copied from runtime/."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sessionwire.emit.python import layout
@@ -10,13 +10,11 @@ from sessionwire.emit.python.declarations import Alias, Class
 from sessionwire.emit.python.exchanges import Exchanges, Input, Method
 from sessionwire.emit.python.layout import Code
 from sessionwire.emit.python.names import Namespace, snake
-from sessionwire.emit.python.runtime._http import Content, Route
-from sessionwire.spec.model import JSONRPC_RESPONSE, Body, Contract, Message, Spec
-from sessionwire.spec.shapes import Array, Map, Record, Ref, Scalar, Shape, Tuple, Union
+from sessionwire.spec.model import JSONRPC_RESPONSE, Contract, Message, Spec
+from sessionwire.spec.shapes import Array, Field, Map, Record, Ref, Scalar, Shape, Tuple, Union
 from sessionwire.spec.traverse import alternatives
 
 _SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
-_STRICT = {"string": "StrictStr", "integer": "Integer", "number": "Number", "boolean": "StrictBool"}
 _BUILTINS = frozenset({"bool", "bytes", "dict", "float", "int", "list", "str", "tuple"})
 _USED_IN_CLASSES = ("abstractmethod", "builtins", "os", "wire")
 _ADDRESSES = {
@@ -30,7 +28,8 @@ _ADDRESSES = {
 def runtime_modules(spec: Spec) -> list[str]:
     always = ["_channel", "_client", "_codec", "_errors", "_inbox", "_link", "_logs", "_plan"]
     transports = ("_websocket" if kind == "websocket" else "_streams" for kind in spec.transport.kinds)
-    return [*always, *transports, *["_cbor"] * _is_cbor(spec), *["_http"] * bool(spec.contracts)]
+    http = ["_contracts"] * bool(spec.contracts or spec.webhooks) + ["_http", "_sse"] * bool(spec.contracts)
+    return [*always, *transports, *["_cbor"] * _is_cbor(spec), *http]
 
 
 def requirements(spec: Spec) -> list[str]:
@@ -60,6 +59,7 @@ class Clients:
             spec.commands, [*_USED_IN_CLASSES, "close", "connect", "forget_stream"], "command"
         )
         self._routes = _identifiers(spec.contracts, [*_USED_IN_CLASSES, "close"], "request")
+        self._streams = _identifiers((f"stream_{name}" for name in spec.contracts), self._routes.values(), "")
         self._shadowed = _BUILTINS & {*self._methods.values(), *self._routes.values()}
 
     def client(self) -> dict[str, Any]:
@@ -73,7 +73,6 @@ class Clients:
         codec = [layout.value(exchanges.plan, indent=4), "parse_command", "parse_event"]
         codec += [layout.value(results, "results=", 4)] * bool(results) + ["encoding=Cbor()"] * _is_cbor(spec)
         answers = [self._answer(request) for request in exchanges.requests]
-        routes = {name: self._route(contract) for name, contract in spec.contracts.items()}
         return {
             "codec": layout.bracket("_CODEC = Codec(", codec, ")"),
             "event": layout.union("Event: TypeAlias = ", map(self._message, exchanges.events)),
@@ -83,8 +82,7 @@ class Clients:
             ),
             "builtin": self._builtin,
             "methods": [self._command(method) for method in exchanges.commands],
-            "routes": layout.value(routes, "_ROUTES = "),
-            "requests": [self._request(contract) for contract in spec.contracts.values()],
+            "requests": [text for contract in spec.contracts.values() for text in self._requests(contract)],
         }
 
     def handler(self) -> dict[str, Any]:
@@ -154,57 +152,50 @@ class Clients:
             parameters.append(f"{names[one.name]}: {annotation}{'' if one.required else ' = MISSING'}")
         return parameters, [f"{source(one.name)}: {names[one.name]}" for one in inputs]
 
-    def _request(self, contract: Contract) -> str:
-        inputs = [Input(one.name, [one.shape], one.required) for one in contract.params]
-        parameters, entries = self._keywords(inputs, ["body"])
+    def _requests(self, contract: Contract) -> Iterator[str]:
+        parameters, entries = self._keywords(_inputs(contract.params), ["body"])
+        more, headers = self._keywords(_inputs(contract.request_headers), ["body"], _names_of(parameters))
+        parameters += more
         setup = [layout.bracket("fields = {", entries, "}", 7)] * bool(entries)
         body = contract.body.shape if contract.body else None
         if body and contract.body and contract.body.media == "multipart":
             form = self._spec.resolve(body)
             assert isinstance(form, Record)
-            parts = [Input(one.name, [one.shape], one.required) for one in form.fields]
-            more, values = self._keywords(parts, ["body"], (text.partition(":")[0] for text in parameters))
+            more, values = self._keywords(_inputs(form.fields), ["body"], _names_of(parameters))
             parameters += [re.sub(r"(?<=: )(builtins\.)?bytes\b", r"File | \g<0>", text) for text in more]
             setup.append(layout.bracket("body = {", values, "}", 7))
         elif body:
             parameters.append(f"body: {self._type(body)}")
         arguments = [
-            f"_ROUTES[{source(contract.name)}]",
+            f"CONTRACTS[{source(contract.name)}]",
             "fields" if entries else "{}",
+            layout.bracket("{", headers, "}", 12),
             "body" if body else "None",
+            "timeout",
         ]
-        responses = [
-            f"Response[Literal[{status}], {self._type(one.shape) if one.shape else None}]"
-            for status, one in contract.responses.items()
-        ]
-        return layout.function(
-            f"async def {self._routes[contract.name]}",
-            ["self", "*", *parameters, self._builtin("timeout: float | None = None")],
-            layout.union("", responses, 10),
-            [
-                *layout.docstring(f"`{contract.method} {contract.path}`. {contract.description}", 8),
-                *setup,
-                layout.bracket("return await self._request(", [*arguments, "timeout"], ")", 7),
-            ],
-        )
-
-    def _route(self, contract: Contract) -> Route:
-        def content(part: str, body: Body | None) -> Content | None:
-            if body is None or body.shape is None:
-                return None
-            if alias := self._names.get(f"{part} of {contract.name}"):
-                return Content(body.media, Code(f"wire.{alias}"))
-            strict = _STRICT.get(body.shape.kind) if isinstance(body.shape, Scalar) else None
-            is_free = strict and not literal_choices(body.shape)
-            return Content(body.media, Code(strict if strict and is_free else self._type(body.shape)))
-
-        return Route(
-            contract.method,
-            contract.path,
-            content("Params", Body(shape=Record(fields=contract.params))) if contract.params else None,
-            content("Body", contract.body),
-            {status: content(f"Response{status}", one) for status, one in contract.responses.items()},
-        )
+        parameters = ["self", "*", *parameters, self._builtin("timeout: float | None = None")]
+        route = f"`{contract.method} {contract.path}`"
+        about = contract.description + (f" Needs the scope `{contract.scope}`." if contract.scope else "")
+        if not contract.only_streams:
+            responses = [
+                f"Response[Literal[{status}], {self._type(one.shape) if one.shape else None}]"
+                for status, one in contract.responses.items()
+            ]
+            call = layout.bracket("return await self._request(", arguments, ")", 7)
+            yield layout.function(
+                f"async def {self._routes[contract.name]}",
+                parameters,
+                layout.union("", responses, 10),
+                [*layout.docstring(f"{route}. {about}", 8), *setup, call],
+            )
+        if events := [self._type(one.stream.shape) for one in contract.responses.values() if one.stream]:
+            call = layout.bracket("return self._stream(", arguments, ")", 7)
+            yield layout.function(
+                f"def {self._streams[f'stream_{contract.name}']}",
+                parameters,
+                f"AsyncGenerator[{_joined(events)}, None]",
+                [*layout.docstring(f"{route}, as server-sent events. {about}", 8), *setup, call],
+            )
 
     def _message(self, message: Message) -> str:
         return f"wire.{self._names[message.reference]}"
@@ -249,6 +240,14 @@ class Clients:
             case Union():
                 return [text for member in shape.members for text in self._members(member)] or ["Any"]
         raise TypeError(shape)
+
+
+def _inputs(fields: Iterable[Field]) -> list[Input]:
+    return [Input(one.name, [one.shape], one.required) for one in fields]
+
+
+def _names_of(parameters: list[str]) -> list[str]:
+    return [text.partition(":")[0] for text in parameters]
 
 
 def _joined(members: list[str]) -> str:

@@ -74,6 +74,8 @@ class Declarations:
         for key, hint, shape in roots:
             with self._problems.collect():
                 self._declare(self.names[key], hint, shape)
+        self.of_http = self._annotate_http()
+        """The annotation of each HTTP body, parameter and request header, by the `id` of its shape."""
         for side in SIDES:
             members = tuple(Ref(name=message.reference) for message in spec.messages(side).values())
             tag = None if spec.transport.envelope or len(members) < 2 else spec.transport.discriminator
@@ -113,16 +115,40 @@ class Declarations:
                         _Hint(pascal(message.name), "Result"),
                         message.result,
                     )
+        seen: set[int] = set()
+        for key, hint, shape in self._http():
+            if not isinstance(shape, Ref | Scalar) and id(shape) not in seen:
+                seen.add(id(shape))
+                yield key, hint, shape
         for contract in self._spec.contracts.values():
-            parts = {
-                "Body": contract.body,
-                **{f"Response{n}": body for n, body in contract.responses.items()},
-            }
-            shapes = {suffix: body.shape for suffix, body in parts.items() if body}
-            shapes["Params"] = Record(fields=contract.params) if contract.params else None
+            if contract.params and not contract.traits:
+                params = Record(fields=contract.params)
+                yield f"Params of {contract.name}", _Hint(pascal(contract.name), "Params"), params
+
+    def _http(self) -> Iterator[tuple[str, _Hint, Shape]]:
+        """The bodies of contracts and webhooks. One that comes from a trait or `under` is given again."""
+        for contract in self._spec.contracts.values():
+            shapes = {"Body": contract.body and contract.body.shape}
+            for status, body in contract.responses.items():
+                shapes[f"Response{status}"] = body.shape
+                shapes[f"Stream{status}"] = body.stream and body.stream.shape
             for suffix, shape in shapes.items():
-                if shape is not None and not isinstance(shape, Ref | Scalar):
-                    yield f"{suffix} of {contract.name}", _Hint(pascal(contract.name), suffix), shape
+                if shape is not None:
+                    yield f"{suffix} of {contract.name}", _Hint(pascal(contract.family), suffix), shape
+        for name, webhook in self._spec.webhooks.items():
+            if webhook.body.shape:
+                yield f"Webhook of {name}", _Hint(pascal(name), "Webhook"), webhook.body.shape
+
+    def _annotate_http(self) -> dict[int, str]:
+        spec = self._spec
+        fields = [one for each in spec.contracts.values() for one in (*each.params, *each.request_headers)]
+        fields += [one for each in spec.webhooks.values() for one in each.headers]
+        found: dict[int, str] = {}
+        for key, hint, shape in (*self._http(), *(("", _Hint(pascal(f.name)), f.shape) for f in fields)):
+            if id(shape) not in found:
+                with self._problems.collect():
+                    found[id(shape)] = self.names.get(key) or self._annotation(shape, hint, set())
+        return found
 
     def _declare(self, name: str, hint: _Hint, shape: Shape) -> None:
         if isinstance(shape, Record):

@@ -1,4 +1,4 @@
-"""Writes the imports of `client.py` and `handler.py`: just those that the module uses."""
+"""Writes the imports of `client.py`, `contracts.py` and `handler.py`: just those that the module uses."""
 
 import re
 
@@ -6,23 +6,27 @@ _GROUPS = (
     {
         "": "builtins json os",
         "abc": "abstractmethod",
-        "collections.abc": "Awaitable Callable Mapping Sequence",
+        "collections.abc": "AsyncGenerator Awaitable Callable Mapping Sequence",
         "functools": "partial",
-        "typing": "Any Literal Never Protocol TypeAlias TypedDict",
+        "typing": "Annotated Any Literal Never Protocol TypeAlias TypedDict",
     },
-    {"pydantic": "MISSING StrictBool StrictStr"},
+    {"pydantic": "MISSING Field StrictBool StrictBytes StrictStr"},
     {
         ".": "wire parse_command parse_event",
-        "._base": "Integer Number plain",
+        "._base": "Exact Integer Number Tagged Where plain",
         "._cbor": "Cbor",
         "._channel": "Channel Opener",
+        "._checks": "Check FirstFit",
         "._client": "BaseClient Reconnect backoff",
         "._codec": "Codec",
+        "._contracts": "Content Contract Defaults Param Security Stream Webhook",
         "._errors": "ClientError ConnectionLost RpcError StatusError error_fields",
-        "._http": "BaseHttpClient Content File Response Route",
+        "._http": "BaseHttpClient File Response",
+        "._patterns": "Matches",
         "._plan": "Command Exchange Log Pattern Plan Test",
         "._streams": "open_stdio open_tcp open_unix",
         "._websocket": "open_websocket",
+        ".contracts": "CONTRACTS",
     },
 )
 _TEXT = re.compile(r'''"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|#.*''')
@@ -38,6 +42,7 @@ def with_imports(module: str, runtime: str) -> str:
     # These may also be the names of methods and parameters.
     used -= {name for name in ("builtins", "json", "os", "wire") if not re.search(rf"\b{name}\.", code)}
     used -= {name for name in _CALLED if not re.search(rf"(?<!def )(?<![\w.]){name}\(", code)}
+    used -= set(re.findall(r"^([A-Z]+): ", code, re.MULTILINE))
     local = {name.replace("._", f"{runtime}_"): names for name, names in _GROUPS[-1].items()}
     local = dict(sorted(local.items(), key=lambda item: -item[0].count(".")))
     groups = ["".join(_statements(group, used)) for group in (*_GROUPS[:-1], local)]

@@ -46,6 +46,10 @@ def value(item: Any, head: str = "", indent: int = 0) -> str:
         return bracket(head + "{", parts, "}", indent)
     if isinstance(item, list):
         return bracket(head + "[", (value(part, "", inner) for part in item), "]", indent)
+    if isinstance(item, tuple):
+        members = [value(part, "", inner) for part in item]
+        text = bracket(head + "(", members, ")", indent + 1)
+        return text[:-1] + ",)" if len(members) == 1 and "\n" not in text else text
     return head + source(item)
 
 

@@ -34,7 +34,7 @@ IMPORTS = {
 }
 _EXPORTS = """
     CloseCode Command FrameParser ServerEvent
-    annotations client encode handler models parse_command parse_event
+    annotations client contracts encode handler models parse_command parse_event
 """
 
 RESERVED_TYPES = frozenset(
