@@ -66,11 +66,15 @@ def _wire_names(model: type[WireModel]) -> dict[str, str]:
     return {name: name if field.alias is None else field.alias for name, field in model.model_fields.items()}
 
 
+def by_wire_name(model: WireModel) -> dict[str, Any]:
+    fields = {wire: getattr(model, name) for name, wire in _wire_names(type(model)).items()}
+    return fields | (model.model_extra or {})
+
+
 def plain(value: Any) -> Any:
     """A value as JSON data, with the names used on the wire and without absent fields."""
     if isinstance(value, WireModel):
-        fields = {wire: getattr(value, name) for name, wire in _wire_names(type(value)).items()}
-        value = fields | (value.model_extra or {})
+        value = by_wire_name(value)
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items() if item is not MISSING}
     if isinstance(value, list | tuple):

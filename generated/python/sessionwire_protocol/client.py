@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
-from pydantic import MISSING, StrictStr
+from pydantic import MISSING
 
 from . import models as wire
 from . import parse_command, parse_event
@@ -15,9 +15,10 @@ from ._channel import Channel, Opener
 from ._client import BaseClient, Reconnect, backoff
 from ._codec import Codec
 from ._errors import ClientError, ConnectionLost, StatusError
-from ._http import BaseHttpClient, Content, File, Response, Route
+from ._http import BaseHttpClient, File, Response
 from ._plan import Command, Exchange, Log, Pattern, Plan
 from ._websocket import open_websocket
+from .contracts import CONTRACTS
 
 __all__ = [
     "Channel",
@@ -813,7 +814,7 @@ class HttpClient(BaseHttpClient):
         """
         fields = {"session": session}
         body = {"file": file}
-        return await self._request(_ROUTES["upload"], fields, body, timeout)
+        return await self._request(CONTRACTS["upload"], fields, {}, body, timeout)
 
     async def attachment(
         self,
@@ -832,7 +833,7 @@ class HttpClient(BaseHttpClient):
         every route but `health`, is our decision.
         """
         fields = {"session": session, "id": id}
-        return await self._request(_ROUTES["attachment"], fields, None, timeout)
+        return await self._request(CONTRACTS["attachment"], fields, {}, None, timeout)
 
     async def image(
         self,
@@ -849,7 +850,7 @@ class HttpClient(BaseHttpClient):
         method gets 405.
         """
         fields = {"name": name}
-        return await self._request(_ROUTES["image"], fields, None, timeout)
+        return await self._request(CONTRACTS["image"], fields, {}, None, timeout)
 
     async def health(
         self,
@@ -859,7 +860,7 @@ class HttpClient(BaseHttpClient):
         """`GET /health`. Ask whether the server is up, and which protocol version it speaks. It needs no
         credentials.
         """
-        return await self._request(_ROUTES["health"], {}, None, timeout)
+        return await self._request(CONTRACTS["health"], {}, {}, None, timeout)
 
     async def discovery(
         self,
@@ -877,7 +878,7 @@ class HttpClient(BaseHttpClient):
         not know, so it may answer 200 with HTML, or 503; take anything but this JSON document to mean
         that there is none.
         """
-        return await self._request(_ROUTES["discovery"], {}, None, timeout)
+        return await self._request(CONTRACTS["discovery"], {}, {}, None, timeout)
 
     async def sign_in(
         self,
@@ -901,7 +902,7 @@ class HttpClient(BaseHttpClient):
         decision, and is optional. pim serves its web client on paths that it does not know, so take
         only 204 to mean that the route exists.
         """
-        return await self._request(_ROUTES["sign_in"], {}, None, timeout)
+        return await self._request(CONTRACTS["sign_in"], {}, {}, None, timeout)
 
     async def sign_out(
         self,
@@ -919,7 +920,7 @@ class HttpClient(BaseHttpClient):
         """`POST /sign-out`. Have the browser drop the cookie that `sign_in` gave. This is optional in the
         same way.
         """
-        return await self._request(_ROUTES["sign_out"], {}, None, timeout)
+        return await self._request(CONTRACTS["sign_out"], {}, {}, None, timeout)
 
 
 async def _open(url: str, headers: Mapping[str, str] | None) -> Channel:
@@ -1153,87 +1154,3 @@ _CODEC = Codec(
     parse_command,
     parse_event,
 )
-
-_ROUTES = {
-    "upload": Route(
-        method="POST",
-        path="/upload",
-        params=Content(media="json", kind=wire.UploadParams),
-        body=Content(media="multipart", kind=wire.UploadBody),
-        responses={
-            200: Content(media="json", kind=wire.Upload),
-            400: Content(media="json", kind=wire.HttpError),
-            401: Content(media="json", kind=wire.HttpError),
-            403: Content(media="json", kind=wire.HttpError),
-            413: Content(media="json", kind=wire.HttpError),
-            503: Content(media="json", kind=wire.HttpError),
-        },
-    ),
-    "attachment": Route(
-        method="GET",
-        path="/attachment/{session}/{id}",
-        params=Content(media="json", kind=wire.AttachmentParams),
-        responses={
-            200: Content(media="bytes", kind=bytes),
-            401: Content(media="json", kind=wire.HttpError),
-            403: Content(media="json", kind=wire.HttpError),
-            404: Content(media="text", kind=StrictStr),
-        },
-    ),
-    "image": Route(
-        method="GET",
-        path="/image/{name}",
-        params=Content(media="json", kind=wire.ImageParams),
-        responses={
-            200: Content(media="bytes", kind=bytes),
-            401: Content(media="json", kind=wire.HttpError),
-            403: Content(media="json", kind=wire.HttpError),
-            404: Content(media="text", kind=StrictStr),
-        },
-    ),
-    "health": Route(
-        method="GET",
-        path="/health",
-        responses={
-            200: Content(media="json", kind=wire.Health),
-            503: Content(media="json", kind=wire.HttpError),
-        },
-    ),
-    "discovery": Route(
-        method="GET",
-        path="/.well-known/sessionwire",
-        responses={
-            200: Content(media="json", kind=wire.Discovery),
-            401: Content(media="json", kind=wire.HttpError),
-            403: Content(media="json", kind=wire.HttpError),
-            404: Content(media="text", kind=StrictStr),
-            503: Content(media="text", kind=StrictStr),
-        },
-    ),
-    "sign_in": Route(
-        method="POST",
-        path="/sign-in",
-        responses={
-            200: Content(media="bytes", kind=bytes),
-            204: None,
-            401: Content(media="json", kind=wire.HttpError),
-            403: Content(media="json", kind=wire.HttpError),
-            404: Content(media="bytes", kind=bytes),
-            405: Content(media="bytes", kind=bytes),
-            503: Content(media="bytes", kind=bytes),
-        },
-    ),
-    "sign_out": Route(
-        method="POST",
-        path="/sign-out",
-        responses={
-            200: Content(media="bytes", kind=bytes),
-            204: None,
-            401: Content(media="json", kind=wire.HttpError),
-            403: Content(media="json", kind=wire.HttpError),
-            404: Content(media="bytes", kind=bytes),
-            405: Content(media="bytes", kind=bytes),
-            503: Content(media="bytes", kind=bytes),
-        },
-    ),
-}
