@@ -57,6 +57,12 @@ class Settings(BaseSettings):
     """The path of the unix socket for `rpc`, or `off`. Default: rpc.sock in the store's .files folder."""
     rpc_handshake: Annotated[Seconds, Field(gt=0)] = 5.0
     """How long a connection to `rpc` has to send `hello`."""
+    telegram_token: SecretStr | None = None
+    """The bot's token, for the `telegram` surface."""
+    telegram_users: Names = ()
+    """The numeric id of a Telegram user who may use the bot."""
+    telegram_api: str = "https://api.telegram.org"
+    """The address of the Bot API."""
 
     agent: str | None = None
     """The command that starts an Agent Client Protocol agent. Default: the scripted agent."""
@@ -117,6 +123,13 @@ class Settings(BaseSettings):
         if where and not re.fullmatch(r"[\w-]+/[\w.-]+(#[1-9]\d{0,9}|@[\da-fA-F]{40})", where, re.ASCII):
             raise ValueError("write OWNER/REPO#PULL, or OWNER/REPO@SHA with all 40 digits")
         return where or None
+
+    @field_validator("telegram_token")
+    @classmethod
+    def _trimmed(cls, token: SecretStr | None) -> SecretStr | None:
+        """Its form is for the surface to judge, so that a bad one stops nothing else."""
+        text = token.get_secret_value().strip() if token else ""
+        return SecretStr(text) if text else None
 
     @field_validator("store", "root")
     @classmethod

@@ -235,6 +235,39 @@ CREATE INDEX platform_children_by_sponsor ON platform_children (sponsor_id);
 CREATE INDEX platform_children_by_repository ON platform_children (repository_id, place);
 """
 
+_TELEGRAM = """
+CREATE TABLE telegram_bots (
+    bot_id BIGINT PRIMARY KEY,
+    holder TEXT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    next_update BIGINT NOT NULL DEFAULT 0,
+    handled_at BIGINT NOT NULL DEFAULT 0
+);
+CREATE TABLE telegram_links (
+    session_id TEXT PRIMARY KEY,
+    bot_id BIGINT NOT NULL,
+    chat_id BIGINT NOT NULL,
+    user_id BIGINT NOT NULL,
+    until_sequence BIGINT,
+    delivered BIGINT NOT NULL DEFAULT 0,
+    pieces BIGINT NOT NULL DEFAULT 0,
+    draft_json TEXT NOT NULL DEFAULT '[]'
+);
+CREATE TABLE telegram_replies (
+    bot_id BIGINT NOT NULL,
+    update_id BIGINT NOT NULL,
+    chat_id BIGINT NOT NULL,
+    text_json TEXT NOT NULL,
+    PRIMARY KEY (bot_id, update_id)
+);
+CREATE TABLE telegram_questions (
+    bot_id BIGINT NOT NULL,
+    chat_id BIGINT NOT NULL,
+    request_id TEXT PRIMARY KEY,
+    message_id BIGINT NOT NULL
+);
+"""
+
 STEPS = [
     _JOURNAL,
     _EVENT_INDEXES,
@@ -245,6 +278,7 @@ STEPS = [
     _PLATFORM_FEED,
     _PLATFORM,
     _RECEIPTS_AND_ORCHESTRATORS,
+    _TELEGRAM,
 ]
 
 

@@ -92,14 +92,19 @@ class Session:
 
     # What clients ask for.
 
-    async def send(self, text: str, upload_ids: Sequence[str] = ()) -> None:
-        """Start a run or steer the one in flight. Listeners hear nothing until the caller next waits."""
+    async def send(
+        self, text: str, upload_ids: Sequence[str] = (), *, event_id: str | None = None, **about: Any
+    ) -> None:
+        """Start a run or steer the one in flight. Listeners hear nothing until the caller next waits.
+
+        The store refuses an `event_id` that it has already. `about` is added to the payload in the journal.
+        """
         async with self.lock:
             stopping = self.run if self.run and self.run.stopped_by else None
             if stopping is None:
-                return await self._accept(trim(text), upload_ids)
+                return await self._accept(trim(text), upload_ids, event_id, about)
         await stopping.ended()  # this message is for the next run
-        return await self.send(text, upload_ids)
+        return await self.send(text, upload_ids, event_id=event_id, **about)
 
     async def begin(self, prompt: Prompt, message_id: str, **about: Any) -> bool:
         """Start a run whose message has this id, and never steer. False if that must wait, or was done.
@@ -255,20 +260,24 @@ class Session:
             raise Draining
         self.host.workspace.directory(self.row.cwd)
 
-    async def _accept(self, text: str, upload_ids: Sequence[str]) -> None:
+    async def _accept(
+        self, text: str, upload_ids: Sequence[str], event_id: str | None, about: dict[str, Any]
+    ) -> None:
         self._check_ready()
         files = self.host.files
         attachments: list[Attachment] = []
         if upload_ids:
             attachments = await asyncio.to_thread(files.unsent, self.id, upload_ids)
-        payload = records.prompt_payload(Prompt(text, attachments))
+        payload = records.prompt_payload(Prompt(text, attachments)) | about
+        message = records.by_user(self.id, "USER_FOLLOWUP_QUEUED" if self.run else "USER_MESSAGE", **payload)
+        if event_id:
+            message = replace(message, event_id=event_id)
         if self.run:
             self._check_room(text)
-            queued = records.by_user(self.id, "USER_FOLLOWUP_QUEUED", **payload)
-            await self.write([queued])
-            self.queue.append(queued)
+            await self.write([message])
+            self.queue.append(message)
         else:
-            await self._start(records.by_user(self.id, "USER_MESSAGE", **payload))
+            await self._start(message)
         # Not in a thread: nothing may wait between starting a run and answering for it.
         files.mark_sent(self.id, attachments)
 

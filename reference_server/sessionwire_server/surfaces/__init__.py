@@ -4,6 +4,7 @@ SURFACES = {
     "console": "sessionwire_server.surfaces.console.surface:build",
     "metrics": "sessionwire_server.surfaces.metrics:build",
     "rpc": "sessionwire_server.surfaces.rpc.surface:build",
+    "telegram": "sessionwire_server.surfaces.telegram.surface:build",
     "core": "sessionwire_server.surfaces.core.surface:build",
 }
 """What `--surfaces` can name, and the function that takes a `Host` and returns its `Surface`.
