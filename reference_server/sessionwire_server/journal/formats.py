@@ -99,10 +99,11 @@ CREATE TABLE platform_feed (
     sequence BIGINT PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
     event TEXT NOT NULL,
-    repository TEXT,
-    owner TEXT,
-    audience TEXT
+    owner_id TEXT,
+    repository_id TEXT,
+    audience_id TEXT
 );
+CREATE INDEX platform_feed_by_repository ON platform_feed (repository_id, sequence);
 CREATE TABLE platform_hooks (
     id BIGINT PRIMARY KEY,
     place TEXT NOT NULL,

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from sessionwire_server.errors import StoreError
 from sessionwire_server.journal.base import new_id, now_ms
 from sessionwire_server.journal.database import Database
-from sessionwire_server.platform.feed.store import FEED, TOPICS
+from sessionwire_server.platform import TOPIC
+from sessionwire_server.platform.feed.store import TOPICS
 from sessionwire_server.platform.hooks import outbox, signing, store
 from sessionwire_server.settings import Settings
 
@@ -44,7 +45,7 @@ class Courier:
     async def run(self) -> None:
         async with asyncio.TaskGroup() as attempts:
             while True:
-                changed = self._database.changes.next(FEED)
+                changed = self._database.changes.next(TOPIC)
                 try:
                     idle = await self._begin_due(attempts)
                 except StoreError as error:
@@ -77,7 +78,7 @@ class Courier:
                 record, error = await self._attempt(claim)
             except asyncio.CancelledError:
                 with suppress(StoreError):
-                    await self._database.write(lambda sql: outbox.release(sql, delivery, now_ms()), FEED)
+                    await self._database.write(lambda sql: outbox.release(sql, delivery, now_ms()), TOPIC)
                 raise
             finally:
                 self._under_way -= 1
@@ -96,7 +97,7 @@ class Courier:
         (delivery, hook, happening), at = claim, now_ms()
         body = signing.body_of(happening, delivery.content_type).encode()
         headers = signing.headers_of(
-            happening, delivery.content_type, delivery.guid, hook.secret, body, at // 1000
+            happening, delivery.content_type, delivery.guid, bytes.fromhex(hook.secret), body, at // 1000
         )
         outcome = await sender.post(hook.url, headers, body)
         return json.dumps({"at": at, "sent": headers, **asdict(outcome)}), outcome.error

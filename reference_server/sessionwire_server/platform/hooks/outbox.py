@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from sessionwire_server.journal.database import Sql
+from sessionwire_server.platform import store as accounts
 from sessionwire_server.platform.feed import store as feed
-from sessionwire_server.platform.feed.emitting import emit
+from sessionwire_server.platform.feed.emitting import emit_to
 from sessionwire_server.platform.hooks import store
 from sessionwire_server.platform.hooks.store import Delivery, Hook
 
@@ -71,6 +72,6 @@ def _switch_off(sql: Sql, hook: Hook, error: str | None, now: int) -> None:
     """The event is for every reader of the feed, so it does not have the error, which may name the host."""
     message = f"switched off after {MAX_FAILURES} failed attempts in a row"
     store.save_hook(sql, hook._replace(active=0, disabled_reason=f"{message}: {error}", updated_at=now))
-    repository = hook.place if "/" in hook.place else None
-    payload = {"hook_id": hook.id, "message": message}
-    emit(sql, "webhook_disabled", payload, repository=repository, owner=hook.place)
+    found = accounts.repository_by_id(sql, hook.place)
+    address = feed.Address(found.owner.id, found.id, None) if found else feed.Address(hook.place, None, None)
+    emit_to(sql, address, "webhook_disabled", {"hook_id": hook.id, "message": message})

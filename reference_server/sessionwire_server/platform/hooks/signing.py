@@ -15,9 +15,9 @@ def body_of(happening: Happening, content_type: str) -> str:
 
 
 def headers_of(
-    happening: Happening, content_type: str, guid: str, secret: str, body: bytes, seconds: int
+    happening: Happening, content_type: str, guid: str, key: bytes, body: bytes, seconds: int
 ) -> dict[str, str]:
-    signature = "sha256=" + hmac.digest(secret.encode(), b"%d.%b" % (seconds, body), "sha256").hex()
+    signature = "sha256=" + hmac.digest(key, b"%d.%b" % (seconds, body), "sha256").hex()
     headers = {
         "content-type": _MEDIA[content_type],
         "user-agent": "sessionwire",

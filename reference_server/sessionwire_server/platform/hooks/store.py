@@ -17,17 +17,18 @@ DELIVERIES_KEPT = 1000
 class Hook(NamedTuple):
     id: int
     place: str
-    """`owner/repository` or `organisation`, in lower case."""
-    url: str
-    content_type: str
-    secret: str
-    events: str
+    """The id of a repository or of an organisation."""
+    url: str = ""
+    content_type: str = "json"
+    secret: str = ""
+    """Its bytes in hex, since not every store can hold every character."""
+    events: str = ""
     """Their names, with spaces between."""
-    active: int
-    failures: int
-    disabled_reason: str | None
-    created_at: int
-    updated_at: int
+    active: int = 1
+    failures: int = 0
+    disabled_reason: str | None = None
+    created_at: int = 0
+    updated_at: int = 0
 
 
 class Delivery(NamedTuple):
@@ -87,14 +88,6 @@ def save_hook(sql: Sql, hook: Hook) -> None:
 def delete_hook(sql: Sql, id: int) -> None:
     sql.execute("DELETE FROM platform_deliveries WHERE hook_id = ?", (id,))
     sql.execute("DELETE FROM platform_hooks WHERE id = ?", (id,))
-
-
-def rename_place(sql: Sql, old: str, new: str) -> None:
-    """An owner takes the hooks of its repositories with it."""
-    sql.execute(
-        "UPDATE platform_hooks SET place = ? || substr(place, ?) WHERE place = ? OR substr(place, 1, ?) = ?",
-        (new.lower(), len(old) + 1, old.lower(), len(old) + 1, f"{old.lower()}/"),
-    )
 
 
 def delivery(sql: Sql, id: int) -> Delivery | None:
