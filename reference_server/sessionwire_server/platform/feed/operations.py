@@ -3,7 +3,7 @@
 from typing import Any
 
 from sessionwire_protocol import MISSING, FeedMention, FeedPublication
-from sessionwire_server.platform import Area, Call, Forbidden, NotFound
+from sessionwire_server.platform import Area, Call, NotFound
 from sessionwire_server.platform import store as accounts
 from sessionwire_server.platform.feed import following, reading, store
 from sessionwire_server.platform.feed.emitting import emit
@@ -24,8 +24,6 @@ def publish(call: Call[FeedPublication]) -> dict[str, Any]:
 
 @AREA.operation("mention_agent")
 def mention(call: Call[FeedMention]) -> dict[str, Any]:
-    if not call.caller.belongs_to(call.account):
-        raise Forbidden(f"only those who belong to {call.account.name} may mention an agent here")
     agent = accounts.account(call.sql, call.body.agent)
     if agent is None or agent.kind != "agent" or agent.revoked_at:
         raise NotFound(f"there is no agent {call.body.agent}")

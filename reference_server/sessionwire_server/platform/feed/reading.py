@@ -8,7 +8,7 @@ from sessionwire_server.platform import Call, Forbidden, Invalid, NotFound
 from sessionwire_server.platform import store as accounts
 from sessionwire_server.platform.feed import store
 from sessionwire_server.platform.feed.store import Address, Happening
-from sessionwire_server.platform.orchestrators import is_orchestrator
+from sessionwire_server.platform.orchestrators.store import grant_in
 
 PAGE_EVENTS = 100
 PAGE_BYTES = 4 * 1024 * 1024
@@ -81,5 +81,5 @@ def _is_visible(call: Call[None], address: Address) -> bool:
     if address.audience_id in (None, caller.account.id):
         return True
     if caller.is_agent:
-        return is_orchestrator(sql, caller.name, repository.full_name)
+        return grant_in(sql, caller.account.id, repository) is not None
     return caller.belongs_to(repository.owner)

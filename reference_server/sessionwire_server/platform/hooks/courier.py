@@ -97,7 +97,7 @@ class Courier:
         (delivery, hook, happening), at = claim, now_ms()
         body = signing.body_of(happening, delivery.content_type).encode()
         headers = signing.headers_of(
-            happening, delivery.content_type, delivery.guid, bytes.fromhex(hook.secret), body, at // 1000
+            happening, delivery.content_type, delivery.guid, hook.secret.encode(), body, at // 1000
         )
         outcome = await sender.post(hook.url, headers, body)
         return json.dumps({"at": at, "sent": headers, **asdict(outcome)}), outcome.error

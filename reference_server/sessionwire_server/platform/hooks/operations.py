@@ -5,32 +5,23 @@ from typing import Any
 
 from sessionwire_protocol import HookInput, HookPatch
 from sessionwire_server.journal.base import now_ms
-from sessionwire_server.platform import Area, Call, Context, Forbidden, Invalid, NotFound
+from sessionwire_server.platform import Area, Call, Invalid, NotFound
 from sessionwire_server.platform.feed import store as feed
 from sessionwire_server.platform.hooks import courier, destinations, signing, store
 from sessionwire_server.platform.hooks.store import Delivery, Hook
-from sessionwire_server.text import clean
 
 MAX_HOOKS = 20
 
 
-def _parameters(context: Context) -> dict[str, Any]:
-    return {}
+AREA = Area(lambda context: courier.running(context.database, context.settings))
 
 
-AREA = Area(lambda context: courier.running(context.database, context.settings), _parameters)
-
-
-def _both(family: str) -> tuple[str, str]:
-    return f"{family}_repo", f"{family}_org"
-
-
-@AREA.operation(*_both("list_hooks"))
+@AREA.operation("list_hooks")
 def list_hooks(call: Call[None]) -> list[dict[str, Any]]:
     return [_shown(call, hook) for hook in call.page.of(store.hooks_of(call.sql, _place(call)))]
 
 
-@AREA.operation(*_both("create_hook"))
+@AREA.operation("create_hook")
 def create(call: Call[HookInput]) -> dict[str, Any]:
     place, given, at = _place(call), call.body.model_dump(), now_ms()
     if len(store.hooks_of(call.sql, place)) >= MAX_HOOKS:
@@ -41,40 +32,40 @@ def create(call: Call[HookInput]) -> dict[str, Any]:
     return _shown(call, hook)
 
 
-@AREA.operation(*_both("get_hook"))
+@AREA.operation("get_hook")
 def get(call: Call[None]) -> dict[str, Any]:
     return _shown(call, _hook(call))
 
 
-@AREA.operation(*_both("update_hook"))
+@AREA.operation("update_hook")
 def update(call: Call[HookPatch]) -> dict[str, Any]:
     return _shown(call, _save(call, _hook(call), call.body.model_dump()))
 
 
-@AREA.operation(*_both("delete_hook"))
+@AREA.operation("delete_hook")
 def delete(call: Call[None]) -> dict[str, Any]:
     store.delete_hook(call.sql, _hook(call).id)
     return {"ok": True}
 
 
-@AREA.operation(*_both("ping_hook"))
+@AREA.operation("ping_hook")
 def ping(call: Call[None]) -> dict[str, Any]:
     queued = _ping(call, _hook(call))
     return {"id": queued.id, "guid": queued.guid}
 
 
-@AREA.operation(*_both("list_deliveries"))
+@AREA.operation("list_deliveries")
 def list_deliveries(call: Call[None]) -> list[dict[str, Any]]:
     found = store.deliveries_of(call.sql, _hook(call).id, *call.page.window)
     return [_shown_delivery(call, each) for each in call.page.cut(found)]
 
 
-@AREA.operation(*_both("get_delivery"))
+@AREA.operation("get_delivery")
 def get_delivery(call: Call[None]) -> dict[str, Any]:
     return _shown_delivery(call, _delivery(call, _hook(call)))
 
 
-@AREA.operation(*_both("redeliver"))
+@AREA.operation("redeliver")
 def redeliver(call: Call[None]) -> dict[str, Any]:
     hook = _hook(call)
     queued = store.enqueue(call.sql, hook, _delivery(call, hook).sequence, redelivery=True)
@@ -84,8 +75,6 @@ def redeliver(call: Call[None]) -> dict[str, Any]:
 def _place(call: Call[Any]) -> str:
     """A hook is sent every event of its place, so only those who may read them all may touch it."""
     call.require_admin()
-    if call.repository is None and call.caller.token.repos is not None:
-        raise Forbidden("a token that is limited to some repositories may not manage an organisation's hooks")
     return (call.repository or call.account).id
 
 
@@ -107,9 +96,7 @@ def _save(call: Call[Any], hook: Hook, given: dict[str, Any]) -> Hook:
     config = given.get("config", {})
     if "url" in config and (fault := destinations.fault_of(config["url"], call.settings.allow_webhook)):
         raise Invalid("config.url", fault)
-    changes = {name: config[name] for name in ("url", "content_type") if name in config}
-    if "secret" in config:
-        changes["secret"] = clean(config["secret"]).encode().hex()
+    changes = {name: config[name] for name in ("url", "content_type", "secret") if name in config}
     if "events" in given:
         changes["events"] = " ".join(dict.fromkeys(given["events"]))
     if "active" in given:

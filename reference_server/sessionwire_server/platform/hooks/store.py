@@ -21,7 +21,6 @@ class Hook(NamedTuple):
     url: str = ""
     content_type: str = "json"
     secret: str = ""
-    """Its bytes in hex, since not every store can hold every character."""
     events: str = ""
     """Their names, with spaces between."""
     active: int = 1
