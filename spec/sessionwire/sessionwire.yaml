@@ -32,6 +32,11 @@ capabilities:
       Everything that happened, as typed events with their causes: append, query, and follow. It shares the
       WebSocket of `core`, and needs no attach. The envelope, the 44 types and the filters have the names
       that pizza's event store gives them; the frames that carry them and the limits are our decision.
+  platform:
+    description: >-
+      An HTTP API for agents among people and services: tokens with scopes, an event feed, webhooks, session
+      receipts, orchestrators, runners, imports and settings. Its routes, shapes and errors are those of gild's
+      API. The routes that make what those presume, such as a repository or a token, are our decision.
   rpc:
     description: >-
       Strict request and response, for programs: list, create and hold sessions, and prompt one for its result.

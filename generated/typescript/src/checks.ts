@@ -2095,6 +2095,330 @@ export function checkPermissionOutcome(value: unknown): Fault | undefined {
   return undefined;
 }
 
+export function checkPlatformError(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.message !== "string") return expected("a string", value.message, "message");
+  if (typeof value.documentation_url !== "string") {
+    return expected("a string", value.documentation_url, "documentation_url");
+  }
+  if (value.errors !== undefined) {
+    if (!isArray(value.errors)) return expected("an array", value.errors, "errors");
+    for (let i = 0; i < value.errors.length; i++) {
+      const item = value.errors[i];
+      if ((found = checkPlatformProblem(item))) return within(found, "errors", i);
+    }
+  }
+  return undefined;
+}
+
+export function checkPlatformProblem(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.message !== "string") return expected("a string", value.message, "message");
+  if (value.resource !== undefined && typeof value.resource !== "string") {
+    return expected("a string", value.resource, "resource");
+  }
+  if (value.field !== undefined && typeof value.field !== "string") {
+    return expected("a string", value.field, "field");
+  }
+  if (value.code !== undefined && typeof value.code !== "string") {
+    return expected("a string", value.code, "code");
+  }
+  return undefined;
+}
+
+export function checkPlatformTime(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (!/^(?:(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)|(?:[0-9]{2}(?:0[48]|[2468][048]|[13579][26])|(?:0[48]|[2468][048]|[13579][26])00)-02-29)T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,9})?Z$/u.test(value)) {
+    return fault("must match /^(?:(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)|(?:[0-9]{2}(?:0[48]|[2468][048]|[13579][26])|(?:0[48]|[2468][048]|[13579][26])00)-02-29)T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\\.[0-9]{1,9})?Z$/u");
+  }
+  return undefined;
+}
+
+export function checkPlatformScope(value: unknown): Fault | undefined {
+  if (
+    value !== "repo:read" &&
+    value !== "repo:write" &&
+    value !== "channel:write" &&
+    value !== "issues:write" &&
+    value !== "pulls:write" &&
+    value !== "actions" &&
+    value !== "hooks" &&
+    value !== "agents" &&
+    value !== "admin"
+  ) {
+    return expected('"repo:read", "repo:write", "channel:write", "issues:write", "pulls:write", "actions", "hooks", "agents" or "admin"', value);
+  }
+  return undefined;
+}
+
+export function checkAgentGrant(value: unknown): Fault | undefined {
+  if (
+    value !== "pr" &&
+    value !== "review" &&
+    value !== "merge" &&
+    value !== "coordinate" &&
+    value !== "queue"
+  ) {
+    return expected('"pr", "review", "merge", "coordinate" or "queue"', value);
+  }
+  return undefined;
+}
+
+export function checkAccountName(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (!/^[A-Za-z0-9][A-Za-z0-9-]{0,38}$/u.test(value)) {
+    return fault("must match /^[A-Za-z0-9][A-Za-z0-9-]{0,38}$/u");
+  }
+  return undefined;
+}
+
+export function checkAgentLabel(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (!/^[a-z0-9][a-z0-9-]{0,30}$/u.test(value)) {
+    return fault("must match /^[a-z0-9][a-z0-9-]{0,30}$/u");
+  }
+  return undefined;
+}
+
+export function checkRepositoryName(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (!/^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$/u.test(value)) {
+    return fault("must match /^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$/u");
+  }
+  return undefined;
+}
+
+export function checkRepositoryPath(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (!/^[A-Za-z0-9][A-Za-z0-9-]{0,38}\/[A-Za-z0-9][A-Za-z0-9._-]{0,62}$/u.test(value)) {
+    return fault("must match /^[A-Za-z0-9][A-Za-z0-9-]{0,38}\\/[A-Za-z0-9][A-Za-z0-9._-]{0,62}$/u");
+  }
+  return undefined;
+}
+
+export function checkPullNumber(value: unknown): Fault | undefined {
+  if (!isInteger(value)) return expected("an integer", value);
+  if (value < 1) return fault("must be at least 1");
+  if (value > 1000000000) return fault("must be at most 1000000000");
+  return undefined;
+}
+
+export function checkOrganizationRole(value: unknown): Fault | undefined {
+  if (value !== "admin" && value !== "member") return expected('"admin" or "member"', value);
+  return undefined;
+}
+
+export function checkOrganizationMember(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkAccountName(value.name))) return within(found, "name");
+  if ((found = checkOrganizationRole(value.role))) return within(found, "role");
+  return undefined;
+}
+
+export function checkOrganization(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if ((found = checkAccountName(value.name))) return within(found, "name");
+  if ((found = checkPlatformTime(value.created_at))) return within(found, "created_at");
+  return undefined;
+}
+
+export function checkOrganizationInput(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkAccountName(value.name))) return within(found, "name");
+  return undefined;
+}
+
+export function checkMembershipInput(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkOrganizationRole(value.role))) return within(found, "role");
+  return undefined;
+}
+
+export function checkRepositoryInput(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkRepositoryName(value.name))) return within(found, "name");
+  if (value.private !== undefined && typeof value.private !== "boolean") {
+    return expected("a boolean", value.private, "private");
+  }
+  return undefined;
+}
+
+export function checkRepositoryRecord(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if ((found = checkAccountName(value.owner))) return within(found, "owner");
+  if ((found = checkRepositoryName(value.name))) return within(found, "name");
+  if ((found = checkRepositoryPath(value.full_name))) return within(found, "full_name");
+  if (typeof value.private !== "boolean") return expected("a boolean", value.private, "private");
+  if ((found = checkPlatformTime(value.created_at))) return within(found, "created_at");
+  return undefined;
+}
+
+export function checkPullInput(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.number !== undefined) {
+    if ((found = checkPullNumber(value.number))) return within(found, "number");
+  }
+  return undefined;
+}
+
+export function checkPullRecord(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkRepositoryPath(value.repository))) return within(found, "repository");
+  if ((found = checkPullNumber(value.number))) return within(found, "number");
+  return undefined;
+}
+
+export function checkTokenHolder(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (!/^[A-Za-z0-9][A-Za-z0-9-]{0,38}(\/[a-z0-9][a-z0-9-]{0,30})?$/u.test(value)) {
+    return fault("must match /^[A-Za-z0-9][A-Za-z0-9-]{0,38}(\\/[a-z0-9][a-z0-9-]{0,30})?$/u");
+  }
+  return undefined;
+}
+
+export function checkTokenInput(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.holder !== undefined) {
+    if ((found = checkTokenHolder(value.holder))) return within(found, "holder");
+  }
+  if (value.scopes !== undefined) {
+    if (!isArray(value.scopes)) return expected("an array", value.scopes, "scopes");
+    for (let i = 0; i < value.scopes.length; i++) {
+      const item = value.scopes[i];
+      if ((found = checkPlatformScope(item))) return within(found, "scopes", i);
+    }
+    if (value.scopes.length > 20) return fault("must have at most 20 items", "scopes");
+  }
+  if (value.repos !== undefined) {
+    if (!isArray(value.repos)) return expected("an array", value.repos, "repos");
+    for (let i2 = 0; i2 < value.repos.length; i2++) {
+      const item2 = value.repos[i2];
+      if ((found = checkRepositoryPath(item2))) return within(found, "repos", i2);
+    }
+    if (value.repos.length > 100) return fault("must have at most 100 items", "repos");
+  }
+  if (value.grants !== undefined) {
+    if (!isArray(value.grants)) return expected("an array", value.grants, "grants");
+    for (let i3 = 0; i3 < value.grants.length; i3++) {
+      const item3 = value.grants[i3];
+      if ((found = checkAgentGrant(item3))) return within(found, "grants", i3);
+    }
+    if (value.grants.length > 5) return fault("must have at most 5 items", "grants");
+  }
+  if (value.note !== undefined) {
+    if (typeof value.note !== "string") return expected("a string", value.note, "note");
+    if (value.note.length > 280 && codePoints(value.note) > 280) {
+      return fault("must have at most 280 characters", "note");
+    }
+  }
+  if (value.expires_in !== undefined) {
+    if (!isInteger(value.expires_in)) return expected("an integer", value.expires_in, "expires_in");
+    if (value.expires_in < 1) return fault("must be at least 1", "expires_in");
+    if (value.expires_in > 315360000) return fault("must be at most 315360000", "expires_in");
+  }
+  for (const key of Object.keys(value)) {
+    if (
+      key !== "holder" &&
+      key !== "scopes" &&
+      key !== "repos" &&
+      key !== "grants" &&
+      key !== "note" &&
+      key !== "expires_in" &&
+      value[key] !== undefined
+    ) {
+      return fault("is not a known field", key);
+    }
+  }
+  return undefined;
+}
+
+export function checkTokenRecord(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if (typeof value.holder !== "string") return expected("a string", value.holder, "holder");
+  if (value.scopes !== null) {
+    if (!isArray(value.scopes)) return expected("an array", value.scopes, "scopes");
+    for (let i = 0; i < value.scopes.length; i++) {
+      const item = value.scopes[i];
+      if ((found = checkPlatformScope(item))) return within(found, "scopes", i);
+    }
+  }
+  if (value.repos !== null) {
+    if (!isArray(value.repos)) return expected("an array", value.repos, "repos");
+    for (let i2 = 0; i2 < value.repos.length; i2++) {
+      const item2 = value.repos[i2];
+      if ((found = checkRepositoryPath(item2))) return within(found, "repos", i2);
+    }
+  }
+  if (!isArray(value.grants)) return expected("an array", value.grants, "grants");
+  for (let i3 = 0; i3 < value.grants.length; i3++) {
+    const item3 = value.grants[i3];
+    if ((found = checkAgentGrant(item3))) return within(found, "grants", i3);
+  }
+  if (typeof value.note !== "string") return expected("a string", value.note, "note");
+  if ((found = checkPlatformTime(value.created_at))) return within(found, "created_at");
+  if (value.expires_at !== null) {
+    if ((found = checkPlatformTime(value.expires_at))) return within(found, "expires_at");
+  }
+  return undefined;
+}
+
+export function checkMintedToken(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if (typeof value.holder !== "string") return expected("a string", value.holder, "holder");
+  if (value.scopes !== null) {
+    if (!isArray(value.scopes)) return expected("an array", value.scopes, "scopes");
+    for (let i = 0; i < value.scopes.length; i++) {
+      const item = value.scopes[i];
+      if ((found = checkPlatformScope(item))) return within(found, "scopes", i);
+    }
+  }
+  if (value.repos !== null) {
+    if (!isArray(value.repos)) return expected("an array", value.repos, "repos");
+    for (let i2 = 0; i2 < value.repos.length; i2++) {
+      const item2 = value.repos[i2];
+      if ((found = checkRepositoryPath(item2))) return within(found, "repos", i2);
+    }
+  }
+  if (!isArray(value.grants)) return expected("an array", value.grants, "grants");
+  for (let i3 = 0; i3 < value.grants.length; i3++) {
+    const item3 = value.grants[i3];
+    if ((found = checkAgentGrant(item3))) return within(found, "grants", i3);
+  }
+  if (typeof value.note !== "string") return expected("a string", value.note, "note");
+  if ((found = checkPlatformTime(value.created_at))) return within(found, "created_at");
+  if (value.expires_at !== null) {
+    if ((found = checkPlatformTime(value.expires_at))) return within(found, "expires_at");
+  }
+  if (typeof value.token !== "string") return expected("a string", value.token, "token");
+  return undefined;
+}
+
+export function checkRevokedTokens(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (!isArray(value.revoked)) return expected("an array", value.revoked, "revoked");
+  for (let i = 0; i < value.revoked.length; i++) {
+    const item = value.revoked[i];
+    if (typeof item !== "string") return expected("a string", item, "revoked", i);
+  }
+  return undefined;
+}
+
 export function checkReviewAnswer(value: unknown): Fault | undefined {
   if (!isObject(value)) return expected("an object", value);
   if (typeof value.id !== "string") return expected("a string", value.id, "id");
@@ -3941,6 +4265,538 @@ export function checkSignOutResponse401(value: unknown): Fault | undefined {
 
 export function checkSignOutResponse403(value: unknown): Fault | undefined {
   return checkHttpError(value);
+}
+
+export function checkCreateOrganizationBody(value: unknown): Fault | undefined {
+  return checkOrganizationInput(value);
+}
+
+export function checkCreateOrganizationResponse201(value: unknown): Fault | undefined {
+  return checkOrganization(value);
+}
+
+export function checkCreateOrganizationResponse400(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateOrganizationResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateOrganizationResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateOrganizationResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateOrganizationResponse409(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateOrganizationResponse413(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateOrganizationResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateOrganizationResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateOrganizationResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListMembersResponse200(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isArray(value)) return expected("an array", value);
+  for (let i = 0; i < value.length; i++) {
+    const item = value[i];
+    if ((found = checkOrganizationMember(item))) return within(found, i);
+  }
+  return undefined;
+}
+
+export function checkListMembersResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListMembersResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListMembersResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListMembersResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListMembersResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListMembersResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkSetMemberBody(value: unknown): Fault | undefined {
+  return checkMembershipInput(value);
+}
+
+export function checkSetMemberResponse200(value: unknown): Fault | undefined {
+  return checkOrganizationMember(value);
+}
+
+export function checkSetMemberResponse400(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkSetMemberResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkSetMemberResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkSetMemberResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkSetMemberResponse409(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkSetMemberResponse413(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkSetMemberResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkSetMemberResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkSetMemberResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRemoveMemberResponse400(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRemoveMemberResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRemoveMemberResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRemoveMemberResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRemoveMemberResponse409(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRemoveMemberResponse413(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRemoveMemberResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRemoveMemberResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRemoveMemberResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryUserBody(value: unknown): Fault | undefined {
+  return checkRepositoryInput(value);
+}
+
+export function checkCreateRepositoryUserResponse201(value: unknown): Fault | undefined {
+  return checkRepositoryRecord(value);
+}
+
+export function checkCreateRepositoryUserResponse400(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryUserResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryUserResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryUserResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryUserResponse409(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryUserResponse413(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryUserResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryUserResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryUserResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryOrgBody(value: unknown): Fault | undefined {
+  return checkRepositoryInput(value);
+}
+
+export function checkCreateRepositoryOrgResponse201(value: unknown): Fault | undefined {
+  return checkRepositoryRecord(value);
+}
+
+export function checkCreateRepositoryOrgResponse400(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryOrgResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryOrgResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryOrgResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryOrgResponse409(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryOrgResponse413(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryOrgResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryOrgResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateRepositoryOrgResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListRepositoriesUserResponse200(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isArray(value)) return expected("an array", value);
+  for (let i = 0; i < value.length; i++) {
+    const item = value[i];
+    if ((found = checkRepositoryRecord(item))) return within(found, i);
+  }
+  return undefined;
+}
+
+export function checkListRepositoriesUserResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListRepositoriesUserResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListRepositoriesUserResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListRepositoriesUserResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListRepositoriesUserResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListRepositoriesUserResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListRepositoriesOrgResponse200(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isArray(value)) return expected("an array", value);
+  for (let i = 0; i < value.length; i++) {
+    const item = value[i];
+    if ((found = checkRepositoryRecord(item))) return within(found, i);
+  }
+  return undefined;
+}
+
+export function checkListRepositoriesOrgResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListRepositoriesOrgResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListRepositoriesOrgResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListRepositoriesOrgResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListRepositoriesOrgResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListRepositoriesOrgResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkGetRepositoryResponse200(value: unknown): Fault | undefined {
+  return checkRepositoryRecord(value);
+}
+
+export function checkGetRepositoryResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkGetRepositoryResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkGetRepositoryResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkGetRepositoryResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkGetRepositoryResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkGetRepositoryResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreatePullBody(value: unknown): Fault | undefined {
+  return checkPullInput(value);
+}
+
+export function checkCreatePullResponse201(value: unknown): Fault | undefined {
+  return checkPullRecord(value);
+}
+
+export function checkCreatePullResponse400(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreatePullResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreatePullResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreatePullResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreatePullResponse409(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreatePullResponse413(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreatePullResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreatePullResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreatePullResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateTokenBody(value: unknown): Fault | undefined {
+  return checkTokenInput(value);
+}
+
+export function checkCreateTokenResponse201(value: unknown): Fault | undefined {
+  return checkMintedToken(value);
+}
+
+export function checkCreateTokenResponse400(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateTokenResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateTokenResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateTokenResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateTokenResponse409(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateTokenResponse413(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateTokenResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateTokenResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCreateTokenResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListTokensResponse200(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isArray(value)) return expected("an array", value);
+  for (let i = 0; i < value.length; i++) {
+    const item = value[i];
+    if ((found = checkTokenRecord(item))) return within(found, i);
+  }
+  return undefined;
+}
+
+export function checkListTokensResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListTokensResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListTokensResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListTokensResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListTokensResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkListTokensResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCurrentTokenResponse200(value: unknown): Fault | undefined {
+  return checkTokenRecord(value);
+}
+
+export function checkCurrentTokenResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCurrentTokenResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCurrentTokenResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCurrentTokenResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCurrentTokenResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkCurrentTokenResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRevokeTokenResponse200(value: unknown): Fault | undefined {
+  return checkRevokedTokens(value);
+}
+
+export function checkRevokeTokenResponse400(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRevokeTokenResponse401(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRevokeTokenResponse403(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRevokeTokenResponse404(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRevokeTokenResponse409(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRevokeTokenResponse413(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRevokeTokenResponse422(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRevokeTokenResponse429(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
+}
+
+export function checkRevokeTokenResponse503(value: unknown): Fault | undefined {
+  return checkPlatformError(value);
 }
 
 export function checkCommand(value: unknown): Fault | undefined {

@@ -240,6 +240,102 @@ export function isPermissionOutcome(value: unknown): value is types.PermissionOu
   return !run(checks.checkPermissionOutcome, value);
 }
 
+export function isPlatformError(value: unknown): value is types.PlatformError {
+  return !run(checks.checkPlatformError, value);
+}
+
+export function isPlatformProblem(value: unknown): value is types.PlatformProblem {
+  return !run(checks.checkPlatformProblem, value);
+}
+
+export function isPlatformTime(value: unknown): value is types.PlatformTime {
+  return !run(checks.checkPlatformTime, value);
+}
+
+export function isPlatformScope(value: unknown): value is types.PlatformScope {
+  return !run(checks.checkPlatformScope, value);
+}
+
+export function isAgentGrant(value: unknown): value is types.AgentGrant {
+  return !run(checks.checkAgentGrant, value);
+}
+
+export function isAccountName(value: unknown): value is types.AccountName {
+  return !run(checks.checkAccountName, value);
+}
+
+export function isAgentLabel(value: unknown): value is types.AgentLabel {
+  return !run(checks.checkAgentLabel, value);
+}
+
+export function isRepositoryName(value: unknown): value is types.RepositoryName {
+  return !run(checks.checkRepositoryName, value);
+}
+
+export function isRepositoryPath(value: unknown): value is types.RepositoryPath {
+  return !run(checks.checkRepositoryPath, value);
+}
+
+export function isPullNumber(value: unknown): value is types.PullNumber {
+  return !run(checks.checkPullNumber, value);
+}
+
+export function isOrganizationRole(value: unknown): value is types.OrganizationRole {
+  return !run(checks.checkOrganizationRole, value);
+}
+
+export function isOrganizationMember(value: unknown): value is types.OrganizationMember {
+  return !run(checks.checkOrganizationMember, value);
+}
+
+export function isOrganization(value: unknown): value is types.Organization {
+  return !run(checks.checkOrganization, value);
+}
+
+export function isOrganizationInput(value: unknown): value is types.OrganizationInput {
+  return !run(checks.checkOrganizationInput, value);
+}
+
+export function isMembershipInput(value: unknown): value is types.MembershipInput {
+  return !run(checks.checkMembershipInput, value);
+}
+
+export function isRepositoryInput(value: unknown): value is types.RepositoryInput {
+  return !run(checks.checkRepositoryInput, value);
+}
+
+export function isRepositoryRecord(value: unknown): value is types.RepositoryRecord {
+  return !run(checks.checkRepositoryRecord, value);
+}
+
+export function isPullInput(value: unknown): value is types.PullInput {
+  return !run(checks.checkPullInput, value);
+}
+
+export function isPullRecord(value: unknown): value is types.PullRecord {
+  return !run(checks.checkPullRecord, value);
+}
+
+export function isTokenHolder(value: unknown): value is types.TokenHolder {
+  return !run(checks.checkTokenHolder, value);
+}
+
+export function isTokenInput(value: unknown): value is types.TokenInput {
+  return !run(checks.checkTokenInput, value);
+}
+
+export function isTokenRecord(value: unknown): value is types.TokenRecord {
+  return !run(checks.checkTokenRecord, value);
+}
+
+export function isMintedToken(value: unknown): value is types.MintedToken {
+  return !run(checks.checkMintedToken, value);
+}
+
+export function isRevokedTokens(value: unknown): value is types.RevokedTokens {
+  return !run(checks.checkRevokedTokens, value);
+}
+
 export function isReviewAnswer(value: unknown): value is types.ReviewAnswer {
   return !run(checks.checkReviewAnswer, value);
 }
@@ -782,4 +878,512 @@ export function isSignOutResponse401(value: unknown): value is types.SignOutResp
 
 export function isSignOutResponse403(value: unknown): value is types.SignOutResponse403 {
   return !run(checks.checkSignOutResponse403, value);
+}
+
+export function isCreateOrganizationBody(value: unknown): value is types.CreateOrganizationBody {
+  return !run(checks.checkCreateOrganizationBody, value);
+}
+
+export function isCreateOrganizationResponse201(value: unknown): value is types.CreateOrganizationResponse201 {
+  return !run(checks.checkCreateOrganizationResponse201, value);
+}
+
+export function isCreateOrganizationResponse400(value: unknown): value is types.CreateOrganizationResponse400 {
+  return !run(checks.checkCreateOrganizationResponse400, value);
+}
+
+export function isCreateOrganizationResponse401(value: unknown): value is types.CreateOrganizationResponse401 {
+  return !run(checks.checkCreateOrganizationResponse401, value);
+}
+
+export function isCreateOrganizationResponse403(value: unknown): value is types.CreateOrganizationResponse403 {
+  return !run(checks.checkCreateOrganizationResponse403, value);
+}
+
+export function isCreateOrganizationResponse404(value: unknown): value is types.CreateOrganizationResponse404 {
+  return !run(checks.checkCreateOrganizationResponse404, value);
+}
+
+export function isCreateOrganizationResponse409(value: unknown): value is types.CreateOrganizationResponse409 {
+  return !run(checks.checkCreateOrganizationResponse409, value);
+}
+
+export function isCreateOrganizationResponse413(value: unknown): value is types.CreateOrganizationResponse413 {
+  return !run(checks.checkCreateOrganizationResponse413, value);
+}
+
+export function isCreateOrganizationResponse422(value: unknown): value is types.CreateOrganizationResponse422 {
+  return !run(checks.checkCreateOrganizationResponse422, value);
+}
+
+export function isCreateOrganizationResponse429(value: unknown): value is types.CreateOrganizationResponse429 {
+  return !run(checks.checkCreateOrganizationResponse429, value);
+}
+
+export function isCreateOrganizationResponse503(value: unknown): value is types.CreateOrganizationResponse503 {
+  return !run(checks.checkCreateOrganizationResponse503, value);
+}
+
+export function isListMembersResponse200(value: unknown): value is types.ListMembersResponse200 {
+  return !run(checks.checkListMembersResponse200, value);
+}
+
+export function isListMembersResponse401(value: unknown): value is types.ListMembersResponse401 {
+  return !run(checks.checkListMembersResponse401, value);
+}
+
+export function isListMembersResponse403(value: unknown): value is types.ListMembersResponse403 {
+  return !run(checks.checkListMembersResponse403, value);
+}
+
+export function isListMembersResponse404(value: unknown): value is types.ListMembersResponse404 {
+  return !run(checks.checkListMembersResponse404, value);
+}
+
+export function isListMembersResponse422(value: unknown): value is types.ListMembersResponse422 {
+  return !run(checks.checkListMembersResponse422, value);
+}
+
+export function isListMembersResponse429(value: unknown): value is types.ListMembersResponse429 {
+  return !run(checks.checkListMembersResponse429, value);
+}
+
+export function isListMembersResponse503(value: unknown): value is types.ListMembersResponse503 {
+  return !run(checks.checkListMembersResponse503, value);
+}
+
+export function isSetMemberBody(value: unknown): value is types.SetMemberBody {
+  return !run(checks.checkSetMemberBody, value);
+}
+
+export function isSetMemberResponse200(value: unknown): value is types.SetMemberResponse200 {
+  return !run(checks.checkSetMemberResponse200, value);
+}
+
+export function isSetMemberResponse400(value: unknown): value is types.SetMemberResponse400 {
+  return !run(checks.checkSetMemberResponse400, value);
+}
+
+export function isSetMemberResponse401(value: unknown): value is types.SetMemberResponse401 {
+  return !run(checks.checkSetMemberResponse401, value);
+}
+
+export function isSetMemberResponse403(value: unknown): value is types.SetMemberResponse403 {
+  return !run(checks.checkSetMemberResponse403, value);
+}
+
+export function isSetMemberResponse404(value: unknown): value is types.SetMemberResponse404 {
+  return !run(checks.checkSetMemberResponse404, value);
+}
+
+export function isSetMemberResponse409(value: unknown): value is types.SetMemberResponse409 {
+  return !run(checks.checkSetMemberResponse409, value);
+}
+
+export function isSetMemberResponse413(value: unknown): value is types.SetMemberResponse413 {
+  return !run(checks.checkSetMemberResponse413, value);
+}
+
+export function isSetMemberResponse422(value: unknown): value is types.SetMemberResponse422 {
+  return !run(checks.checkSetMemberResponse422, value);
+}
+
+export function isSetMemberResponse429(value: unknown): value is types.SetMemberResponse429 {
+  return !run(checks.checkSetMemberResponse429, value);
+}
+
+export function isSetMemberResponse503(value: unknown): value is types.SetMemberResponse503 {
+  return !run(checks.checkSetMemberResponse503, value);
+}
+
+export function isRemoveMemberResponse400(value: unknown): value is types.RemoveMemberResponse400 {
+  return !run(checks.checkRemoveMemberResponse400, value);
+}
+
+export function isRemoveMemberResponse401(value: unknown): value is types.RemoveMemberResponse401 {
+  return !run(checks.checkRemoveMemberResponse401, value);
+}
+
+export function isRemoveMemberResponse403(value: unknown): value is types.RemoveMemberResponse403 {
+  return !run(checks.checkRemoveMemberResponse403, value);
+}
+
+export function isRemoveMemberResponse404(value: unknown): value is types.RemoveMemberResponse404 {
+  return !run(checks.checkRemoveMemberResponse404, value);
+}
+
+export function isRemoveMemberResponse409(value: unknown): value is types.RemoveMemberResponse409 {
+  return !run(checks.checkRemoveMemberResponse409, value);
+}
+
+export function isRemoveMemberResponse413(value: unknown): value is types.RemoveMemberResponse413 {
+  return !run(checks.checkRemoveMemberResponse413, value);
+}
+
+export function isRemoveMemberResponse422(value: unknown): value is types.RemoveMemberResponse422 {
+  return !run(checks.checkRemoveMemberResponse422, value);
+}
+
+export function isRemoveMemberResponse429(value: unknown): value is types.RemoveMemberResponse429 {
+  return !run(checks.checkRemoveMemberResponse429, value);
+}
+
+export function isRemoveMemberResponse503(value: unknown): value is types.RemoveMemberResponse503 {
+  return !run(checks.checkRemoveMemberResponse503, value);
+}
+
+export function isCreateRepositoryUserBody(value: unknown): value is types.CreateRepositoryUserBody {
+  return !run(checks.checkCreateRepositoryUserBody, value);
+}
+
+export function isCreateRepositoryUserResponse201(value: unknown): value is types.CreateRepositoryUserResponse201 {
+  return !run(checks.checkCreateRepositoryUserResponse201, value);
+}
+
+export function isCreateRepositoryUserResponse400(value: unknown): value is types.CreateRepositoryUserResponse400 {
+  return !run(checks.checkCreateRepositoryUserResponse400, value);
+}
+
+export function isCreateRepositoryUserResponse401(value: unknown): value is types.CreateRepositoryUserResponse401 {
+  return !run(checks.checkCreateRepositoryUserResponse401, value);
+}
+
+export function isCreateRepositoryUserResponse403(value: unknown): value is types.CreateRepositoryUserResponse403 {
+  return !run(checks.checkCreateRepositoryUserResponse403, value);
+}
+
+export function isCreateRepositoryUserResponse404(value: unknown): value is types.CreateRepositoryUserResponse404 {
+  return !run(checks.checkCreateRepositoryUserResponse404, value);
+}
+
+export function isCreateRepositoryUserResponse409(value: unknown): value is types.CreateRepositoryUserResponse409 {
+  return !run(checks.checkCreateRepositoryUserResponse409, value);
+}
+
+export function isCreateRepositoryUserResponse413(value: unknown): value is types.CreateRepositoryUserResponse413 {
+  return !run(checks.checkCreateRepositoryUserResponse413, value);
+}
+
+export function isCreateRepositoryUserResponse422(value: unknown): value is types.CreateRepositoryUserResponse422 {
+  return !run(checks.checkCreateRepositoryUserResponse422, value);
+}
+
+export function isCreateRepositoryUserResponse429(value: unknown): value is types.CreateRepositoryUserResponse429 {
+  return !run(checks.checkCreateRepositoryUserResponse429, value);
+}
+
+export function isCreateRepositoryUserResponse503(value: unknown): value is types.CreateRepositoryUserResponse503 {
+  return !run(checks.checkCreateRepositoryUserResponse503, value);
+}
+
+export function isCreateRepositoryOrgBody(value: unknown): value is types.CreateRepositoryOrgBody {
+  return !run(checks.checkCreateRepositoryOrgBody, value);
+}
+
+export function isCreateRepositoryOrgResponse201(value: unknown): value is types.CreateRepositoryOrgResponse201 {
+  return !run(checks.checkCreateRepositoryOrgResponse201, value);
+}
+
+export function isCreateRepositoryOrgResponse400(value: unknown): value is types.CreateRepositoryOrgResponse400 {
+  return !run(checks.checkCreateRepositoryOrgResponse400, value);
+}
+
+export function isCreateRepositoryOrgResponse401(value: unknown): value is types.CreateRepositoryOrgResponse401 {
+  return !run(checks.checkCreateRepositoryOrgResponse401, value);
+}
+
+export function isCreateRepositoryOrgResponse403(value: unknown): value is types.CreateRepositoryOrgResponse403 {
+  return !run(checks.checkCreateRepositoryOrgResponse403, value);
+}
+
+export function isCreateRepositoryOrgResponse404(value: unknown): value is types.CreateRepositoryOrgResponse404 {
+  return !run(checks.checkCreateRepositoryOrgResponse404, value);
+}
+
+export function isCreateRepositoryOrgResponse409(value: unknown): value is types.CreateRepositoryOrgResponse409 {
+  return !run(checks.checkCreateRepositoryOrgResponse409, value);
+}
+
+export function isCreateRepositoryOrgResponse413(value: unknown): value is types.CreateRepositoryOrgResponse413 {
+  return !run(checks.checkCreateRepositoryOrgResponse413, value);
+}
+
+export function isCreateRepositoryOrgResponse422(value: unknown): value is types.CreateRepositoryOrgResponse422 {
+  return !run(checks.checkCreateRepositoryOrgResponse422, value);
+}
+
+export function isCreateRepositoryOrgResponse429(value: unknown): value is types.CreateRepositoryOrgResponse429 {
+  return !run(checks.checkCreateRepositoryOrgResponse429, value);
+}
+
+export function isCreateRepositoryOrgResponse503(value: unknown): value is types.CreateRepositoryOrgResponse503 {
+  return !run(checks.checkCreateRepositoryOrgResponse503, value);
+}
+
+export function isListRepositoriesUserResponse200(value: unknown): value is types.ListRepositoriesUserResponse200 {
+  return !run(checks.checkListRepositoriesUserResponse200, value);
+}
+
+export function isListRepositoriesUserResponse401(value: unknown): value is types.ListRepositoriesUserResponse401 {
+  return !run(checks.checkListRepositoriesUserResponse401, value);
+}
+
+export function isListRepositoriesUserResponse403(value: unknown): value is types.ListRepositoriesUserResponse403 {
+  return !run(checks.checkListRepositoriesUserResponse403, value);
+}
+
+export function isListRepositoriesUserResponse404(value: unknown): value is types.ListRepositoriesUserResponse404 {
+  return !run(checks.checkListRepositoriesUserResponse404, value);
+}
+
+export function isListRepositoriesUserResponse422(value: unknown): value is types.ListRepositoriesUserResponse422 {
+  return !run(checks.checkListRepositoriesUserResponse422, value);
+}
+
+export function isListRepositoriesUserResponse429(value: unknown): value is types.ListRepositoriesUserResponse429 {
+  return !run(checks.checkListRepositoriesUserResponse429, value);
+}
+
+export function isListRepositoriesUserResponse503(value: unknown): value is types.ListRepositoriesUserResponse503 {
+  return !run(checks.checkListRepositoriesUserResponse503, value);
+}
+
+export function isListRepositoriesOrgResponse200(value: unknown): value is types.ListRepositoriesOrgResponse200 {
+  return !run(checks.checkListRepositoriesOrgResponse200, value);
+}
+
+export function isListRepositoriesOrgResponse401(value: unknown): value is types.ListRepositoriesOrgResponse401 {
+  return !run(checks.checkListRepositoriesOrgResponse401, value);
+}
+
+export function isListRepositoriesOrgResponse403(value: unknown): value is types.ListRepositoriesOrgResponse403 {
+  return !run(checks.checkListRepositoriesOrgResponse403, value);
+}
+
+export function isListRepositoriesOrgResponse404(value: unknown): value is types.ListRepositoriesOrgResponse404 {
+  return !run(checks.checkListRepositoriesOrgResponse404, value);
+}
+
+export function isListRepositoriesOrgResponse422(value: unknown): value is types.ListRepositoriesOrgResponse422 {
+  return !run(checks.checkListRepositoriesOrgResponse422, value);
+}
+
+export function isListRepositoriesOrgResponse429(value: unknown): value is types.ListRepositoriesOrgResponse429 {
+  return !run(checks.checkListRepositoriesOrgResponse429, value);
+}
+
+export function isListRepositoriesOrgResponse503(value: unknown): value is types.ListRepositoriesOrgResponse503 {
+  return !run(checks.checkListRepositoriesOrgResponse503, value);
+}
+
+export function isGetRepositoryResponse200(value: unknown): value is types.GetRepositoryResponse200 {
+  return !run(checks.checkGetRepositoryResponse200, value);
+}
+
+export function isGetRepositoryResponse401(value: unknown): value is types.GetRepositoryResponse401 {
+  return !run(checks.checkGetRepositoryResponse401, value);
+}
+
+export function isGetRepositoryResponse403(value: unknown): value is types.GetRepositoryResponse403 {
+  return !run(checks.checkGetRepositoryResponse403, value);
+}
+
+export function isGetRepositoryResponse404(value: unknown): value is types.GetRepositoryResponse404 {
+  return !run(checks.checkGetRepositoryResponse404, value);
+}
+
+export function isGetRepositoryResponse422(value: unknown): value is types.GetRepositoryResponse422 {
+  return !run(checks.checkGetRepositoryResponse422, value);
+}
+
+export function isGetRepositoryResponse429(value: unknown): value is types.GetRepositoryResponse429 {
+  return !run(checks.checkGetRepositoryResponse429, value);
+}
+
+export function isGetRepositoryResponse503(value: unknown): value is types.GetRepositoryResponse503 {
+  return !run(checks.checkGetRepositoryResponse503, value);
+}
+
+export function isCreatePullBody(value: unknown): value is types.CreatePullBody {
+  return !run(checks.checkCreatePullBody, value);
+}
+
+export function isCreatePullResponse201(value: unknown): value is types.CreatePullResponse201 {
+  return !run(checks.checkCreatePullResponse201, value);
+}
+
+export function isCreatePullResponse400(value: unknown): value is types.CreatePullResponse400 {
+  return !run(checks.checkCreatePullResponse400, value);
+}
+
+export function isCreatePullResponse401(value: unknown): value is types.CreatePullResponse401 {
+  return !run(checks.checkCreatePullResponse401, value);
+}
+
+export function isCreatePullResponse403(value: unknown): value is types.CreatePullResponse403 {
+  return !run(checks.checkCreatePullResponse403, value);
+}
+
+export function isCreatePullResponse404(value: unknown): value is types.CreatePullResponse404 {
+  return !run(checks.checkCreatePullResponse404, value);
+}
+
+export function isCreatePullResponse409(value: unknown): value is types.CreatePullResponse409 {
+  return !run(checks.checkCreatePullResponse409, value);
+}
+
+export function isCreatePullResponse413(value: unknown): value is types.CreatePullResponse413 {
+  return !run(checks.checkCreatePullResponse413, value);
+}
+
+export function isCreatePullResponse422(value: unknown): value is types.CreatePullResponse422 {
+  return !run(checks.checkCreatePullResponse422, value);
+}
+
+export function isCreatePullResponse429(value: unknown): value is types.CreatePullResponse429 {
+  return !run(checks.checkCreatePullResponse429, value);
+}
+
+export function isCreatePullResponse503(value: unknown): value is types.CreatePullResponse503 {
+  return !run(checks.checkCreatePullResponse503, value);
+}
+
+export function isCreateTokenBody(value: unknown): value is types.CreateTokenBody {
+  return !run(checks.checkCreateTokenBody, value);
+}
+
+export function isCreateTokenResponse201(value: unknown): value is types.CreateTokenResponse201 {
+  return !run(checks.checkCreateTokenResponse201, value);
+}
+
+export function isCreateTokenResponse400(value: unknown): value is types.CreateTokenResponse400 {
+  return !run(checks.checkCreateTokenResponse400, value);
+}
+
+export function isCreateTokenResponse401(value: unknown): value is types.CreateTokenResponse401 {
+  return !run(checks.checkCreateTokenResponse401, value);
+}
+
+export function isCreateTokenResponse403(value: unknown): value is types.CreateTokenResponse403 {
+  return !run(checks.checkCreateTokenResponse403, value);
+}
+
+export function isCreateTokenResponse404(value: unknown): value is types.CreateTokenResponse404 {
+  return !run(checks.checkCreateTokenResponse404, value);
+}
+
+export function isCreateTokenResponse409(value: unknown): value is types.CreateTokenResponse409 {
+  return !run(checks.checkCreateTokenResponse409, value);
+}
+
+export function isCreateTokenResponse413(value: unknown): value is types.CreateTokenResponse413 {
+  return !run(checks.checkCreateTokenResponse413, value);
+}
+
+export function isCreateTokenResponse422(value: unknown): value is types.CreateTokenResponse422 {
+  return !run(checks.checkCreateTokenResponse422, value);
+}
+
+export function isCreateTokenResponse429(value: unknown): value is types.CreateTokenResponse429 {
+  return !run(checks.checkCreateTokenResponse429, value);
+}
+
+export function isCreateTokenResponse503(value: unknown): value is types.CreateTokenResponse503 {
+  return !run(checks.checkCreateTokenResponse503, value);
+}
+
+export function isListTokensResponse200(value: unknown): value is types.ListTokensResponse200 {
+  return !run(checks.checkListTokensResponse200, value);
+}
+
+export function isListTokensResponse401(value: unknown): value is types.ListTokensResponse401 {
+  return !run(checks.checkListTokensResponse401, value);
+}
+
+export function isListTokensResponse403(value: unknown): value is types.ListTokensResponse403 {
+  return !run(checks.checkListTokensResponse403, value);
+}
+
+export function isListTokensResponse404(value: unknown): value is types.ListTokensResponse404 {
+  return !run(checks.checkListTokensResponse404, value);
+}
+
+export function isListTokensResponse422(value: unknown): value is types.ListTokensResponse422 {
+  return !run(checks.checkListTokensResponse422, value);
+}
+
+export function isListTokensResponse429(value: unknown): value is types.ListTokensResponse429 {
+  return !run(checks.checkListTokensResponse429, value);
+}
+
+export function isListTokensResponse503(value: unknown): value is types.ListTokensResponse503 {
+  return !run(checks.checkListTokensResponse503, value);
+}
+
+export function isCurrentTokenResponse200(value: unknown): value is types.CurrentTokenResponse200 {
+  return !run(checks.checkCurrentTokenResponse200, value);
+}
+
+export function isCurrentTokenResponse401(value: unknown): value is types.CurrentTokenResponse401 {
+  return !run(checks.checkCurrentTokenResponse401, value);
+}
+
+export function isCurrentTokenResponse403(value: unknown): value is types.CurrentTokenResponse403 {
+  return !run(checks.checkCurrentTokenResponse403, value);
+}
+
+export function isCurrentTokenResponse404(value: unknown): value is types.CurrentTokenResponse404 {
+  return !run(checks.checkCurrentTokenResponse404, value);
+}
+
+export function isCurrentTokenResponse422(value: unknown): value is types.CurrentTokenResponse422 {
+  return !run(checks.checkCurrentTokenResponse422, value);
+}
+
+export function isCurrentTokenResponse429(value: unknown): value is types.CurrentTokenResponse429 {
+  return !run(checks.checkCurrentTokenResponse429, value);
+}
+
+export function isCurrentTokenResponse503(value: unknown): value is types.CurrentTokenResponse503 {
+  return !run(checks.checkCurrentTokenResponse503, value);
+}
+
+export function isRevokeTokenResponse200(value: unknown): value is types.RevokeTokenResponse200 {
+  return !run(checks.checkRevokeTokenResponse200, value);
+}
+
+export function isRevokeTokenResponse400(value: unknown): value is types.RevokeTokenResponse400 {
+  return !run(checks.checkRevokeTokenResponse400, value);
+}
+
+export function isRevokeTokenResponse401(value: unknown): value is types.RevokeTokenResponse401 {
+  return !run(checks.checkRevokeTokenResponse401, value);
+}
+
+export function isRevokeTokenResponse403(value: unknown): value is types.RevokeTokenResponse403 {
+  return !run(checks.checkRevokeTokenResponse403, value);
+}
+
+export function isRevokeTokenResponse404(value: unknown): value is types.RevokeTokenResponse404 {
+  return !run(checks.checkRevokeTokenResponse404, value);
+}
+
+export function isRevokeTokenResponse409(value: unknown): value is types.RevokeTokenResponse409 {
+  return !run(checks.checkRevokeTokenResponse409, value);
+}
+
+export function isRevokeTokenResponse413(value: unknown): value is types.RevokeTokenResponse413 {
+  return !run(checks.checkRevokeTokenResponse413, value);
+}
+
+export function isRevokeTokenResponse422(value: unknown): value is types.RevokeTokenResponse422 {
+  return !run(checks.checkRevokeTokenResponse422, value);
+}
+
+export function isRevokeTokenResponse429(value: unknown): value is types.RevokeTokenResponse429 {
+  return !run(checks.checkRevokeTokenResponse429, value);
+}
+
+export function isRevokeTokenResponse503(value: unknown): value is types.RevokeTokenResponse503 {
+  return !run(checks.checkRevokeTokenResponse503, value);
 }
