@@ -922,6 +922,376 @@ class HttpClient(BaseHttpClient):
         """
         return await self._request(CONTRACTS["sign_out"], {}, {}, None, timeout)
 
+    async def create_organization(
+        self,
+        *,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.OrganizationInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.Organization]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/orgs`. Make an organisation, whose first admin is the caller. This route is our
+        decision. Needs the scope `admin`.
+        """
+        return await self._request(
+            CONTRACTS["create_organization"],
+            {},
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def list_members(
+        self,
+        *,
+        org: wire.AccountName,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], list[wire.OrganizationMember]]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/orgs/{org}/members`. List an organisation's people, by name. This route is our
+        decision. Needs the scope `admin`.
+        """
+        fields = {"org": org, "per_page": per_page, "page": page, "cursor": cursor}
+        return await self._request(CONTRACTS["list_members"], fields, {}, None, timeout)
+
+    async def set_member(
+        self,
+        *,
+        org: wire.AccountName,
+        member: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.MembershipInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.OrganizationMember]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`PUT /api/v1/orgs/{org}/members/{member}`. As an admin, add a person to an organisation or
+        change their role. This route is our decision. Needs the scope `admin`.
+        """
+        fields = {"org": org, "member": member}
+        return await self._request(
+            CONTRACTS["set_member"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def remove_member(
+        self,
+        *,
+        org: wire.AccountName,
+        member: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[204], None]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`DELETE /api/v1/orgs/{org}/members/{member}`. As an admin, take a person out of an
+        organisation, and with them their agents. This route is our decision. Needs the scope `admin`.
+        """
+        fields = {"org": org, "member": member}
+        return await self._request(
+            CONTRACTS["remove_member"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def create_repository_user(
+        self,
+        *,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.RepositoryInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.RepositoryRecord]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/user/repos`. Make the record of a repository. This route is our decision. Needs
+        the scope `repo:write`.
+        """
+        return await self._request(
+            CONTRACTS["create_repository_user"],
+            {},
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def create_repository_org(
+        self,
+        *,
+        org: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.RepositoryInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.RepositoryRecord]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/orgs/{org}/repos`. Make the record of a repository. This route is our decision.
+        Needs the scope `repo:write`.
+        """
+        fields = {"org": org}
+        return await self._request(
+            CONTRACTS["create_repository_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def list_repositories_user(
+        self,
+        *,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], list[wire.RepositoryRecord]]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/user/repos`. List an account's repositories, oldest first. This route is our
+        decision. Needs the scope `repo:read`.
+        """
+        fields = {"per_page": per_page, "page": page, "cursor": cursor}
+        return await self._request(CONTRACTS["list_repositories_user"], fields, {}, None, timeout)
+
+    async def list_repositories_org(
+        self,
+        *,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        org: wire.AccountName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], list[wire.RepositoryRecord]]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/orgs/{org}/repos`. List an account's repositories, oldest first. This route is our
+        decision. Needs the scope `repo:read`.
+        """
+        fields = {"per_page": per_page, "page": page, "cursor": cursor, "org": org}
+        return await self._request(CONTRACTS["list_repositories_org"], fields, {}, None, timeout)
+
+    async def get_repository(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.RepositoryRecord]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}`. Read the record of a repository. This route is our
+        decision. Needs the scope `repo:read`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(CONTRACTS["get_repository"], fields, {}, None, timeout)
+
+    async def create_pull(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.PullInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.PullRecord]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/pulls`. Record a pull request's number, so that receipts can
+        name it. This route is our decision. Needs the scope `pulls:write`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["create_pull"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def create_token(
+        self,
+        *,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.TokenInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.MintedToken]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/tokens`. Make a token. An agent may not. This route is our decision. Needs the
+        scope `admin`.
+        """
+        return await self._request(
+            CONTRACTS["create_token"],
+            {},
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def list_tokens(
+        self,
+        *,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], list[wire.TokenRecord]]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/tokens`. List the live tokens of the caller and their agents, oldest first. The
+        server's owner gets everyone's. This route is our decision. Needs the scope `admin`.
+        """
+        fields = {"per_page": per_page, "page": page, "cursor": cursor}
+        return await self._request(CONTRACTS["list_tokens"], fields, {}, None, timeout)
+
+    async def current_token(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.TokenRecord]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/token`. Ask what the token of this request may do. This route is our decision."""
+        return await self._request(CONTRACTS["current_token"], {}, {}, None, timeout)
+
+    async def revoke_token(
+        self,
+        *,
+        id: str,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.RevokedTokens]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`DELETE /api/v1/tokens/{id}`. Revoke a token that `list_tokens` shows, and every token made
+        with it. This route is our decision. Needs the scope `admin`.
+        """
+        fields = {"id": id}
+        return await self._request(
+            CONTRACTS["revoke_token"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
 
 async def _open(url: str, headers: Mapping[str, str] | None) -> Channel:
     return await open_websocket(url, headers, "/", None)

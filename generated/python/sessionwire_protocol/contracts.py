@@ -7,7 +7,8 @@ from typing import Annotated
 from pydantic import StrictBytes, StrictStr
 
 from . import models as wire
-from ._contracts import Content, Contract, Param, Security, Stream, Webhook
+from ._base import Integer, Where
+from ._contracts import Content, Contract, Defaults, Param, Security, Stream, Webhook
 from ._patterns import Matches
 
 __all__ = [
@@ -21,6 +22,8 @@ __all__ = [
     "Webhook",
 ]
 
+_DEFAULTS: Defaults = {wire.RepositoryInput: {"private": True}, wire.TokenInput: {"grants": [], "note": ""}}
+
 _SESSION = Param(name="session", kind=StrictStr)
 _UPLOAD_BODY = Content(media="multipart", kind=wire.UploadBody)
 _UPLOAD = Content(media="json", kind=wire.Upload)
@@ -31,6 +34,62 @@ _STRICT_STR = Content(media="text", kind=StrictStr)
 _NAME = Param(name="name", kind=Annotated[StrictStr, Matches("^[0-9a-f]{64}\\.(png|jpg|gif|webp)$")])
 _HEALTH = Content(media="json", kind=wire.Health)
 _DISCOVERY = Content(media="json", kind=wire.Discovery)
+_TOKEN = Security(
+    name="token",
+    scopes=(
+        "repo:read",
+        "repo:write",
+        "channel:write",
+        "issues:write",
+        "pulls:write",
+        "actions",
+        "hooks",
+        "agents",
+        "admin",
+    ),
+    optional=True,
+)
+_IDEMPOTENCY_KEY = Param(
+    name="idempotency-key",
+    kind=Annotated[StrictStr, Where(min_length=1, max_length=200)],
+    required=False,
+)
+_ORGANIZATION_INPUT = Content(media="json", kind=wire.OrganizationInput)
+_ORGANIZATION = Content(media="json", kind=wire.Organization)
+_PLATFORM_ERROR = Content(media="json", kind=wire.PlatformError)
+_ORG = Param(name="org", kind=wire.AccountName)
+_PER_PAGE = Param(
+    name="per_page",
+    kind=Annotated[Integer, Where(minimum=1, maximum=100)],
+    required=False,
+    default=30,
+    is_json=True,
+)
+_PAGE = Param(
+    name="page",
+    kind=Annotated[Integer, Where(minimum=1, maximum=10000)],
+    required=False,
+    default=1,
+    is_json=True,
+)
+_CURSOR = Param(name="cursor", kind=Annotated[StrictStr, Matches("^[0-9]{1,15}$")], required=False)
+_LIST_MEMBERS_RESPONSE200 = Content(media="json", kind=wire.ListMembersResponse200)
+_MEMBER = Param(name="member", kind=wire.AccountName)
+_MEMBERSHIP_INPUT = Content(media="json", kind=wire.MembershipInput)
+_ORGANIZATION_MEMBER = Content(media="json", kind=wire.OrganizationMember)
+_REPOSITORY_INPUT = Content(media="json", kind=wire.RepositoryInput, defaults=_DEFAULTS)
+_REPOSITORY_RECORD = Content(media="json", kind=wire.RepositoryRecord)
+_LIST_REPOSITORIES_RESPONSE200 = Content(media="json", kind=wire.ListRepositoriesResponse200)
+_OWNER = Param(name="owner", kind=wire.AccountName)
+_REPO = Param(name="repo", kind=wire.RepositoryName)
+_PULL_INPUT = Content(media="json", kind=wire.PullInput)
+_PULL_RECORD = Content(media="json", kind=wire.PullRecord)
+_TOKEN_INPUT = Content(media="json", kind=wire.TokenInput, defaults=_DEFAULTS)
+_MINTED_TOKEN = Content(media="json", kind=wire.MintedToken)
+_LIST_TOKENS_RESPONSE200 = Content(media="json", kind=wire.ListTokensResponse200)
+_TOKEN_RECORD = Content(media="json", kind=wire.TokenRecord)
+_ID_2 = Param(name="id", kind=Annotated[StrictStr, Where(min_length=1, max_length=64)])
+_REVOKED_TOKENS = Content(media="json", kind=wire.RevokedTokens)
 
 CONTRACTS: Mapping[str, Contract] = {
     "upload": Contract(
@@ -114,6 +173,319 @@ CONTRACTS: Mapping[str, Contract] = {
             404: _STRICT_BYTES,
             405: _STRICT_BYTES,
             503: _STRICT_BYTES,
+        },
+    ),
+    "create_organization": Contract(
+        name="create_organization",
+        family="create_organization",
+        capability="platform",
+        method="POST",
+        path="/api/v1/orgs",
+        traits=("api", "write"),
+        security=_TOKEN,
+        scope="admin",
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_ORGANIZATION_INPUT,
+        responses={
+            201: _ORGANIZATION,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "list_members": Contract(
+        name="list_members",
+        family="list_members",
+        capability="platform",
+        method="GET",
+        path="/api/v1/orgs/{org}/members",
+        traits=("api", "org", "paged"),
+        security=_TOKEN,
+        scope="admin",
+        params=(_ORG, _PER_PAGE, _PAGE, _CURSOR),
+        responses={
+            200: _LIST_MEMBERS_RESPONSE200,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "set_member": Contract(
+        name="set_member",
+        family="set_member",
+        capability="platform",
+        method="PUT",
+        path="/api/v1/orgs/{org}/members/{member}",
+        traits=("api", "org", "write"),
+        security=_TOKEN,
+        scope="admin",
+        params=(_ORG, _MEMBER),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_MEMBERSHIP_INPUT,
+        responses={
+            200: _ORGANIZATION_MEMBER,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "remove_member": Contract(
+        name="remove_member",
+        family="remove_member",
+        capability="platform",
+        method="DELETE",
+        path="/api/v1/orgs/{org}/members/{member}",
+        traits=("api", "org", "write"),
+        security=_TOKEN,
+        scope="admin",
+        params=(_ORG, _MEMBER),
+        headers=(_IDEMPOTENCY_KEY,),
+        responses={
+            204: None,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "create_repository_user": Contract(
+        name="create_repository_user",
+        family="create_repository",
+        capability="platform",
+        method="POST",
+        path="/api/v1/user/repos",
+        traits=("write", "api", "user"),
+        security=_TOKEN,
+        scope="repo:write",
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_REPOSITORY_INPUT,
+        responses={
+            201: _REPOSITORY_RECORD,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "create_repository_org": Contract(
+        name="create_repository_org",
+        family="create_repository",
+        capability="platform",
+        method="POST",
+        path="/api/v1/orgs/{org}/repos",
+        traits=("write", "api", "org"),
+        security=_TOKEN,
+        scope="repo:write",
+        params=(_ORG,),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_REPOSITORY_INPUT,
+        responses={
+            201: _REPOSITORY_RECORD,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "list_repositories_user": Contract(
+        name="list_repositories_user",
+        family="list_repositories",
+        capability="platform",
+        method="GET",
+        path="/api/v1/user/repos",
+        traits=("paged", "api", "user"),
+        security=_TOKEN,
+        scope="repo:read",
+        params=(_PER_PAGE, _PAGE, _CURSOR),
+        responses={
+            200: _LIST_REPOSITORIES_RESPONSE200,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "list_repositories_org": Contract(
+        name="list_repositories_org",
+        family="list_repositories",
+        capability="platform",
+        method="GET",
+        path="/api/v1/orgs/{org}/repos",
+        traits=("paged", "api", "org"),
+        security=_TOKEN,
+        scope="repo:read",
+        params=(_PER_PAGE, _PAGE, _CURSOR, _ORG),
+        responses={
+            200: _LIST_REPOSITORIES_RESPONSE200,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "get_repository": Contract(
+        name="get_repository",
+        family="get_repository",
+        capability="platform",
+        method="GET",
+        path="/api/v1/repos/{owner}/{repo}",
+        traits=("api", "repo"),
+        security=_TOKEN,
+        scope="repo:read",
+        params=(_OWNER, _REPO),
+        responses={
+            200: _REPOSITORY_RECORD,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "create_pull": Contract(
+        name="create_pull",
+        family="create_pull",
+        capability="platform",
+        method="POST",
+        path="/api/v1/repos/{owner}/{repo}/pulls",
+        traits=("api", "repo", "write"),
+        security=_TOKEN,
+        scope="pulls:write",
+        params=(_OWNER, _REPO),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_PULL_INPUT,
+        responses={
+            201: _PULL_RECORD,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "create_token": Contract(
+        name="create_token",
+        family="create_token",
+        capability="platform",
+        method="POST",
+        path="/api/v1/tokens",
+        traits=("api", "write"),
+        security=_TOKEN,
+        scope="admin",
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_TOKEN_INPUT,
+        responses={
+            201: _MINTED_TOKEN,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "list_tokens": Contract(
+        name="list_tokens",
+        family="list_tokens",
+        capability="platform",
+        method="GET",
+        path="/api/v1/tokens",
+        traits=("api", "paged"),
+        security=_TOKEN,
+        scope="admin",
+        params=(_PER_PAGE, _PAGE, _CURSOR),
+        responses={
+            200: _LIST_TOKENS_RESPONSE200,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "current_token": Contract(
+        name="current_token",
+        family="current_token",
+        capability="platform",
+        method="GET",
+        path="/api/v1/token",
+        traits=("api",),
+        security=_TOKEN,
+        responses={
+            200: _TOKEN_RECORD,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "revoke_token": Contract(
+        name="revoke_token",
+        family="revoke_token",
+        capability="platform",
+        method="DELETE",
+        path="/api/v1/tokens/{id}",
+        traits=("api", "write"),
+        security=_TOKEN,
+        scope="admin",
+        params=(_ID_2,),
+        headers=(_IDEMPOTENCY_KEY,),
+        responses={
+            200: _REVOKED_TOKENS,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
         },
     ),
 }

@@ -3348,6 +3348,15 @@ class UploadBody(WireModel):
     """The file, of at most 25 MiB. The server makes its name safe to store."""
 
 
+ListMembersResponse200: TypeAlias = list[OrganizationMember]
+
+
+ListRepositoriesResponse200: TypeAlias = list[RepositoryRecord]
+
+
+ListTokensResponse200: TypeAlias = list[TokenRecord]
+
+
 class UploadParams(WireModel):
     session: StrictStr
     """
@@ -3366,96 +3375,6 @@ class AttachmentParams(WireModel):
 class ImageParams(WireModel):
     name: Annotated[StrictStr, Matches("^[0-9a-f]{64}\\.(png|jpg|gif|webp)$")]
     """The block's `sha256`, a dot, and the extension for its `mimeType` (`jpg` for JPEG)."""
-
-
-ListMembersResponse200: TypeAlias = list[OrganizationMember]
-
-
-class ListMembersParams(WireModel):
-    org: AccountName
-    per_page: Annotated[Integer, Where(minimum=1, maximum=100)] | MISSING = MISSING
-    """When absent, it means 30."""
-    page: Annotated[Integer, Where(minimum=1, maximum=10000)] | MISSING = MISSING
-    """When absent, it means 1."""
-    cursor: Annotated[StrictStr, Matches("^[0-9]{1,15}$")] | MISSING = MISSING
-    """
-    In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is our
-    decision.
-    """
-
-
-class SetMemberParams(WireModel):
-    org: AccountName
-    member: AccountName
-
-
-class RemoveMemberParams(WireModel):
-    org: AccountName
-    member: AccountName
-
-
-class CreateRepositoryOrgParams(WireModel):
-    org: AccountName
-
-
-ListRepositoriesUserResponse200: TypeAlias = list[RepositoryRecord]
-
-
-class ListRepositoriesUserParams(WireModel):
-    per_page: Annotated[Integer, Where(minimum=1, maximum=100)] | MISSING = MISSING
-    """When absent, it means 30."""
-    page: Annotated[Integer, Where(minimum=1, maximum=10000)] | MISSING = MISSING
-    """When absent, it means 1."""
-    cursor: Annotated[StrictStr, Matches("^[0-9]{1,15}$")] | MISSING = MISSING
-    """
-    In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is our
-    decision.
-    """
-
-
-ListRepositoriesOrgResponse200: TypeAlias = list[RepositoryRecord]
-
-
-class ListRepositoriesOrgParams(WireModel):
-    per_page: Annotated[Integer, Where(minimum=1, maximum=100)] | MISSING = MISSING
-    """When absent, it means 30."""
-    page: Annotated[Integer, Where(minimum=1, maximum=10000)] | MISSING = MISSING
-    """When absent, it means 1."""
-    cursor: Annotated[StrictStr, Matches("^[0-9]{1,15}$")] | MISSING = MISSING
-    """
-    In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is our
-    decision.
-    """
-    org: AccountName
-
-
-class GetRepositoryParams(WireModel):
-    owner: AccountName
-    repo: RepositoryName
-
-
-class CreatePullParams(WireModel):
-    owner: AccountName
-    repo: RepositoryName
-
-
-ListTokensResponse200: TypeAlias = list[TokenRecord]
-
-
-class ListTokensParams(WireModel):
-    per_page: Annotated[Integer, Where(minimum=1, maximum=100)] | MISSING = MISSING
-    """When absent, it means 30."""
-    page: Annotated[Integer, Where(minimum=1, maximum=10000)] | MISSING = MISSING
-    """When absent, it means 1."""
-    cursor: Annotated[StrictStr, Matches("^[0-9]{1,15}$")] | MISSING = MISSING
-    """
-    In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is our
-    decision.
-    """
-
-
-class RevokeTokenParams(WireModel):
-    id: Annotated[StrictStr, Where(min_length=1, max_length=64)]
 
 
 Command: TypeAlias = Annotated[
