@@ -51,7 +51,7 @@ class Settings(BaseSettings):
     """The directory that sessions start in, and that no path may leave. Default: the current one."""
     token: SecretStr | None = None
     """What clients must send as `Authorization: Bearer`."""
-    surfaces: Names = ("core", "rpc", "console", "metrics")
+    surfaces: Names = ("core", "rpc", "platform", "console", "metrics")
     """The surfaces to start."""
     rpc_socket: Annotated[str, Field(min_length=1)] | None = None
     """The path of the unix socket for `rpc`, or `off`. Default: rpc.sock in the store's .files folder."""
@@ -95,6 +95,8 @@ class Settings(BaseSettings):
     """How many WebSockets may be open at once."""
     max_rate: PositiveInt = 1000
     """How many commands one connection may send in a second."""
+    api_rate: PositiveInt = 500
+    """How many requests one person or agent may make of the platform's API in a second."""
 
     drain: Seconds = 10.0
     """How long SIGTERM lets running turns finish."""

@@ -43,7 +43,7 @@ class AccessControl:
             )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or (scope["type"] == "http" and _path(scope) in HEALTH_PATHS):
+        if scope["type"] == "lifespan" or (scope["type"] == "http" and route_path(scope) in HEALTH_PATHS):
             await self._app(scope, receive, send)
         elif objection := self._sites.objection(HTTPConnection(scope)):
             await _refusal(403, objection)(scope, receive, send)
@@ -51,7 +51,7 @@ class AccessControl:
             await self._admit(scope, receive, send)
 
     async def _authenticate(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, path = HTTPConnection(scope), _path(scope)
+        request, path = HTTPConnection(scope), route_path(scope)
         handler: ASGIApp
         exempt = scope["type"] == "http" and path.startswith(self._self_guarded)
         if not exempt and (refusal := self._challenge(request)):
@@ -67,7 +67,7 @@ class AccessControl:
     def _challenge(self, request: HTTPConnection) -> Response | None:
         if self._credentials is None:
             return None
-        path, reads = _path(request.scope), request.scope.get("method") in _READING
+        path, reads = route_path(request.scope), request.scope.get("method") in _READING
         if (token := bearer_token(request)) is not None:
             if self._credentials.is_token(token):
                 return None
@@ -95,7 +95,7 @@ class AccessControl:
                 await _refusal(503, reason, {"retry-after": "1"})(scope, receive, send)
 
 
-def _path(scope: Scope) -> str:
+def route_path(scope: Scope) -> str:
     """The path as the router will see it, without the prefix that the application is mounted at."""
     path: str = scope["path"]
     root = scope.get("root_path", "")

@@ -105,7 +105,7 @@ class Waiting:
     request: Request
     params: Mapping[str, Any]
     read: Callable[[Callable[[Call[None]], Any]], Awaitable[Any]]
-    """Runs a function on the store as it is now, and raises `ApiError` if the caller has since lost access."""
+    """Runs a function on the store as it is now. Raises `ApiError` if the caller has since lost access."""
 
 
 Work = TypeVar("Work", bound=Callable[[Call[Any]], object])

@@ -80,6 +80,11 @@ def set_role(sql: Sql, org_id: str, user_id: str, role: Role) -> None:
     )
 
 
+def remove_role(sql: Sql, org_id: str, user_id: str) -> bool:
+    query = "DELETE FROM platform_members WHERE org_id = ? AND user_id = ? RETURNING role"
+    return bool(sql.execute(query, (org_id, user_id)).fetchall())
+
+
 def members(sql: Sql, org_id: str) -> list[tuple[str, Role]]:
     query = """SELECT a.name, m.role FROM platform_members m JOIN platform_accounts a ON a.id = m.user_id
         WHERE m.org_id = ? ORDER BY a.name_key"""
@@ -190,10 +195,11 @@ def token_by_id(sql: Sql, token_id: str) -> Token | None:
     return next(iter(_tokens(sql, "t.id = ?", token_id)), None)
 
 
-def tokens_of(sql: Sql, human_id: str, window: tuple[int, int] = _ALL) -> list[Token]:
+def tokens_of(sql: Sql, human_id: str, at: str, window: tuple[int, int] = _ALL) -> list[Token]:
     """The live tokens of a person and of their agents, oldest first. The owner is given everyone's."""
-    where = "t.revoked_at IS NULL AND ? IN (a.human_id, ?) ORDER BY t.place LIMIT ? OFFSET ?"
-    return _tokens(sql, where, human_id, OWNER.id, *window)
+    where = """t.revoked_at IS NULL AND (t.expires_at IS NULL OR t.expires_at > ?) AND ? IN (a.human_id, ?)
+        ORDER BY t.place LIMIT ? OFFSET ?"""
+    return _tokens(sql, where, at, human_id, OWNER.id, *window)
 
 
 def _tokens(sql: Sql, where: str, *values: object) -> list[Token]:

@@ -5,6 +5,7 @@ SURFACES = {
     "metrics": "sessionwire_server.surfaces.metrics:build",
     "rpc": "sessionwire_server.surfaces.rpc.surface:build",
     "telegram": "sessionwire_server.surfaces.telegram.surface:build",
+    "platform": "sessionwire_server.surfaces.platform.surface:build",
     "core": "sessionwire_server.surfaces.core.surface:build",
 }
 """What `--surfaces` can name, and the function that takes a `Host` and returns its `Surface`.

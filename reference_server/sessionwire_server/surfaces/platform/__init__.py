@@ -1,0 +1,1 @@
+"""The surface `platform`: the HTTP contracts under `/api/v1`."""
