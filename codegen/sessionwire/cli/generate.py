@@ -52,7 +52,7 @@ def generate(
     except output.OutputError as error:
         fail(str(error))
 
-    if target and "openapi" in target and not model.contracts:
+    if target and "openapi" in target and not (model.contracts or model.webhooks):
         typer.echo(f"{model.name} has no contracts, so there is no OpenAPI document.")
     shown = [change for change in changes if change.name != output.MANIFEST] or changes
     if check and changes:

@@ -43,6 +43,8 @@ def _context(site: Site, capability: str | None) -> dict[str, object]:
         "events": _of(capability, spec.events.values()),
         "types": _of(capability, spec.types.values()),
         "contracts": _of(capability, spec.contracts.values()),
+        "security": _of(capability, spec.security.values()),
+        "webhooks": _of(capability, spec.webhooks.values()),
         "closes": _of(capability, spec.close_codes.values()),
         "rules": _of(capability, behaviour.rules.values()),
         "parameters": _of(capability, behaviour.parameters.values()),

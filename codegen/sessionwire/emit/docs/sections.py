@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable
 from urllib.parse import quote, urlencode
 
-from sessionwire.emit.docs import markdown, phrases, rules, shapes
+from sessionwire.emit.docs import access, markdown, phrases, rules, shapes
 from sessionwire.emit.docs.markdown import blocks, code, sentences, series, table, value
 from sessionwire.emit.docs.site import KINDS, Key, Page, mark
 from sessionwire.spec.behaviour import Link, Parameter, Rule
 from sessionwire.spec.examples import Examples, NoExampleError
-from sessionwire.spec.model import Body, CloseCode, Contract, Message, NamedType
+from sessionwire.spec.model import Body, CloseCode, Contract, Message, NamedType, Security, Stream, Webhook
 from sessionwire.spec.shapes import Ref, Scalar, Shape
 
 _EFFECTS = {
@@ -19,6 +19,11 @@ _EFFECTS = {
 }
 _MEDIA = {"json": "JSON", "text": "text", "bytes": "raw bytes", "multipart": "a multipart form"}
 _FRAMING = {"newline": "one a line", "length_prefix": "each after its length in four bytes, big-endian"}
+
+
+def _is_plain_error(status: int, body: Body) -> bool:
+    """Whether a row of a table can say all of it."""
+    return status >= 400 and isinstance(body.shape, Ref) and body.media == "json" and len(body.shapes) == 1
 
 
 class Sections:
@@ -123,16 +128,42 @@ class Sections:
 
     def contract(self, contract: Contract) -> str:
         in_path = [param for param in contract.params if f"{{{param.name}}}" in contract.path]
+        responses = sorted(contract.responses.items())
+        errors = {
+            status: body for status, body in responses if contract.traits and _is_plain_error(status, body)
+        }
+        rows = [
+            [str(status), shapes.type_of(self.page, body.shape), self.page.prose(body.description)]
+            for status, body in errors.items()
+            if body.shape
+        ]
         return blocks(
             code(f"{contract.method} {contract.path}"),
             self.page.paragraphs(contract.description),
-            _EFFECTS[contract.effect],
+            sentences(access.needed(self.page, contract), _EFFECTS[contract.effect]),
             shapes.fields(self.page, in_path, "Path parameter"),
             shapes.fields(self.page, (p for p in contract.params if p not in in_path), "Query parameter"),
+            shapes.fields(self.page, contract.headers, "Request header"),
             self._request_line(contract) if contract.params else "",
             self._body("Request", contract.body) if contract.body else "",
-            *(self._body(f"Status {status}", body) for status, body in sorted(contract.responses.items())),
+            *(self._body(f"Status {status}", body) for status, body in responses if status not in errors),
+            table(("Error", "Body", "Meaning"), rows),
             self._mentions("contract", contract.name),
+        )
+
+    def security(self, security: Security) -> str:
+        return access.scheme(self.page, security)
+
+    def webhook(self, webhook: Webhook) -> str:
+        form = webhook.form_field
+        return blocks(
+            self.page.paragraphs(webhook.description),
+            sentences(
+                "The server sends it as a `POST`.",
+                f"It may be a URL-encoded form, with the JSON in the field {code(form)}." if form else "",
+            ),
+            shapes.fields(self.page, webhook.headers, "Header"),
+            self._body("Body", webhook.body),
         )
 
     def _request_line(self, contract: Contract) -> str:
@@ -152,6 +183,25 @@ class Sections:
         return f"For example: {code(f'{contract.method} {target}')}"
 
     def _body(self, title: str, body: Body) -> str:
+        if body.stream is None:
+            return self._content(title, body)
+        if body.shape is None:
+            about = self.page.prose(body.description)
+            return blocks(
+                self._stream(title, body.stream), about, shapes.fields(self.page, body.headers, "Header")
+            )
+        stream = self._stream(f"{title}, with `Accept: text/event-stream`", body.stream)
+        return blocks(self._content(title, body), stream)
+
+    def _stream(self, title: str, stream: Stream) -> str:
+        lines = {"id": stream.id, "event": stream.event}
+        repeats = [f"Its {code(line)} is the field {code(name)}." for line, name in lines.items() if name]
+        head = sentences(f"**{title}:** server-sent events. The data of each is JSON.", *repeats)
+        return blocks(
+            head, self.page.prose(stream.shape.description), shapes.definition(self.page, stream.shape)
+        )
+
+    def _content(self, title: str, body: Body) -> str:
         page, shape = self.page, body.shape
         head = sentences(f"**{title}:**", f"{_MEDIA[body.media]}." if shape else "no body.")
         head = sentences(head, page.prose(body.description))

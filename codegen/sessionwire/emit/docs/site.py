@@ -74,6 +74,8 @@ class Site:
             "event": spec.events,
             "type": spec.types,
             "contract": spec.contracts,
+            "security": spec.security,
+            "webhook": spec.webhooks,
             "close": {str(code): close for code, close in spec.close_codes.items()},
             "parameter": behaviour.parameters,
             "rule": behaviour.rules,
@@ -103,8 +105,9 @@ class Site:
                 yield from (((kind, name), shape) for shape in (message.shape, message.result) if shape)
         for name, contract in self.spec.contracts.items():
             yield ("contract", name), Record(fields=contract.params)
-            bodies = (contract.body, *contract.responses.values())
-            yield from ((("contract", name), body.shape) for body in bodies if body and body.shape)
+            yield from ((("contract", name), shape) for shape in contract.shapes)
+        for name, webhook in self.spec.webhooks.items():
+            yield from ((("webhook", name), shape) for shape in webhook.shapes)
         yield from ((("type", name), item.shape) for name, item in self.spec.types.items())
 
     def key_of(self, ref: Ref) -> Key:

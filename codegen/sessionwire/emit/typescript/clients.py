@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from sessionwire.emit.python.exchanges import Exchanges, Method
@@ -31,7 +31,7 @@ def runtime_modules(spec: Spec) -> list[str]:
     always = ["base", "channel", "codec", "errors", "inbox", "link", "logs", "plan", "platform", "session"]
     transports = ("websocket" if kind == "websocket" else "streams" for kind in spec.transport.kinds)
     is_cbor = spec.transport.encoding == "cbor"
-    return [*always, *transports, *["cbor"] * is_cbor, *["http"] * bool(spec.contracts)]
+    return [*always, *transports, *["cbor"] * is_cbor, *["http", "sse"] * bool(spec.contracts)]
 
 
 def _camel(name: str) -> str:
@@ -73,10 +73,11 @@ def _bracket(head: str, parts: list[str], tail: str, width: int = WIDTH - 4) -> 
 class Clients:
     def __init__(self, spec: Spec, declared: Declarations) -> None:
         self._spec = spec
-        self._declared = declared.by_key
+        self._declared = declared.by_key | declared.of_http
         self._exchanges = Exchanges(spec)
         self._methods = _identifiers(spec.commands, ["close", "connect", "forgetStream"], "command")
         self._routes = _identifiers(spec.contracts, [], "request")
+        self._streams = _identifiers((f"stream {name}" for name in spec.contracts), self._routes.values(), "")
 
     def client(self) -> dict[str, Any]:
         """What client.ts.jinja needs."""
@@ -96,11 +97,15 @@ class Clients:
             "address": " | ".join(dict.fromkeys(_ADDRESSES[kind] for kind in spec.transport.kinds)),
             "methods": [self._command(method) for method in exchanges.commands],
             "routes": _value(routes),
-            "requests": [self._request(contract) for contract in spec.contracts.values()],
+            "requests": [text for contract in spec.contracts.values() for text in self._requests(contract)],
         }
         signatures = [parts["event"], *parts["answers"], *parts["methods"], *parts["requests"]]
         code = re.sub(_STRING_OR_COMMENT, "", "\n".join(signatures), flags=re.DOTALL)
-        used = {name for name in ("Fields<", "Form<", "types.") if name in code}
+        used = {
+            name
+            for name in ("Fields<", "Form<", "CallOptions", "HttpResponse<", "StreamOptions", "types.")
+            if name in code
+        }
         return parts | {"used": used}
 
     def handler(self) -> dict[str, Any]:
@@ -148,45 +153,60 @@ class Clients:
         signature = f"{head}(command: {self._message(method.message)}): Awaitable<{self._reply(method)}>;"
         return "\n".join([*self._about(method.message), signature])
 
-    def _request(self, contract: Contract) -> str:
+    def _requests(self, contract: Contract) -> Iterator[str]:
         def named(part: str) -> str:
             found = self._declared.get(f"contracts.{contract.name}.{part}")
             return f"types.{found.name}" if found else "undefined"
 
         body = contract.body if contract.body and contract.body.shape else None
+        needs_headers = any(one.required for one in contract.request_headers)
         parameters = []
         if contract.params:
-            optional = "?" * (not body and not any(one.required for one in contract.params))
-            parameters.append(f"params{optional}: {named('params')}")
+            optional = "?" * (
+                not (body or needs_headers) and not any(one.required for one in contract.params)
+            )
+            parameters.append(f"params{optional}: {named('Params')}")
         if body:
             parameters.append(
                 f"body: Form<{named('Body')}>" if body.media == "multipart" else f"body: {named('Body')}"
             )
-        responses = [f"HttpResponse<{status}, {named(f'Response{status}')}>" for status in contract.responses]
-        returns = responses[0] if len(responses) == 1 else "".join(f"\n  | {one}" for one in responses) + "\n"
-        name = self._routes[contract.name]
-        signature = (
-            _bracket(f"{name}(", [*parameters, "options?: CallOptions"], ")") + f": Promise<{returns}>"
-        )
-        given = f"{'params' if contract.params else 'undefined'}, {'body' if body else 'undefined'}"
-        about = comment(f"`{contract.method} {contract.path}`. {contract.description}")
-        return "\n".join(
-            [*about, *block(signature, [f"return this._request(routes.{name}, {given}, options);"])]
-        )
+        mark = "?" * (not needs_headers)
+        headers = f" & {{ headers{mark}: {named('Headers')} }}" * bool(contract.request_headers)
+        name, route = self._routes[contract.name], f"`{contract.method} {contract.path}`"
+        given = f"routes.{name}, {'params' if contract.params else 'undefined'}"
+        given += ", body" if body else ", undefined"
+        about = contract.description + (f" Needs the scope `{contract.scope}`." if contract.scope else "")
+        if not contract.only_streams:
+            each = [f"HttpResponse<{status}, {named(f'Response{status}')}>" for status in contract.responses]
+            returns = each[0] if len(each) == 1 else "".join(f"\n  | {one}" for one in each) + "\n"
+            head = _bracket(f"{name}(", [*parameters, f"options{mark}: CallOptions{headers}"], ")")
+            code = block(f"{head}: Promise<{returns}>", [f"return this._request({given}, options);"])
+            yield "\n".join([*comment(f"{route}. {about}"), *code])
+        if events := [named(f"Stream{status}") for status, one in contract.responses.items() if one.stream]:
+            name = self._streams[f"stream {contract.name}"]
+            head = _bracket(f"{name}(", [*parameters, f"options{mark}: StreamOptions{headers}"], ")")
+            returns = f"AsyncGenerator<{' | '.join(events)}, void>"
+            code = block(f"{head}: {returns}", [f"return this._stream({given}, options);"])
+            yield "\n".join([*comment(f"{route}, as server-sent events. {about}"), *code])
 
     def _route(self, contract: Contract) -> dict[str, Any]:
+        def check(part: str) -> Code:
+            return self._check(f"contracts.{contract.name}.{part}")
+
         def content(part: str, body: Body | None) -> dict[str, Any] | None:
             if body is None or body.shape is None:
                 return None
-            check = (
-                {"check": self._check(f"contracts.{contract.name}.{part}")} if body.media == "json" else {}
-            )
-            return {"media": body.media, **check}
+            return {"media": body.media, **({"check": check(part)} if body.media == "json" else {})}
 
-        sent = content("Body", contract.body)
-        responses = {str(code): content(f"Response{code}", one) for code, one in contract.responses.items()}
-        head = {"method": contract.method, "path": contract.path}
-        return {**head, **({"body": sent} if sent else {}), "responses": responses}
+        responses = contract.responses.items()
+        route = {
+            "method": contract.method,
+            "path": contract.path,
+            "body": content("Body", contract.body),
+            "responses": {str(code): content(f"Response{code}", one) for code, one in responses},
+            "streams": {str(code): check(f"Stream{code}") for code, one in responses if one.stream},
+        }
+        return {name: part for name, part in route.items() if part}
 
     def _about(self, message: Message) -> list[str]:
         reason = message.shape.deprecated

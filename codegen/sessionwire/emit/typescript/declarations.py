@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from sessionwire.emit.python.names import Namespace, pascal
-from sessionwire.spec.model import Contract, Spec
+from sessionwire.spec.model import Body, Contract, Spec
 from sessionwire.spec.shapes import Record, Ref, Shape
 
 # Globals such as `Record` and `Array` are free: types.ts uses none, and other files qualify its names.
@@ -44,6 +44,9 @@ class Declarations:
         self._names = Namespace(_RESERVED)
         self._stems = Namespace({"Command", "ServerEvent"})
         self.by_key: dict[str, Declaration] = {}
+        self.of_http: dict[str, Declaration] = {}
+        """For each part of a contract, what declares it. Contracts with traits share declarations."""
+        self._by_shape: dict[int, Declaration] = {}
         for item in spec.types.values():
             kept = item.name.isidentifier() and item.name[0] != "_"
             self._add(
@@ -61,6 +64,10 @@ class Declarations:
                     self._add(f"results.{group}.{name}", f"{stem}Result", message.result, about)
         for contract in spec.contracts.values():
             self._add_contract(contract)
+        for name, webhook in spec.webhooks.items():
+            if webhook.body.shape:
+                about = f"The body of the webhook `{name}`. {webhook.description}"
+                self._add(f"webhooks.{name}", f"{pascal(name)}Webhook", webhook.body.shape, about)
 
     def __iter__(self) -> Iterator[Declaration]:
         return iter(self.by_key.values())
@@ -78,16 +85,31 @@ class Declarations:
         self.by_key[key] = Declaration(name, stem, shape, description or shape.description, guarded)
 
     def _add_contract(self, contract: Contract) -> None:
-        key, name = f"contracts.{contract.name}", pascal(contract.name)
-        route = f"`{contract.method} {contract.path}`"
-        if contract.params:
-            params = Record(fields=contract.params)
-            self._add(f"{key}.params", f"{name}Params", params, f"The parameters of {route}.", guarded=False)
-        bodies = [("Body", f"The body of {route}.", contract.body)] + [
-            (f"Response{status}", f"Status {status} from {route}.", body)
-            for status, body in contract.responses.items()
-        ]
-        for suffix, about, body in bodies:
-            if body and body.shape:
-                about = f"{about} {body.description}"
-                self._add(f"{key}.{suffix}", name + suffix, body.shape, about, guarded=body.media == "json")
+        key, route = f"contracts.{contract.name}", f"`{contract.method} {contract.path}`"
+        for part, fields in ("Params", contract.params), ("Headers", contract.request_headers):
+            if fields:
+                about = f"The {'parameters' if part == 'Params' else 'request headers'} of {route}."
+                self._add(
+                    f"{key}.{part}", pascal(contract.name) + part, Record(fields=fields), about, guarded=False
+                )
+                self.of_http[f"{key}.{part}"] = self.by_key[f"{key}.{part}"]
+        bodies = [("Body", f"The body of {route}.", contract.body)]
+        for status, one in contract.responses.items():
+            bodies.append((f"Response{status}", f"Status {status} from {route}.", one))
+            if one.stream:
+                bodies.append((f"Stream{status}", f"An event from {route}.", Body(shape=one.stream.shape)))
+        for part, about, body in bodies:
+            if body and (shape := body.shape):
+                is_json = body.media == "json"
+                if (
+                    is_json
+                    and contract.traits
+                    and isinstance(shape, Ref)
+                    and not (shape.keywords or shape.checks)
+                ):
+                    self._by_shape[id(shape)] = self[shape]
+                elif id(shape) not in self._by_shape:
+                    about = f"{about} {body.description}"
+                    self._add(f"{key}.{part}", pascal(contract.family) + part, shape, about, guarded=is_json)
+                    self._by_shape[id(shape)] = self.by_key[f"{key}.{part}"]
+                self.of_http[f"{key}.{part}"] = self._by_shape[id(shape)]

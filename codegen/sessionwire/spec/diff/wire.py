@@ -1,16 +1,21 @@
 """Changes to what is on the wire: the transport, messages, contracts and close codes."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 
+from sessionwire.spec.diff.access import access_changes, scheme_changes
 from sessionwire.spec.diff.changes import BOTH, SAFE, Change, paired
 from sessionwire.spec.diff.inclusion import Gap, Inclusion
-from sessionwire.spec.model import Body, Contract, Message, Spec
+from sessionwire.spec.model import Body, Contract, Message, Spec, Stream, Webhook
 from sessionwire.spec.problems import Location
 from sessionwire.spec.shapes import Record, Shape
 from sessionwire.spec.terms import SIDES, Side, other
 
 _NOUN = {"client": "command", "server": "event"}
+
+
+def _request(contract: Contract) -> Body:
+    return replace(contract.body or Body(shape=None), headers=contract.request_headers)
 
 
 class Wire:
@@ -26,6 +31,9 @@ class Wire:
                 found += self._message(name, side, was, now)
         for name, before, after in paired(self._old.contracts, self._new.contracts):
             found += self._contract(name, before, after)
+        for name, earlier, later in paired(self._old.webhooks, self._new.webhooks):
+            found += self._webhook(name, earlier, later)
+        found += scheme_changes(self._old, self._new)
         return [*found, *(change for _, change in self._shape_changes.values())]
 
     def _transport(self) -> Iterator[Change]:
@@ -103,16 +111,41 @@ class Wire:
             self._shapes(
                 name, "client", Record(fields=was.params, at=was.at), Record(fields=now.params, at=now.at)
             )
-            yield from self._body(f"{name} (body)", "client", was.body, now.body, now.at)
+            yield from access_changes(was, now)
+            yield from self._body(f"{name} (body)", "client", _request(was), _request(now), now.at)
             for status, before, after in paired(was.responses, now.responses):
                 if before and after:
                     yield from self._body(f"{name} ({status})", "server", before, after, now.at)
+                    yield from self._stream(f"{name} ({status} stream)", before.stream, after.stream, now.at)
                 elif after:
                     yield Change(("client",), now.at, "status-added", f"`{name}` may now answer {status}")
                 else:
                     yield Change(
                         ("server",), now.at, "status-removed", f"`{name}` may no longer answer {status}"
                     )
+
+    def _stream(self, name: str, was: Stream | None, now: Stream | None, at: Location) -> Iterator[Change]:
+        if was and now:
+            self._shapes(name, "server", was.shape, now.shape)
+            if (was.id, was.event) != (now.id, now.event):
+                yield Change(BOTH, at, "stream-changed", f"`{name}` has other `id` or `event` lines")
+        elif was:
+            yield Change(("client",), at, "stream-removed", f"`{name}` is gone")
+        elif now:
+            yield Change(SAFE, at, "stream-added", f"`{name}` is new")
+
+    def _webhook(self, name: str, was: Webhook | None, now: Webhook | None) -> Iterator[Change]:
+        """Its receiver counts as a client."""
+        if was and not now:
+            yield Change(BOTH, was.at, "webhook-removed", f"the webhook `{name}` is gone")
+        elif now and not was:
+            yield Change(SAFE, now.at, "webhook-added", f"the webhook `{name}` is new")
+        elif was and now:
+            before, after = (replace(one.body, headers=one.headers) for one in (was, now))
+            yield from self._body(f"{name} (webhook)", "server", before, after, now.at)
+            if was.form_field != now.form_field:
+                breaks: tuple[Side, ...] = BOTH if was.form_field else ("client",)
+                yield Change(breaks, now.at, "body-changed", f"`{name}` is sent as a form in another way")
 
     def _body(
         self, name: str, sender: Side, was: Body | None, now: Body | None, at: Location

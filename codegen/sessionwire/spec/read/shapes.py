@@ -57,6 +57,8 @@ class ShapeReader:
         self.follow_ref: Callable[[Node], Shape] = lambda node: BROKEN
         self.out_of_reach: Mapping[str, str] = {}
         """For each type of another endpoint, why it cannot be used here."""
+        self.defaulted: set[str] = set()
+        """The named types that state a `default`."""
         self._declared: dict[str, Callable[[], Shape]] = {}
         self._shapes: dict[str, Shape] = {}
         self._reading: list[str] = []
@@ -342,10 +344,22 @@ class ShapeReader:
 
         def change(record: Record) -> Shape:
             inherited.update(field.name for field in record.fields)
+            if partial or filled:
+                record = replace(record, fields=tuple(map(self._with_own_default, record.fields)))
             defaulted = {field.name for field in record.fields if "default" in field.shape.keywords}
             return derive(record, omitted, partial, defaulted if filled else set())
 
         return self.each_record(shape, base.at, change)
+
+    def _with_own_default(self, field: Field) -> Field:
+        """A default that comes from the field's type can be dropped only from a copy of that type."""
+        shape = field.shape
+        if field.required or not isinstance(shape, Ref) or shape.name not in self.defaulted:
+            return field
+        if shape.keywords.keys() - {"default"} or shape.checks:
+            raise mistake(shape.at, "conflicting-keys", f"move the `default` of `{shape.name}` to this field")
+        copy = self.named(shape.name, shape.at)
+        return replace(field, shape=replace(copy, description=shape.description or copy.description))
 
     def _inherit(self, base: Shape, own: Shape, at: Location) -> Shape:
         """Extending a union extends each of its members."""

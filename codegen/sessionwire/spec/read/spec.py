@@ -249,6 +249,8 @@ class _SpecReader:
             raise entry.key.error("bad-name", "a type's name is a letter, then letters, digits, `_` or `-`")
         self._shapes.declare(entry.name, partial(self._shapes.shape, entry.value))
         keys = {inner.name: inner.value for inner in entry.value.entries()} if entry.value.is_mapping else {}
+        if "default" in keys:
+            self._shapes.defaulted.add(entry.name)
         if keys.keys() - {"description"} == {"$ref"}:
             with self._problems.collect():
                 if self._importer.reserve(keys["$ref"], entry.name):

@@ -1,5 +1,6 @@
 """The editor's schema for shapes."""
 
+from sessionwire.spec.read.derived import SYNTAXES
 from sessionwire.spec.terms import EFFECTS
 from sessionwire.starter.editor.parts import (
     Schema,
@@ -44,6 +45,9 @@ _SHAPE = {
     "$ref": text("A type from a local JSON Schema, as in `other.json#/$defs/Name`."),
     "fields": table("The fields of an object. A name that ends in `?` may be absent.", ref("shape")),
     "extends": about("A type, or a list of them, whose fields and checks come first.", ref("shape")),
+    "omit": one_or_more("Inherited fields to leave out.", text("A field's name.")),
+    "partial": flag("Whether inherited fields become optional, and lose their defaults."),
+    "filled": flag("Whether inherited fields that have a default become required."),
     "variants": table("The forms of a tagged union, by the value of `discriminator`.", ref("shape")),
     "discriminator": text("The field that tells `variants` apart."),
     "strict": flag("Whether unknown fields are invalid. Otherwise they are valid, and kept."),
@@ -53,10 +57,12 @@ _SHAPE = {
     "checks": one_or_more("CEL conditions on `self`, for what JSON Schema cannot say.", _CHECK),
     "const": about("The only valid value.", {}),
     "enum": of("array", "The valid values.", minItems=1),
-    "default": about("What an absent field means. Nothing fills it in.", {}),
+    "default": about("What an absent field means.", {}),
     "title": wording("A short name, for readers."),
     "$comment": wording("A note for whoever maintains the spec."),
     "format": text("What a string holds, for readers only.", examples=["date-time", "uri", "uuid", "email"]),
+    "syntax": choice("What a string must be. Unlike `format`, it is enforced.", SYNTAXES),
+    "trimmed": flag("Whether `minLength` and `maxLength` ignore white space at either end."),
     "readOnly": flag("For readers: only the server sets it."),
     "writeOnly": flag("For readers: the server never sends it back."),
     "minLength": _count("The fewest code points in a string."),
@@ -109,6 +115,13 @@ DEFINITIONS = {
     "body": _shape(
         media=choice("How the body is sent.", ["json", "text", "bytes", "multipart"]),
         headers=table("The headers that come with it. A name that ends in `?` may be absent.", ref("shape")),
+        stream=about(
+            "The type of each server-sent event, for a request that accepts them.",
+            _shape(
+                id=text("The field whose value is repeated in the `id` line."),
+                event=text("The field whose value is repeated in the `event` line."),
+            ),
+        ),
     ),
 }
 
@@ -148,20 +161,54 @@ _CLOSE_CODE = keys(
     },
     ["name"],
 )
+_TRAIT_NAME = text("The name of a trait.")
+_SHARED = {
+    "description": DESCRIPTION,
+    "uses": one_or_more("Traits whose parts come first.", _TRAIT_NAME),
+    "security": text("The kind of token that is needed, or `none`."),
+    "scope": text("The scope that the token must have."),
+    "effect": _EFFECT,
+    "params": table("Those named in the path go there, and the others in the query.", ref("shape")),
+    "headers": table("The request's headers. A name that ends in `?` may be absent.", ref("shape")),
+    "success_headers": table("Headers of each response from 200 to 299.", ref("shape")),
+    "responses": table(
+        "For each status, a type, a mapping or `empty`.",
+        ref("body"),
+        propertyNames={"pattern": "^[1-5][0-9]{2}$"},
+    ),
+}
+_TRAIT = keys({**_SHARED, "prefix": text("What the path starts with, as in `/orgs/{org}`.", pattern="^/")})
 _CONTRACT = keys(
     {
         "http": text("A method and a path, as in `GET /history/{symbol}`."),
-        "description": DESCRIPTION,
-        "effect": _EFFECT,
-        "params": table("Those named in the path go there, and the others in the query.", ref("shape")),
+        **_SHARED,
         "body": about("The request's body.", ref("body")),
-        "responses": table(
-            "For each status, a type, a mapping or `empty`.",
-            ref("body"),
-            propertyNames={"pattern": "^[1-5][0-9]{2}$"},
+        "under": of(
+            "string array object",
+            "Traits, each of which makes a contract `NAME_TRAIT`; or a mapping, which makes `NAME_KEY`.",
+            items=_TRAIT_NAME,
+            additionalProperties={**_TRAIT, "type": ["string", "object"]},
         ),
     },
-    ["http", "responses"],
+    ["http"],
+) | {"anyOf": [{"required": [name]} for name in ("responses", "uses", "under")]}
+_SECURITY = keys(
+    {
+        "description": DESCRIPTION,
+        "scopes": table("What a token may be allowed, each with its description.", DESCRIPTION),
+        "unauthenticated": of("integer", "The status for no valid token: 401.", minimum=400, maximum=499),
+        "forbidden": of("integer", "The status for a missing scope: 403.", minimum=400, maximum=499),
+        "optional": flag("Whether a server may admit a request with no `Authorization` at all."),
+    }
+)
+_WEBHOOK = keys(
+    {
+        "description": DESCRIPTION,
+        "headers": _SHARED["headers"],
+        "body": about("The JSON that is posted.", ref("body")),
+        "form_field": text("The body may instead be a URL-encoded form with the JSON in this field."),
+    },
+    ["body"],
 )
 
 SECTIONS = {
@@ -173,4 +220,7 @@ SECTIONS = {
         "Why a connection may be closed, by code.", _CLOSE_CODE, propertyNames={"pattern": "^[1-4][0-9]{3}$"}
     ),
     "contracts": table("HTTP requests, by name.", _CONTRACT),
+    "traits": table("What several contracts share, by name.", _TRAIT),
+    "security": table("Kinds of bearer token, by name.", _SECURITY),
+    "webhooks": table("Requests that the server sends, by name.", _WEBHOOK),
 }
