@@ -2,7 +2,7 @@
 
 import { ClientError } from "./errors.js";
 
-const LONGEST_EVENT = 2 ** 26;
+const LONGEST_EVENT = 256 * 2 ** 20;
 
 const web = globalThis as unknown as {
   TextDecoder: new () => { decode(bytes: Uint8Array, options: { stream: true }): string };
