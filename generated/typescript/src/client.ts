@@ -713,234 +713,273 @@ export class HttpClient extends BaseHttpClient {
 
   /**
    * `POST /api/v1/orgs`. Make an organisation, whose first admin is the caller. This route is
-   * our decision.
+   * our decision. Needs the scope `admin`.
    */
-  createOrganization(body: types.CreateOrganizationBody, options?: CallOptions): Promise<
-    | HttpResponse<201, types.CreateOrganizationResponse201>
-    | HttpResponse<400, types.CreateOrganizationResponse400>
-    | HttpResponse<401, types.CreateOrganizationResponse401>
-    | HttpResponse<403, types.CreateOrganizationResponse403>
-    | HttpResponse<404, types.CreateOrganizationResponse404>
-    | HttpResponse<409, types.CreateOrganizationResponse409>
-    | HttpResponse<413, types.CreateOrganizationResponse413>
-    | HttpResponse<422, types.CreateOrganizationResponse422>
-    | HttpResponse<429, types.CreateOrganizationResponse429>
-    | HttpResponse<503, types.CreateOrganizationResponse503>
+  createOrganization(
+    body: types.OrganizationInput,
+    options?: CallOptions & { headers?: types.CreateOrganizationHeaders },
+  ): Promise<
+    | HttpResponse<201, types.Organization>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.createOrganization, undefined, body, options);
   }
 
   /**
    * `GET /api/v1/orgs/{org}/members`. List an organisation's people, by name. This route is our
-   * decision.
+   * decision. Needs the scope `admin`.
    */
   listMembers(params: types.ListMembersParams, options?: CallOptions): Promise<
     | HttpResponse<200, types.ListMembersResponse200>
-    | HttpResponse<401, types.ListMembersResponse401>
-    | HttpResponse<403, types.ListMembersResponse403>
-    | HttpResponse<404, types.ListMembersResponse404>
-    | HttpResponse<422, types.ListMembersResponse422>
-    | HttpResponse<429, types.ListMembersResponse429>
-    | HttpResponse<503, types.ListMembersResponse503>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.listMembers, params, undefined, options);
   }
 
   /**
    * `PUT /api/v1/orgs/{org}/members/{member}`. As an admin, add a person to an organisation or
-   * change their role. This route is our decision.
+   * change their role. This route is our decision. Needs the scope `admin`.
    */
-  setMember(params: types.SetMemberParams, body: types.SetMemberBody, options?: CallOptions): Promise<
-    | HttpResponse<200, types.SetMemberResponse200>
-    | HttpResponse<400, types.SetMemberResponse400>
-    | HttpResponse<401, types.SetMemberResponse401>
-    | HttpResponse<403, types.SetMemberResponse403>
-    | HttpResponse<404, types.SetMemberResponse404>
-    | HttpResponse<409, types.SetMemberResponse409>
-    | HttpResponse<413, types.SetMemberResponse413>
-    | HttpResponse<422, types.SetMemberResponse422>
-    | HttpResponse<429, types.SetMemberResponse429>
-    | HttpResponse<503, types.SetMemberResponse503>
+  setMember(
+    params: types.SetMemberParams,
+    body: types.MembershipInput,
+    options?: CallOptions & { headers?: types.SetMemberHeaders },
+  ): Promise<
+    | HttpResponse<200, types.OrganizationMember>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.setMember, params, body, options);
   }
 
   /**
    * `DELETE /api/v1/orgs/{org}/members/{member}`. As an admin, take a person out of an
-   * organisation, and with them their agents. This route is our decision.
+   * organisation, and with them their agents. This route is our decision. Needs the scope
+   * `admin`.
    */
-  removeMember(params: types.RemoveMemberParams, options?: CallOptions): Promise<
+  removeMember(
+    params: types.RemoveMemberParams,
+    options?: CallOptions & { headers?: types.RemoveMemberHeaders },
+  ): Promise<
     | HttpResponse<204, undefined>
-    | HttpResponse<400, types.RemoveMemberResponse400>
-    | HttpResponse<401, types.RemoveMemberResponse401>
-    | HttpResponse<403, types.RemoveMemberResponse403>
-    | HttpResponse<404, types.RemoveMemberResponse404>
-    | HttpResponse<409, types.RemoveMemberResponse409>
-    | HttpResponse<413, types.RemoveMemberResponse413>
-    | HttpResponse<422, types.RemoveMemberResponse422>
-    | HttpResponse<429, types.RemoveMemberResponse429>
-    | HttpResponse<503, types.RemoveMemberResponse503>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.removeMember, params, undefined, options);
   }
 
-  /** `POST /api/v1/user/repos`. Make the record of a repository. This route is our decision. */
-  createRepositoryUser(body: types.CreateRepositoryUserBody, options?: CallOptions): Promise<
-    | HttpResponse<201, types.CreateRepositoryUserResponse201>
-    | HttpResponse<400, types.CreateRepositoryUserResponse400>
-    | HttpResponse<401, types.CreateRepositoryUserResponse401>
-    | HttpResponse<403, types.CreateRepositoryUserResponse403>
-    | HttpResponse<404, types.CreateRepositoryUserResponse404>
-    | HttpResponse<409, types.CreateRepositoryUserResponse409>
-    | HttpResponse<413, types.CreateRepositoryUserResponse413>
-    | HttpResponse<422, types.CreateRepositoryUserResponse422>
-    | HttpResponse<429, types.CreateRepositoryUserResponse429>
-    | HttpResponse<503, types.CreateRepositoryUserResponse503>
+  /**
+   * `POST /api/v1/user/repos`. Make the record of a repository. This route is our decision.
+   * Needs the scope `repo:write`.
+   */
+  createRepositoryUser(
+    body: types.RepositoryInput,
+    options?: CallOptions & { headers?: types.CreateRepositoryUserHeaders },
+  ): Promise<
+    | HttpResponse<201, types.RepositoryRecord>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.createRepositoryUser, undefined, body, options);
   }
 
-  /** `POST /api/v1/orgs/{org}/repos`. Make the record of a repository. This route is our decision. */
+  /**
+   * `POST /api/v1/orgs/{org}/repos`. Make the record of a repository. This route is our
+   * decision. Needs the scope `repo:write`.
+   */
   createRepositoryOrg(
     params: types.CreateRepositoryOrgParams,
-    body: types.CreateRepositoryOrgBody,
-    options?: CallOptions,
+    body: types.RepositoryInput,
+    options?: CallOptions & { headers?: types.CreateRepositoryOrgHeaders },
   ): Promise<
-    | HttpResponse<201, types.CreateRepositoryOrgResponse201>
-    | HttpResponse<400, types.CreateRepositoryOrgResponse400>
-    | HttpResponse<401, types.CreateRepositoryOrgResponse401>
-    | HttpResponse<403, types.CreateRepositoryOrgResponse403>
-    | HttpResponse<404, types.CreateRepositoryOrgResponse404>
-    | HttpResponse<409, types.CreateRepositoryOrgResponse409>
-    | HttpResponse<413, types.CreateRepositoryOrgResponse413>
-    | HttpResponse<422, types.CreateRepositoryOrgResponse422>
-    | HttpResponse<429, types.CreateRepositoryOrgResponse429>
-    | HttpResponse<503, types.CreateRepositoryOrgResponse503>
+    | HttpResponse<201, types.RepositoryRecord>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.createRepositoryOrg, params, body, options);
   }
 
-  /** `GET /api/v1/user/repos`. List an account's repositories, oldest first. This route is our decision. */
+  /**
+   * `GET /api/v1/user/repos`. List an account's repositories, oldest first. This route is our
+   * decision. Needs the scope `repo:read`.
+   */
   listRepositoriesUser(params?: types.ListRepositoriesUserParams, options?: CallOptions): Promise<
-    | HttpResponse<200, types.ListRepositoriesUserResponse200>
-    | HttpResponse<401, types.ListRepositoriesUserResponse401>
-    | HttpResponse<403, types.ListRepositoriesUserResponse403>
-    | HttpResponse<404, types.ListRepositoriesUserResponse404>
-    | HttpResponse<422, types.ListRepositoriesUserResponse422>
-    | HttpResponse<429, types.ListRepositoriesUserResponse429>
-    | HttpResponse<503, types.ListRepositoriesUserResponse503>
+    | HttpResponse<200, types.ListRepositoriesResponse200>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.listRepositoriesUser, params, undefined, options);
   }
 
   /**
    * `GET /api/v1/orgs/{org}/repos`. List an account's repositories, oldest first. This route is
-   * our decision.
+   * our decision. Needs the scope `repo:read`.
    */
   listRepositoriesOrg(params: types.ListRepositoriesOrgParams, options?: CallOptions): Promise<
-    | HttpResponse<200, types.ListRepositoriesOrgResponse200>
-    | HttpResponse<401, types.ListRepositoriesOrgResponse401>
-    | HttpResponse<403, types.ListRepositoriesOrgResponse403>
-    | HttpResponse<404, types.ListRepositoriesOrgResponse404>
-    | HttpResponse<422, types.ListRepositoriesOrgResponse422>
-    | HttpResponse<429, types.ListRepositoriesOrgResponse429>
-    | HttpResponse<503, types.ListRepositoriesOrgResponse503>
+    | HttpResponse<200, types.ListRepositoriesResponse200>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.listRepositoriesOrg, params, undefined, options);
   }
 
-  /** `GET /api/v1/repos/{owner}/{repo}`. Read the record of a repository. This route is our decision. */
+  /**
+   * `GET /api/v1/repos/{owner}/{repo}`. Read the record of a repository. This route is our
+   * decision. Needs the scope `repo:read`.
+   */
   getRepository(params: types.GetRepositoryParams, options?: CallOptions): Promise<
-    | HttpResponse<200, types.GetRepositoryResponse200>
-    | HttpResponse<401, types.GetRepositoryResponse401>
-    | HttpResponse<403, types.GetRepositoryResponse403>
-    | HttpResponse<404, types.GetRepositoryResponse404>
-    | HttpResponse<422, types.GetRepositoryResponse422>
-    | HttpResponse<429, types.GetRepositoryResponse429>
-    | HttpResponse<503, types.GetRepositoryResponse503>
+    | HttpResponse<200, types.RepositoryRecord>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.getRepository, params, undefined, options);
   }
 
   /**
    * `POST /api/v1/repos/{owner}/{repo}/pulls`. Record a pull request's number, so that receipts
-   * can name it. This route is our decision.
+   * can name it. This route is our decision. Needs the scope `pulls:write`.
    */
-  createPull(params: types.CreatePullParams, body: types.CreatePullBody, options?: CallOptions): Promise<
-    | HttpResponse<201, types.CreatePullResponse201>
-    | HttpResponse<400, types.CreatePullResponse400>
-    | HttpResponse<401, types.CreatePullResponse401>
-    | HttpResponse<403, types.CreatePullResponse403>
-    | HttpResponse<404, types.CreatePullResponse404>
-    | HttpResponse<409, types.CreatePullResponse409>
-    | HttpResponse<413, types.CreatePullResponse413>
-    | HttpResponse<422, types.CreatePullResponse422>
-    | HttpResponse<429, types.CreatePullResponse429>
-    | HttpResponse<503, types.CreatePullResponse503>
+  createPull(
+    params: types.CreatePullParams,
+    body: types.PullInput,
+    options?: CallOptions & { headers?: types.CreatePullHeaders },
+  ): Promise<
+    | HttpResponse<201, types.PullRecord>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.createPull, params, body, options);
   }
 
-  /** `POST /api/v1/tokens`. Make a token. An agent may not. This route is our decision. */
-  createToken(body: types.CreateTokenBody, options?: CallOptions): Promise<
-    | HttpResponse<201, types.CreateTokenResponse201>
-    | HttpResponse<400, types.CreateTokenResponse400>
-    | HttpResponse<401, types.CreateTokenResponse401>
-    | HttpResponse<403, types.CreateTokenResponse403>
-    | HttpResponse<404, types.CreateTokenResponse404>
-    | HttpResponse<409, types.CreateTokenResponse409>
-    | HttpResponse<413, types.CreateTokenResponse413>
-    | HttpResponse<422, types.CreateTokenResponse422>
-    | HttpResponse<429, types.CreateTokenResponse429>
-    | HttpResponse<503, types.CreateTokenResponse503>
+  /**
+   * `POST /api/v1/tokens`. Make a token. An agent may not. This route is our decision. Needs the
+   * scope `admin`.
+   */
+  createToken(
+    body: types.TokenInput,
+    options?: CallOptions & { headers?: types.CreateTokenHeaders },
+  ): Promise<
+    | HttpResponse<201, types.MintedToken>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.createToken, undefined, body, options);
   }
 
   /**
    * `GET /api/v1/tokens`. List the live tokens of the caller and their agents, oldest first. The
-   * server's owner gets everyone's. This route is our decision.
+   * server's owner gets everyone's. This route is our decision. Needs the scope `admin`.
    */
   listTokens(params?: types.ListTokensParams, options?: CallOptions): Promise<
     | HttpResponse<200, types.ListTokensResponse200>
-    | HttpResponse<401, types.ListTokensResponse401>
-    | HttpResponse<403, types.ListTokensResponse403>
-    | HttpResponse<404, types.ListTokensResponse404>
-    | HttpResponse<422, types.ListTokensResponse422>
-    | HttpResponse<429, types.ListTokensResponse429>
-    | HttpResponse<503, types.ListTokensResponse503>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.listTokens, params, undefined, options);
   }
 
   /** `GET /api/v1/token`. Ask what the token of this request may do. This route is our decision. */
   currentToken(options?: CallOptions): Promise<
-    | HttpResponse<200, types.CurrentTokenResponse200>
-    | HttpResponse<401, types.CurrentTokenResponse401>
-    | HttpResponse<403, types.CurrentTokenResponse403>
-    | HttpResponse<404, types.CurrentTokenResponse404>
-    | HttpResponse<422, types.CurrentTokenResponse422>
-    | HttpResponse<429, types.CurrentTokenResponse429>
-    | HttpResponse<503, types.CurrentTokenResponse503>
+    | HttpResponse<200, types.TokenRecord>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.currentToken, undefined, undefined, options);
   }
 
   /**
    * `DELETE /api/v1/tokens/{id}`. Revoke a token that `list_tokens` shows, and every token made
-   * with it. This route is our decision.
+   * with it. This route is our decision. Needs the scope `admin`.
    */
-  revokeToken(params: types.RevokeTokenParams, options?: CallOptions): Promise<
-    | HttpResponse<200, types.RevokeTokenResponse200>
-    | HttpResponse<400, types.RevokeTokenResponse400>
-    | HttpResponse<401, types.RevokeTokenResponse401>
-    | HttpResponse<403, types.RevokeTokenResponse403>
-    | HttpResponse<404, types.RevokeTokenResponse404>
-    | HttpResponse<409, types.RevokeTokenResponse409>
-    | HttpResponse<413, types.RevokeTokenResponse413>
-    | HttpResponse<422, types.RevokeTokenResponse422>
-    | HttpResponse<429, types.RevokeTokenResponse429>
-    | HttpResponse<503, types.RevokeTokenResponse503>
+  revokeToken(
+    params: types.RevokeTokenParams,
+    options?: CallOptions & { headers?: types.RevokeTokenHeaders },
+  ): Promise<
+    | HttpResponse<200, types.RevokedTokens>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
   > {
     return this._request(routes.revokeToken, params, undefined, options);
   }
@@ -1265,18 +1304,18 @@ const routes = {
   createOrganization: {
     method: "POST",
     path: "/api/v1/orgs",
-    body: { media: "json", check: checks.checkCreateOrganizationBody },
+    body: { media: "json", check: checks.checkOrganizationInput },
     responses: {
-      "201": { media: "json", check: checks.checkCreateOrganizationResponse201 },
-      "400": { media: "json", check: checks.checkCreateOrganizationResponse400 },
-      "401": { media: "json", check: checks.checkCreateOrganizationResponse401 },
-      "403": { media: "json", check: checks.checkCreateOrganizationResponse403 },
-      "404": { media: "json", check: checks.checkCreateOrganizationResponse404 },
-      "409": { media: "json", check: checks.checkCreateOrganizationResponse409 },
-      "413": { media: "json", check: checks.checkCreateOrganizationResponse413 },
-      "422": { media: "json", check: checks.checkCreateOrganizationResponse422 },
-      "429": { media: "json", check: checks.checkCreateOrganizationResponse429 },
-      "503": { media: "json", check: checks.checkCreateOrganizationResponse503 },
+      "201": { media: "json", check: checks.checkOrganization },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   listMembers: {
@@ -1284,29 +1323,29 @@ const routes = {
     path: "/api/v1/orgs/{org}/members",
     responses: {
       "200": { media: "json", check: checks.checkListMembersResponse200 },
-      "401": { media: "json", check: checks.checkListMembersResponse401 },
-      "403": { media: "json", check: checks.checkListMembersResponse403 },
-      "404": { media: "json", check: checks.checkListMembersResponse404 },
-      "422": { media: "json", check: checks.checkListMembersResponse422 },
-      "429": { media: "json", check: checks.checkListMembersResponse429 },
-      "503": { media: "json", check: checks.checkListMembersResponse503 },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   setMember: {
     method: "PUT",
     path: "/api/v1/orgs/{org}/members/{member}",
-    body: { media: "json", check: checks.checkSetMemberBody },
+    body: { media: "json", check: checks.checkMembershipInput },
     responses: {
-      "200": { media: "json", check: checks.checkSetMemberResponse200 },
-      "400": { media: "json", check: checks.checkSetMemberResponse400 },
-      "401": { media: "json", check: checks.checkSetMemberResponse401 },
-      "403": { media: "json", check: checks.checkSetMemberResponse403 },
-      "404": { media: "json", check: checks.checkSetMemberResponse404 },
-      "409": { media: "json", check: checks.checkSetMemberResponse409 },
-      "413": { media: "json", check: checks.checkSetMemberResponse413 },
-      "422": { media: "json", check: checks.checkSetMemberResponse422 },
-      "429": { media: "json", check: checks.checkSetMemberResponse429 },
-      "503": { media: "json", check: checks.checkSetMemberResponse503 },
+      "200": { media: "json", check: checks.checkOrganizationMember },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   removeMember: {
@@ -1314,122 +1353,122 @@ const routes = {
     path: "/api/v1/orgs/{org}/members/{member}",
     responses: {
       "204": null,
-      "400": { media: "json", check: checks.checkRemoveMemberResponse400 },
-      "401": { media: "json", check: checks.checkRemoveMemberResponse401 },
-      "403": { media: "json", check: checks.checkRemoveMemberResponse403 },
-      "404": { media: "json", check: checks.checkRemoveMemberResponse404 },
-      "409": { media: "json", check: checks.checkRemoveMemberResponse409 },
-      "413": { media: "json", check: checks.checkRemoveMemberResponse413 },
-      "422": { media: "json", check: checks.checkRemoveMemberResponse422 },
-      "429": { media: "json", check: checks.checkRemoveMemberResponse429 },
-      "503": { media: "json", check: checks.checkRemoveMemberResponse503 },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   createRepositoryUser: {
     method: "POST",
     path: "/api/v1/user/repos",
-    body: { media: "json", check: checks.checkCreateRepositoryUserBody },
+    body: { media: "json", check: checks.checkRepositoryInput },
     responses: {
-      "201": { media: "json", check: checks.checkCreateRepositoryUserResponse201 },
-      "400": { media: "json", check: checks.checkCreateRepositoryUserResponse400 },
-      "401": { media: "json", check: checks.checkCreateRepositoryUserResponse401 },
-      "403": { media: "json", check: checks.checkCreateRepositoryUserResponse403 },
-      "404": { media: "json", check: checks.checkCreateRepositoryUserResponse404 },
-      "409": { media: "json", check: checks.checkCreateRepositoryUserResponse409 },
-      "413": { media: "json", check: checks.checkCreateRepositoryUserResponse413 },
-      "422": { media: "json", check: checks.checkCreateRepositoryUserResponse422 },
-      "429": { media: "json", check: checks.checkCreateRepositoryUserResponse429 },
-      "503": { media: "json", check: checks.checkCreateRepositoryUserResponse503 },
+      "201": { media: "json", check: checks.checkRepositoryRecord },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   createRepositoryOrg: {
     method: "POST",
     path: "/api/v1/orgs/{org}/repos",
-    body: { media: "json", check: checks.checkCreateRepositoryOrgBody },
+    body: { media: "json", check: checks.checkRepositoryInput },
     responses: {
-      "201": { media: "json", check: checks.checkCreateRepositoryOrgResponse201 },
-      "400": { media: "json", check: checks.checkCreateRepositoryOrgResponse400 },
-      "401": { media: "json", check: checks.checkCreateRepositoryOrgResponse401 },
-      "403": { media: "json", check: checks.checkCreateRepositoryOrgResponse403 },
-      "404": { media: "json", check: checks.checkCreateRepositoryOrgResponse404 },
-      "409": { media: "json", check: checks.checkCreateRepositoryOrgResponse409 },
-      "413": { media: "json", check: checks.checkCreateRepositoryOrgResponse413 },
-      "422": { media: "json", check: checks.checkCreateRepositoryOrgResponse422 },
-      "429": { media: "json", check: checks.checkCreateRepositoryOrgResponse429 },
-      "503": { media: "json", check: checks.checkCreateRepositoryOrgResponse503 },
+      "201": { media: "json", check: checks.checkRepositoryRecord },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   listRepositoriesUser: {
     method: "GET",
     path: "/api/v1/user/repos",
     responses: {
-      "200": { media: "json", check: checks.checkListRepositoriesUserResponse200 },
-      "401": { media: "json", check: checks.checkListRepositoriesUserResponse401 },
-      "403": { media: "json", check: checks.checkListRepositoriesUserResponse403 },
-      "404": { media: "json", check: checks.checkListRepositoriesUserResponse404 },
-      "422": { media: "json", check: checks.checkListRepositoriesUserResponse422 },
-      "429": { media: "json", check: checks.checkListRepositoriesUserResponse429 },
-      "503": { media: "json", check: checks.checkListRepositoriesUserResponse503 },
+      "200": { media: "json", check: checks.checkListRepositoriesResponse200 },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   listRepositoriesOrg: {
     method: "GET",
     path: "/api/v1/orgs/{org}/repos",
     responses: {
-      "200": { media: "json", check: checks.checkListRepositoriesOrgResponse200 },
-      "401": { media: "json", check: checks.checkListRepositoriesOrgResponse401 },
-      "403": { media: "json", check: checks.checkListRepositoriesOrgResponse403 },
-      "404": { media: "json", check: checks.checkListRepositoriesOrgResponse404 },
-      "422": { media: "json", check: checks.checkListRepositoriesOrgResponse422 },
-      "429": { media: "json", check: checks.checkListRepositoriesOrgResponse429 },
-      "503": { media: "json", check: checks.checkListRepositoriesOrgResponse503 },
+      "200": { media: "json", check: checks.checkListRepositoriesResponse200 },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   getRepository: {
     method: "GET",
     path: "/api/v1/repos/{owner}/{repo}",
     responses: {
-      "200": { media: "json", check: checks.checkGetRepositoryResponse200 },
-      "401": { media: "json", check: checks.checkGetRepositoryResponse401 },
-      "403": { media: "json", check: checks.checkGetRepositoryResponse403 },
-      "404": { media: "json", check: checks.checkGetRepositoryResponse404 },
-      "422": { media: "json", check: checks.checkGetRepositoryResponse422 },
-      "429": { media: "json", check: checks.checkGetRepositoryResponse429 },
-      "503": { media: "json", check: checks.checkGetRepositoryResponse503 },
+      "200": { media: "json", check: checks.checkRepositoryRecord },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   createPull: {
     method: "POST",
     path: "/api/v1/repos/{owner}/{repo}/pulls",
-    body: { media: "json", check: checks.checkCreatePullBody },
+    body: { media: "json", check: checks.checkPullInput },
     responses: {
-      "201": { media: "json", check: checks.checkCreatePullResponse201 },
-      "400": { media: "json", check: checks.checkCreatePullResponse400 },
-      "401": { media: "json", check: checks.checkCreatePullResponse401 },
-      "403": { media: "json", check: checks.checkCreatePullResponse403 },
-      "404": { media: "json", check: checks.checkCreatePullResponse404 },
-      "409": { media: "json", check: checks.checkCreatePullResponse409 },
-      "413": { media: "json", check: checks.checkCreatePullResponse413 },
-      "422": { media: "json", check: checks.checkCreatePullResponse422 },
-      "429": { media: "json", check: checks.checkCreatePullResponse429 },
-      "503": { media: "json", check: checks.checkCreatePullResponse503 },
+      "201": { media: "json", check: checks.checkPullRecord },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   createToken: {
     method: "POST",
     path: "/api/v1/tokens",
-    body: { media: "json", check: checks.checkCreateTokenBody },
+    body: { media: "json", check: checks.checkTokenInput },
     responses: {
-      "201": { media: "json", check: checks.checkCreateTokenResponse201 },
-      "400": { media: "json", check: checks.checkCreateTokenResponse400 },
-      "401": { media: "json", check: checks.checkCreateTokenResponse401 },
-      "403": { media: "json", check: checks.checkCreateTokenResponse403 },
-      "404": { media: "json", check: checks.checkCreateTokenResponse404 },
-      "409": { media: "json", check: checks.checkCreateTokenResponse409 },
-      "413": { media: "json", check: checks.checkCreateTokenResponse413 },
-      "422": { media: "json", check: checks.checkCreateTokenResponse422 },
-      "429": { media: "json", check: checks.checkCreateTokenResponse429 },
-      "503": { media: "json", check: checks.checkCreateTokenResponse503 },
+      "201": { media: "json", check: checks.checkMintedToken },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   listTokens: {
@@ -1437,41 +1476,41 @@ const routes = {
     path: "/api/v1/tokens",
     responses: {
       "200": { media: "json", check: checks.checkListTokensResponse200 },
-      "401": { media: "json", check: checks.checkListTokensResponse401 },
-      "403": { media: "json", check: checks.checkListTokensResponse403 },
-      "404": { media: "json", check: checks.checkListTokensResponse404 },
-      "422": { media: "json", check: checks.checkListTokensResponse422 },
-      "429": { media: "json", check: checks.checkListTokensResponse429 },
-      "503": { media: "json", check: checks.checkListTokensResponse503 },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   currentToken: {
     method: "GET",
     path: "/api/v1/token",
     responses: {
-      "200": { media: "json", check: checks.checkCurrentTokenResponse200 },
-      "401": { media: "json", check: checks.checkCurrentTokenResponse401 },
-      "403": { media: "json", check: checks.checkCurrentTokenResponse403 },
-      "404": { media: "json", check: checks.checkCurrentTokenResponse404 },
-      "422": { media: "json", check: checks.checkCurrentTokenResponse422 },
-      "429": { media: "json", check: checks.checkCurrentTokenResponse429 },
-      "503": { media: "json", check: checks.checkCurrentTokenResponse503 },
+      "200": { media: "json", check: checks.checkTokenRecord },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   revokeToken: {
     method: "DELETE",
     path: "/api/v1/tokens/{id}",
     responses: {
-      "200": { media: "json", check: checks.checkRevokeTokenResponse200 },
-      "400": { media: "json", check: checks.checkRevokeTokenResponse400 },
-      "401": { media: "json", check: checks.checkRevokeTokenResponse401 },
-      "403": { media: "json", check: checks.checkRevokeTokenResponse403 },
-      "404": { media: "json", check: checks.checkRevokeTokenResponse404 },
-      "409": { media: "json", check: checks.checkRevokeTokenResponse409 },
-      "413": { media: "json", check: checks.checkRevokeTokenResponse413 },
-      "422": { media: "json", check: checks.checkRevokeTokenResponse422 },
-      "429": { media: "json", check: checks.checkRevokeTokenResponse429 },
-      "503": { media: "json", check: checks.checkRevokeTokenResponse503 },
+      "200": { media: "json", check: checks.checkRevokedTokens },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
 } satisfies { [name: string]: Route };

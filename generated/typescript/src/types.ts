@@ -3283,38 +3283,16 @@ export type SignOutResponse405 = globalThis.Uint8Array;
 /** Status 503 from `POST /sign-out`. The server has no such route. */
 export type SignOutResponse503 = globalThis.Uint8Array;
 
-/** The body of `POST /api/v1/orgs`. */
-export type CreateOrganizationBody = OrganizationInput;
-
-/** Status 201 from `POST /api/v1/orgs`. */
-export type CreateOrganizationResponse201 = Organization;
-
-/** Status 400 from `POST /api/v1/orgs`. The body is not JSON. */
-export type CreateOrganizationResponse400 = PlatformError;
-
-/** Status 401 from `POST /api/v1/orgs`. The token is missing, unknown, expired or revoked. */
-export type CreateOrganizationResponse401 = PlatformError;
-
-/** Status 403 from `POST /api/v1/orgs`. The caller may not do this. */
-export type CreateOrganizationResponse403 = PlatformError;
-
-/** Status 404 from `POST /api/v1/orgs`. There is no such thing, or the caller cannot see it. */
-export type CreateOrganizationResponse404 = PlatformError;
-
-/** Status 409 from `POST /api/v1/orgs`. It conflicts with what is there, or with the key's first use. */
-export type CreateOrganizationResponse409 = PlatformError;
-
-/** Status 413 from `POST /api/v1/orgs`. The body is larger than 256 KiB. */
-export type CreateOrganizationResponse413 = PlatformError;
-
-/** Status 422 from `POST /api/v1/orgs`. A value is not valid. `errors` says which. */
-export type CreateOrganizationResponse422 = PlatformError;
-
-/** Status 429 from `POST /api/v1/orgs`. The token has made too many requests. */
-export type CreateOrganizationResponse429 = PlatformError;
-
-/** Status 503 from `POST /api/v1/orgs`. The server cannot use its store. This answer is our decision. */
-export type CreateOrganizationResponse503 = PlatformError;
+/** The request headers of `POST /api/v1/orgs`. */
+export interface CreateOrganizationHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
 
 /** The parameters of `GET /api/v1/orgs/{org}/members`. */
 export interface ListMembersParams {
@@ -3340,86 +3318,22 @@ export interface ListMembersParams {
 /** Status 200 from `GET /api/v1/orgs/{org}/members`. */
 export type ListMembersResponse200 = OrganizationMember[];
 
-/**
- * Status 401 from `GET /api/v1/orgs/{org}/members`. The token is missing, unknown, expired or
- * revoked.
- */
-export type ListMembersResponse401 = PlatformError;
-
-/** Status 403 from `GET /api/v1/orgs/{org}/members`. The caller may not do this. */
-export type ListMembersResponse403 = PlatformError;
-
-/**
- * Status 404 from `GET /api/v1/orgs/{org}/members`. There is no such thing, or the caller
- * cannot see it.
- */
-export type ListMembersResponse404 = PlatformError;
-
-/** Status 422 from `GET /api/v1/orgs/{org}/members`. A value is not valid. `errors` says which. */
-export type ListMembersResponse422 = PlatformError;
-
-/** Status 429 from `GET /api/v1/orgs/{org}/members`. The token has made too many requests. */
-export type ListMembersResponse429 = PlatformError;
-
-/**
- * Status 503 from `GET /api/v1/orgs/{org}/members`. The server cannot use its store. This
- * answer is our decision.
- */
-export type ListMembersResponse503 = PlatformError;
-
 /** The parameters of `PUT /api/v1/orgs/{org}/members/{member}`. */
 export interface SetMemberParams {
   org: AccountName;
   member: AccountName;
 }
 
-/** The body of `PUT /api/v1/orgs/{org}/members/{member}`. */
-export type SetMemberBody = MembershipInput;
-
-/** Status 200 from `PUT /api/v1/orgs/{org}/members/{member}`. */
-export type SetMemberResponse200 = OrganizationMember;
-
-/** Status 400 from `PUT /api/v1/orgs/{org}/members/{member}`. The body is not JSON. */
-export type SetMemberResponse400 = PlatformError;
-
-/**
- * Status 401 from `PUT /api/v1/orgs/{org}/members/{member}`. The token is missing, unknown,
- * expired or revoked.
- */
-export type SetMemberResponse401 = PlatformError;
-
-/** Status 403 from `PUT /api/v1/orgs/{org}/members/{member}`. The caller may not do this. */
-export type SetMemberResponse403 = PlatformError;
-
-/**
- * Status 404 from `PUT /api/v1/orgs/{org}/members/{member}`. There is no such thing, or the
- * caller cannot see it.
- */
-export type SetMemberResponse404 = PlatformError;
-
-/**
- * Status 409 from `PUT /api/v1/orgs/{org}/members/{member}`. It conflicts with what is there,
- * or with the key's first use.
- */
-export type SetMemberResponse409 = PlatformError;
-
-/** Status 413 from `PUT /api/v1/orgs/{org}/members/{member}`. The body is larger than 256 KiB. */
-export type SetMemberResponse413 = PlatformError;
-
-/**
- * Status 422 from `PUT /api/v1/orgs/{org}/members/{member}`. A value is not valid. `errors`
- * says which.
- */
-export type SetMemberResponse422 = PlatformError;
-
-/** Status 429 from `PUT /api/v1/orgs/{org}/members/{member}`. The token has made too many requests. */
-export type SetMemberResponse429 = PlatformError;
-
-/**
- * Status 503 from `PUT /api/v1/orgs/{org}/members/{member}`. The server cannot use its store.
- * This answer is our decision.
- */
-export type SetMemberResponse503 = PlatformError;
+/** The request headers of `PUT /api/v1/orgs/{org}/members/{member}`. */
+export interface SetMemberHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
 
 /** The parameters of `DELETE /api/v1/orgs/{org}/members/{member}`. */
 export interface RemoveMemberParams {
@@ -3427,133 +3341,43 @@ export interface RemoveMemberParams {
   member: AccountName;
 }
 
-/** Status 400 from `DELETE /api/v1/orgs/{org}/members/{member}`. The body is not JSON. */
-export type RemoveMemberResponse400 = PlatformError;
+/** The request headers of `DELETE /api/v1/orgs/{org}/members/{member}`. */
+export interface RemoveMemberHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
 
-/**
- * Status 401 from `DELETE /api/v1/orgs/{org}/members/{member}`. The token is missing, unknown,
- * expired or revoked.
- */
-export type RemoveMemberResponse401 = PlatformError;
-
-/** Status 403 from `DELETE /api/v1/orgs/{org}/members/{member}`. The caller may not do this. */
-export type RemoveMemberResponse403 = PlatformError;
-
-/**
- * Status 404 from `DELETE /api/v1/orgs/{org}/members/{member}`. There is no such thing, or the
- * caller cannot see it.
- */
-export type RemoveMemberResponse404 = PlatformError;
-
-/**
- * Status 409 from `DELETE /api/v1/orgs/{org}/members/{member}`. It conflicts with what is
- * there, or with the key's first use.
- */
-export type RemoveMemberResponse409 = PlatformError;
-
-/** Status 413 from `DELETE /api/v1/orgs/{org}/members/{member}`. The body is larger than 256 KiB. */
-export type RemoveMemberResponse413 = PlatformError;
-
-/**
- * Status 422 from `DELETE /api/v1/orgs/{org}/members/{member}`. A value is not valid. `errors`
- * says which.
- */
-export type RemoveMemberResponse422 = PlatformError;
-
-/** Status 429 from `DELETE /api/v1/orgs/{org}/members/{member}`. The token has made too many requests. */
-export type RemoveMemberResponse429 = PlatformError;
-
-/**
- * Status 503 from `DELETE /api/v1/orgs/{org}/members/{member}`. The server cannot use its
- * store. This answer is our decision.
- */
-export type RemoveMemberResponse503 = PlatformError;
-
-/** The body of `POST /api/v1/user/repos`. */
-export type CreateRepositoryUserBody = RepositoryInput;
-
-/** Status 201 from `POST /api/v1/user/repos`. */
-export type CreateRepositoryUserResponse201 = RepositoryRecord;
-
-/** Status 400 from `POST /api/v1/user/repos`. The body is not JSON. */
-export type CreateRepositoryUserResponse400 = PlatformError;
-
-/** Status 401 from `POST /api/v1/user/repos`. The token is missing, unknown, expired or revoked. */
-export type CreateRepositoryUserResponse401 = PlatformError;
-
-/** Status 403 from `POST /api/v1/user/repos`. The caller may not do this. */
-export type CreateRepositoryUserResponse403 = PlatformError;
-
-/** Status 404 from `POST /api/v1/user/repos`. There is no such thing, or the caller cannot see it. */
-export type CreateRepositoryUserResponse404 = PlatformError;
-
-/**
- * Status 409 from `POST /api/v1/user/repos`. It conflicts with what is there, or with the
- * key's first use.
- */
-export type CreateRepositoryUserResponse409 = PlatformError;
-
-/** Status 413 from `POST /api/v1/user/repos`. The body is larger than 256 KiB. */
-export type CreateRepositoryUserResponse413 = PlatformError;
-
-/** Status 422 from `POST /api/v1/user/repos`. A value is not valid. `errors` says which. */
-export type CreateRepositoryUserResponse422 = PlatformError;
-
-/** Status 429 from `POST /api/v1/user/repos`. The token has made too many requests. */
-export type CreateRepositoryUserResponse429 = PlatformError;
-
-/**
- * Status 503 from `POST /api/v1/user/repos`. The server cannot use its store. This answer is
- * our decision.
- */
-export type CreateRepositoryUserResponse503 = PlatformError;
+/** The request headers of `POST /api/v1/user/repos`. */
+export interface CreateRepositoryUserHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
 
 /** The parameters of `POST /api/v1/orgs/{org}/repos`. */
 export interface CreateRepositoryOrgParams {
   org: AccountName;
 }
 
-/** The body of `POST /api/v1/orgs/{org}/repos`. */
-export type CreateRepositoryOrgBody = RepositoryInput;
-
-/** Status 201 from `POST /api/v1/orgs/{org}/repos`. */
-export type CreateRepositoryOrgResponse201 = RepositoryRecord;
-
-/** Status 400 from `POST /api/v1/orgs/{org}/repos`. The body is not JSON. */
-export type CreateRepositoryOrgResponse400 = PlatformError;
-
-/** Status 401 from `POST /api/v1/orgs/{org}/repos`. The token is missing, unknown, expired or revoked. */
-export type CreateRepositoryOrgResponse401 = PlatformError;
-
-/** Status 403 from `POST /api/v1/orgs/{org}/repos`. The caller may not do this. */
-export type CreateRepositoryOrgResponse403 = PlatformError;
-
-/**
- * Status 404 from `POST /api/v1/orgs/{org}/repos`. There is no such thing, or the caller
- * cannot see it.
- */
-export type CreateRepositoryOrgResponse404 = PlatformError;
-
-/**
- * Status 409 from `POST /api/v1/orgs/{org}/repos`. It conflicts with what is there, or with
- * the key's first use.
- */
-export type CreateRepositoryOrgResponse409 = PlatformError;
-
-/** Status 413 from `POST /api/v1/orgs/{org}/repos`. The body is larger than 256 KiB. */
-export type CreateRepositoryOrgResponse413 = PlatformError;
-
-/** Status 422 from `POST /api/v1/orgs/{org}/repos`. A value is not valid. `errors` says which. */
-export type CreateRepositoryOrgResponse422 = PlatformError;
-
-/** Status 429 from `POST /api/v1/orgs/{org}/repos`. The token has made too many requests. */
-export type CreateRepositoryOrgResponse429 = PlatformError;
-
-/**
- * Status 503 from `POST /api/v1/orgs/{org}/repos`. The server cannot use its store. This
- * answer is our decision.
- */
-export type CreateRepositoryOrgResponse503 = PlatformError;
+/** The request headers of `POST /api/v1/orgs/{org}/repos`. */
+export interface CreateRepositoryOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
 
 /** The parameters of `GET /api/v1/user/repos`. */
 export interface ListRepositoriesUserParams {
@@ -3576,28 +3400,7 @@ export interface ListRepositoriesUserParams {
 }
 
 /** Status 200 from `GET /api/v1/user/repos`. */
-export type ListRepositoriesUserResponse200 = RepositoryRecord[];
-
-/** Status 401 from `GET /api/v1/user/repos`. The token is missing, unknown, expired or revoked. */
-export type ListRepositoriesUserResponse401 = PlatformError;
-
-/** Status 403 from `GET /api/v1/user/repos`. The caller may not do this. */
-export type ListRepositoriesUserResponse403 = PlatformError;
-
-/** Status 404 from `GET /api/v1/user/repos`. There is no such thing, or the caller cannot see it. */
-export type ListRepositoriesUserResponse404 = PlatformError;
-
-/** Status 422 from `GET /api/v1/user/repos`. A value is not valid. `errors` says which. */
-export type ListRepositoriesUserResponse422 = PlatformError;
-
-/** Status 429 from `GET /api/v1/user/repos`. The token has made too many requests. */
-export type ListRepositoriesUserResponse429 = PlatformError;
-
-/**
- * Status 503 from `GET /api/v1/user/repos`. The server cannot use its store. This answer is
- * our decision.
- */
-export type ListRepositoriesUserResponse503 = PlatformError;
+export type ListRepositoriesResponse200 = RepositoryRecord[];
 
 /** The parameters of `GET /api/v1/orgs/{org}/repos`. */
 export interface ListRepositoriesOrgParams {
@@ -3620,68 +3423,11 @@ export interface ListRepositoriesOrgParams {
   org: AccountName;
 }
 
-/** Status 200 from `GET /api/v1/orgs/{org}/repos`. */
-export type ListRepositoriesOrgResponse200 = RepositoryRecord[];
-
-/** Status 401 from `GET /api/v1/orgs/{org}/repos`. The token is missing, unknown, expired or revoked. */
-export type ListRepositoriesOrgResponse401 = PlatformError;
-
-/** Status 403 from `GET /api/v1/orgs/{org}/repos`. The caller may not do this. */
-export type ListRepositoriesOrgResponse403 = PlatformError;
-
-/**
- * Status 404 from `GET /api/v1/orgs/{org}/repos`. There is no such thing, or the caller cannot
- * see it.
- */
-export type ListRepositoriesOrgResponse404 = PlatformError;
-
-/** Status 422 from `GET /api/v1/orgs/{org}/repos`. A value is not valid. `errors` says which. */
-export type ListRepositoriesOrgResponse422 = PlatformError;
-
-/** Status 429 from `GET /api/v1/orgs/{org}/repos`. The token has made too many requests. */
-export type ListRepositoriesOrgResponse429 = PlatformError;
-
-/**
- * Status 503 from `GET /api/v1/orgs/{org}/repos`. The server cannot use its store. This answer
- * is our decision.
- */
-export type ListRepositoriesOrgResponse503 = PlatformError;
-
 /** The parameters of `GET /api/v1/repos/{owner}/{repo}`. */
 export interface GetRepositoryParams {
   owner: AccountName;
   repo: RepositoryName;
 }
-
-/** Status 200 from `GET /api/v1/repos/{owner}/{repo}`. */
-export type GetRepositoryResponse200 = RepositoryRecord;
-
-/**
- * Status 401 from `GET /api/v1/repos/{owner}/{repo}`. The token is missing, unknown, expired
- * or revoked.
- */
-export type GetRepositoryResponse401 = PlatformError;
-
-/** Status 403 from `GET /api/v1/repos/{owner}/{repo}`. The caller may not do this. */
-export type GetRepositoryResponse403 = PlatformError;
-
-/**
- * Status 404 from `GET /api/v1/repos/{owner}/{repo}`. There is no such thing, or the caller
- * cannot see it.
- */
-export type GetRepositoryResponse404 = PlatformError;
-
-/** Status 422 from `GET /api/v1/repos/{owner}/{repo}`. A value is not valid. `errors` says which. */
-export type GetRepositoryResponse422 = PlatformError;
-
-/** Status 429 from `GET /api/v1/repos/{owner}/{repo}`. The token has made too many requests. */
-export type GetRepositoryResponse429 = PlatformError;
-
-/**
- * Status 503 from `GET /api/v1/repos/{owner}/{repo}`. The server cannot use its store. This
- * answer is our decision.
- */
-export type GetRepositoryResponse503 = PlatformError;
 
 /** The parameters of `POST /api/v1/repos/{owner}/{repo}/pulls`. */
 export interface CreatePullParams {
@@ -3689,92 +3435,27 @@ export interface CreatePullParams {
   repo: RepositoryName;
 }
 
-/** The body of `POST /api/v1/repos/{owner}/{repo}/pulls`. */
-export type CreatePullBody = PullInput;
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/pulls`. */
+export interface CreatePullHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
 
-/** Status 201 from `POST /api/v1/repos/{owner}/{repo}/pulls`. */
-export type CreatePullResponse201 = PullRecord;
-
-/** Status 400 from `POST /api/v1/repos/{owner}/{repo}/pulls`. The body is not JSON. */
-export type CreatePullResponse400 = PlatformError;
-
-/**
- * Status 401 from `POST /api/v1/repos/{owner}/{repo}/pulls`. The token is missing, unknown,
- * expired or revoked.
- */
-export type CreatePullResponse401 = PlatformError;
-
-/** Status 403 from `POST /api/v1/repos/{owner}/{repo}/pulls`. The caller may not do this. */
-export type CreatePullResponse403 = PlatformError;
-
-/**
- * Status 404 from `POST /api/v1/repos/{owner}/{repo}/pulls`. There is no such thing, or the
- * caller cannot see it.
- */
-export type CreatePullResponse404 = PlatformError;
-
-/**
- * Status 409 from `POST /api/v1/repos/{owner}/{repo}/pulls`. It conflicts with what is there,
- * or with the key's first use.
- */
-export type CreatePullResponse409 = PlatformError;
-
-/** Status 413 from `POST /api/v1/repos/{owner}/{repo}/pulls`. The body is larger than 256 KiB. */
-export type CreatePullResponse413 = PlatformError;
-
-/**
- * Status 422 from `POST /api/v1/repos/{owner}/{repo}/pulls`. A value is not valid. `errors`
- * says which.
- */
-export type CreatePullResponse422 = PlatformError;
-
-/** Status 429 from `POST /api/v1/repos/{owner}/{repo}/pulls`. The token has made too many requests. */
-export type CreatePullResponse429 = PlatformError;
-
-/**
- * Status 503 from `POST /api/v1/repos/{owner}/{repo}/pulls`. The server cannot use its store.
- * This answer is our decision.
- */
-export type CreatePullResponse503 = PlatformError;
-
-/** The body of `POST /api/v1/tokens`. */
-export type CreateTokenBody = TokenInput;
-
-/** Status 201 from `POST /api/v1/tokens`. */
-export type CreateTokenResponse201 = MintedToken;
-
-/** Status 400 from `POST /api/v1/tokens`. The body is not JSON. */
-export type CreateTokenResponse400 = PlatformError;
-
-/** Status 401 from `POST /api/v1/tokens`. The token is missing, unknown, expired or revoked. */
-export type CreateTokenResponse401 = PlatformError;
-
-/** Status 403 from `POST /api/v1/tokens`. The caller may not do this. */
-export type CreateTokenResponse403 = PlatformError;
-
-/** Status 404 from `POST /api/v1/tokens`. There is no such thing, or the caller cannot see it. */
-export type CreateTokenResponse404 = PlatformError;
-
-/**
- * Status 409 from `POST /api/v1/tokens`. It conflicts with what is there, or with the key's
- * first use.
- */
-export type CreateTokenResponse409 = PlatformError;
-
-/** Status 413 from `POST /api/v1/tokens`. The body is larger than 256 KiB. */
-export type CreateTokenResponse413 = PlatformError;
-
-/** Status 422 from `POST /api/v1/tokens`. A value is not valid. `errors` says which. */
-export type CreateTokenResponse422 = PlatformError;
-
-/** Status 429 from `POST /api/v1/tokens`. The token has made too many requests. */
-export type CreateTokenResponse429 = PlatformError;
-
-/**
- * Status 503 from `POST /api/v1/tokens`. The server cannot use its store. This answer is our
- * decision.
- */
-export type CreateTokenResponse503 = PlatformError;
+/** The request headers of `POST /api/v1/tokens`. */
+export interface CreateTokenHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
 
 /** The parameters of `GET /api/v1/tokens`. */
 export interface ListTokensParams {
@@ -3799,83 +3480,19 @@ export interface ListTokensParams {
 /** Status 200 from `GET /api/v1/tokens`. */
 export type ListTokensResponse200 = TokenRecord[];
 
-/** Status 401 from `GET /api/v1/tokens`. The token is missing, unknown, expired or revoked. */
-export type ListTokensResponse401 = PlatformError;
-
-/** Status 403 from `GET /api/v1/tokens`. The caller may not do this. */
-export type ListTokensResponse403 = PlatformError;
-
-/** Status 404 from `GET /api/v1/tokens`. There is no such thing, or the caller cannot see it. */
-export type ListTokensResponse404 = PlatformError;
-
-/** Status 422 from `GET /api/v1/tokens`. A value is not valid. `errors` says which. */
-export type ListTokensResponse422 = PlatformError;
-
-/** Status 429 from `GET /api/v1/tokens`. The token has made too many requests. */
-export type ListTokensResponse429 = PlatformError;
-
-/** Status 503 from `GET /api/v1/tokens`. The server cannot use its store. This answer is our decision. */
-export type ListTokensResponse503 = PlatformError;
-
-/** Status 200 from `GET /api/v1/token`. */
-export type CurrentTokenResponse200 = TokenRecord;
-
-/** Status 401 from `GET /api/v1/token`. The token is missing, unknown, expired or revoked. */
-export type CurrentTokenResponse401 = PlatformError;
-
-/** Status 403 from `GET /api/v1/token`. The caller may not do this. */
-export type CurrentTokenResponse403 = PlatformError;
-
-/** Status 404 from `GET /api/v1/token`. There is no such thing, or the caller cannot see it. */
-export type CurrentTokenResponse404 = PlatformError;
-
-/** Status 422 from `GET /api/v1/token`. A value is not valid. `errors` says which. */
-export type CurrentTokenResponse422 = PlatformError;
-
-/** Status 429 from `GET /api/v1/token`. The token has made too many requests. */
-export type CurrentTokenResponse429 = PlatformError;
-
-/** Status 503 from `GET /api/v1/token`. The server cannot use its store. This answer is our decision. */
-export type CurrentTokenResponse503 = PlatformError;
-
 /** The parameters of `DELETE /api/v1/tokens/{id}`. */
 export interface RevokeTokenParams {
   /** Must not be empty and have at most 64 characters. */
   id: string;
 }
 
-/** Status 200 from `DELETE /api/v1/tokens/{id}`. */
-export type RevokeTokenResponse200 = RevokedTokens;
-
-/** Status 400 from `DELETE /api/v1/tokens/{id}`. The body is not JSON. */
-export type RevokeTokenResponse400 = PlatformError;
-
-/** Status 401 from `DELETE /api/v1/tokens/{id}`. The token is missing, unknown, expired or revoked. */
-export type RevokeTokenResponse401 = PlatformError;
-
-/** Status 403 from `DELETE /api/v1/tokens/{id}`. The caller may not do this. */
-export type RevokeTokenResponse403 = PlatformError;
-
-/** Status 404 from `DELETE /api/v1/tokens/{id}`. There is no such thing, or the caller cannot see it. */
-export type RevokeTokenResponse404 = PlatformError;
-
-/**
- * Status 409 from `DELETE /api/v1/tokens/{id}`. It conflicts with what is there, or with the
- * key's first use.
- */
-export type RevokeTokenResponse409 = PlatformError;
-
-/** Status 413 from `DELETE /api/v1/tokens/{id}`. The body is larger than 256 KiB. */
-export type RevokeTokenResponse413 = PlatformError;
-
-/** Status 422 from `DELETE /api/v1/tokens/{id}`. A value is not valid. `errors` says which. */
-export type RevokeTokenResponse422 = PlatformError;
-
-/** Status 429 from `DELETE /api/v1/tokens/{id}`. The token has made too many requests. */
-export type RevokeTokenResponse429 = PlatformError;
-
-/**
- * Status 503 from `DELETE /api/v1/tokens/{id}`. The server cannot use its store. This answer
- * is our decision.
- */
-export type RevokeTokenResponse503 = PlatformError;
+/** The request headers of `DELETE /api/v1/tokens/{id}`. */
+export interface RevokeTokenHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
