@@ -269,6 +269,40 @@ CREATE TABLE telegram_questions (
 );
 """
 
+_PLATFORM_RECORDS = """
+CREATE TABLE platform_imports (repository_id TEXT PRIMARY KEY, import_json TEXT NOT NULL);
+CREATE TABLE platform_import_items (
+    repository_id TEXT NOT NULL,
+    shelf TEXT NOT NULL,
+    item_key TEXT NOT NULL,
+    place BIGINT NOT NULL,
+    item_json TEXT NOT NULL,
+    PRIMARY KEY (repository_id, shelf, item_key),
+    UNIQUE (repository_id, shelf, place)
+);
+CREATE TABLE platform_runner_groups (
+    account_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    place BIGINT NOT NULL,
+    group_json TEXT NOT NULL,
+    PRIMARY KEY (account_id, id)
+);
+CREATE TABLE platform_runners (
+    number BIGINT PRIMARY KEY,
+    account_id TEXT NOT NULL,
+    token_id TEXT NOT NULL UNIQUE,
+    removed BIGINT NOT NULL DEFAULT 0,
+    runner_json TEXT NOT NULL
+);
+CREATE INDEX platform_runners_by_account ON platform_runners (account_id, number);
+CREATE TABLE platform_settings (
+    subject_id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    value_json TEXT NOT NULL,
+    PRIMARY KEY (subject_id, kind)
+);
+"""
+
 STEPS = [
     _JOURNAL,
     _EVENT_INDEXES,
@@ -280,6 +314,7 @@ STEPS = [
     _PLATFORM,
     _RECEIPTS_AND_ORCHESTRATORS,
     _TELEGRAM,
+    _PLATFORM_RECORDS,
 ]
 
 
