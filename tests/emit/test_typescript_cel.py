@@ -55,10 +55,32 @@ def test_each_expression_is_true_false_or_an_error_just_as_in_python(tmp_path):
     assert {frame["type"] for frame, got in pairs if got is None} >= set(EXPRESSIONS)
 
 
+def test_timestamps_compare_just_as_in_python(tmp_path):
+    times = [
+        "00:00Z",
+        "00:00.5Z",
+        "00:00.50Z",
+        "00:00.500000001Z",
+        "00:00+01:00",
+        "00:00+25:00",
+        "00:00",
+        "61:00Z",
+    ]
+    values = [*(f"2026-03-01T09:{time}" for time in times), "2026-02-30T09:00:00Z", "", None]
+    expr = "timestamp(self.a) >= timestamp(self.b)"
+    spec = spec_from(tmp_path, commands={"c": {"fields": {"v": {"type": "map<any>", "checks": [expr]}}}})
+    frames = [{"type": "c", "v": {"a": a, "b": b}} for a in values for b in values]
+    found = verdicts(build(spec, tmp_path), (("client", json.dumps(frame)) for frame in frames))
+    judge = Judge(spec)
+    assert [got is None for got in found] == [judge.frame("client", frame) is None for frame in frames]
+    assert None in found
+
+
 @pytest.mark.parametrize(
     ("expr", "cause"),
     [
-        ("timestamp(self) > timestamp('2020-01-01T00:00:00Z')", "`timestamp` is not a supported function"),
+        ("timestamp(self) > 0", "can only be compared with another"),
+        ("duration(self) > duration('1s')", "`duration` is not a supported function"),
         ("self.startswith('a')", "did you mean `startsWith`"),
         ("self.contains()", "does not take these arguments"),
         ("self == slef", "unknown name `slef`"),

@@ -922,6 +922,449 @@ class HttpClient(BaseHttpClient):
         """
         return await self._request(CONTRACTS["sign_out"], {}, {}, None, timeout)
 
+    async def list_orchestrators_repo(
+        self,
+        *,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.OrchestratorList]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}/orchestrators`. List the grants, oldest first. A repository's
+        list has its organisation's too. The scope is our decision. Needs the scope `repo:read`.
+        """
+        fields = {"per_page": per_page, "page": page, "cursor": cursor, "owner": owner, "repo": repo}
+        return await self._request(CONTRACTS["list_orchestrators_repo"], fields, {}, None, timeout)
+
+    async def list_orchestrators_org(
+        self,
+        *,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        org: wire.AccountName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.OrchestratorList]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/orgs/{org}/orchestrators`. List the grants, oldest first. A repository's list has
+        its organisation's too. The scope is our decision. Needs the scope `repo:read`.
+        """
+        fields = {"per_page": per_page, "page": page, "cursor": cursor, "org": org}
+        return await self._request(CONTRACTS["list_orchestrators_org"], fields, {}, None, timeout)
+
+    async def set_orchestrator_repo(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.OrchestratorInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.OrchestratorGrant]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/orchestrators`. As an admin, make an agent an orchestrator
+        or change its limit. The scope is our decision. Needs the scope `agents`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["set_orchestrator_repo"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def set_orchestrator_org(
+        self,
+        *,
+        org: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.OrchestratorInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.OrchestratorGrant]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/orgs/{org}/orchestrators`. As an admin, make an agent an orchestrator or change
+        its limit. The scope is our decision. Needs the scope `agents`.
+        """
+        fields = {"org": org}
+        return await self._request(
+            CONTRACTS["set_orchestrator_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def revoke_orchestrator_repo(
+        self,
+        *,
+        sponsor: wire.AccountName,
+        label: wire.AgentLabel,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.OrchestratorRevoked]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`DELETE /api/v1/repos/{owner}/{repo}/orchestrators/{sponsor}/{label}`. As an admin, take a
+        grant back. The children spawned under it, their descendants and the grants of all those are
+        revoked with it. The orchestrator stays an agent. The scope is our decision. Needs the scope
+        `agents`.
+        """
+        fields = {"sponsor": sponsor, "label": label, "owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["revoke_orchestrator_repo"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def revoke_orchestrator_org(
+        self,
+        *,
+        sponsor: wire.AccountName,
+        label: wire.AgentLabel,
+        org: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.OrchestratorRevoked]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`DELETE /api/v1/orgs/{org}/orchestrators/{sponsor}/{label}`. As an admin, take a grant back.
+        The children spawned under it, their descendants and the grants of all those are revoked with
+        it. The orchestrator stays an agent. The scope is our decision. Needs the scope `agents`.
+        """
+        fields = {"sponsor": sponsor, "label": label, "org": org}
+        return await self._request(
+            CONTRACTS["revoke_orchestrator_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def list_children(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], list[wire.ChildAgent]]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}/agents/children`. List the children spawned in a repository,
+        revoked ones too, oldest first. An orchestrator gets its own, and an admin everyone's.
+        """
+        fields = {"owner": owner, "repo": repo, "per_page": per_page, "page": page, "cursor": cursor}
+        return await self._request(CONTRACTS["list_children"], fields, {}, None, timeout)
+
+    async def spawn_child(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.ChildInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.SpawnedChild]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/agents/children`. As an orchestrator, make an agent. It gets
+        403 past `child_limit`, and for a grant or a scope that the caller's token lacks; a name that
+        is taken gets 409. That a child has `channel:write` only if the caller does, and that its token
+        ends with the caller's, is our decision.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["spawn_child"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def suspend_agent(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        sponsor: wire.AccountName,
+        label: wire.AgentLabel,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.AgentSuspension]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/agents/{sponsor}/{label}/suspend`. As a child's orchestrator
+        or an admin, have an agent's tokens refused with 403. A second time gets 409. That an admin
+        reaches only the repository's children and their own agents is our decision.
+        """
+        fields = {"owner": owner, "repo": repo, "sponsor": sponsor, "label": label}
+        return await self._request(
+            CONTRACTS["suspend_agent"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def resume_agent(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        sponsor: wire.AccountName,
+        label: wire.AgentLabel,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.AgentSuspension]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/agents/{sponsor}/{label}/resume`. End a suspension, as one
+        who could begin it. That an active agent gets 409 is our decision.
+        """
+        fields = {"owner": owner, "repo": repo, "sponsor": sponsor, "label": label}
+        return await self._request(
+            CONTRACTS["resume_agent"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def list_receipts_pull(
+        self,
+        *,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        number: wire.PullNumber,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], list[wire.Receipt]]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}/pulls/{number}/sessions`. List the receipts of a pull request
+        or a commit, oldest first. Needs the scope `repo:read`.
+        """
+        fields = {
+            "per_page": per_page,
+            "page": page,
+            "cursor": cursor,
+            "owner": owner,
+            "repo": repo,
+            "number": number,
+        }
+        return await self._request(CONTRACTS["list_receipts_pull"], fields, {}, None, timeout)
+
+    async def list_receipts_commit(
+        self,
+        *,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        sha: wire.CommitSha,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], list[wire.Receipt]]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}/commits/{sha}/sessions`. List the receipts of a pull request
+        or a commit, oldest first. Needs the scope `repo:read`.
+        """
+        fields = {
+            "per_page": per_page,
+            "page": page,
+            "cursor": cursor,
+            "owner": owner,
+            "repo": repo,
+            "sha": sha,
+        }
+        return await self._request(CONTRACTS["list_receipts_commit"], fields, {}, None, timeout)
+
+    async def write_receipt_pull(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        number: wire.PullNumber,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.ReceiptInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.Receipt]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/pulls/{number}/sessions`. As an agent, make a receipt or
+        replace one of its own. A person gets 403, and a closed receipt 409. That an id in use for
+        another agent or target gets 409 is our decision. The feed gets a `session` event with the id
+        `session:ID:VERSION:ACTION`. The action is `started` for the first write, `ended` for the one
+        that closes (one write may be both), and `updated` for any other that has a `state`. Its
+        payload has `action`, `actor` and `receipt`, which holds `id`, `target`, `agent`, `state`,
+        `started_at`, `ended_at`, `updated_at`, `version` and `closed`. Needs the scope `pulls:write`.
+        """
+        fields = {"owner": owner, "repo": repo, "number": number}
+        return await self._request(
+            CONTRACTS["write_receipt_pull"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def write_receipt_commit(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        sha: wire.CommitSha,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.ReceiptInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.Receipt]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/commits/{sha}/sessions`. As an agent, make a receipt or
+        replace one of its own. A person gets 403, and a closed receipt 409. That an id in use for
+        another agent or target gets 409 is our decision. The feed gets a `session` event with the id
+        `session:ID:VERSION:ACTION`. The action is `started` for the first write, `ended` for the one
+        that closes (one write may be both), and `updated` for any other that has a `state`. Its
+        payload has `action`, `actor` and `receipt`, which holds `id`, `target`, `agent`, `state`,
+        `started_at`, `ended_at`, `updated_at`, `version` and `closed`. Needs the scope `repo:write`.
+        """
+        fields = {"owner": owner, "repo": repo, "sha": sha}
+        return await self._request(
+            CONTRACTS["write_receipt_commit"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
     async def create_organization(
         self,
         *,

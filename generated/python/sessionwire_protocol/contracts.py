@@ -22,7 +22,22 @@ __all__ = [
     "Webhook",
 ]
 
-_DEFAULTS: Defaults = {wire.RepositoryInput: {"private": True}, wire.TokenInput: {"grants": [], "note": ""}}
+_DEFAULTS: Defaults = {
+    wire.OrchestratorInput: {"child_limit": 10},
+    wire.ChildInput: {"grants": []},
+    wire.ReceiptInput: {
+        "ended_at": None,
+        "tokens_in": 0,
+        "tokens_out": 0,
+        "currency": "USD",
+        "commands": [],
+        "files": {"read": [], "written": []},
+        "notes": "",
+    },
+    wire.ReceiptFilesInput: {"read": [], "written": []},
+    wire.RepositoryInput: {"private": True},
+    wire.TokenInput: {"grants": [], "note": ""},
+}
 
 _SESSION = Param(name="session", kind=StrictStr)
 _UPLOAD_BODY = Content(media="multipart", kind=wire.UploadBody)
@@ -49,15 +64,6 @@ _TOKEN = Security(
     ),
     optional=True,
 )
-_IDEMPOTENCY_KEY = Param(
-    name="idempotency-key",
-    kind=Annotated[StrictStr, Where(min_length=1, max_length=200)],
-    required=False,
-)
-_ORGANIZATION_INPUT = Content(media="json", kind=wire.OrganizationInput)
-_ORGANIZATION = Content(media="json", kind=wire.Organization)
-_PLATFORM_ERROR = Content(media="json", kind=wire.PlatformError)
-_ORG = Param(name="org", kind=wire.AccountName)
 _PER_PAGE = Param(
     name="per_page",
     kind=Annotated[Integer, Where(minimum=1, maximum=100)],
@@ -73,6 +79,32 @@ _PAGE = Param(
     is_json=True,
 )
 _CURSOR = Param(name="cursor", kind=Annotated[StrictStr, Matches("^[0-9]{1,15}$")], required=False)
+_OWNER = Param(name="owner", kind=wire.AccountName)
+_REPO = Param(name="repo", kind=wire.RepositoryName)
+_ORCHESTRATOR_LIST = Content(media="json", kind=wire.OrchestratorList)
+_PLATFORM_ERROR = Content(media="json", kind=wire.PlatformError)
+_ORG = Param(name="org", kind=wire.AccountName)
+_IDEMPOTENCY_KEY = Param(
+    name="idempotency-key",
+    kind=Annotated[StrictStr, Where(min_length=1, max_length=200)],
+    required=False,
+)
+_ORCHESTRATOR_INPUT = Content(media="json", kind=wire.OrchestratorInput, defaults=_DEFAULTS)
+_ORCHESTRATOR_GRANT = Content(media="json", kind=wire.OrchestratorGrant)
+_SPONSOR = Param(name="sponsor", kind=wire.AccountName)
+_LABEL = Param(name="label", kind=wire.AgentLabel)
+_ORCHESTRATOR_REVOKED = Content(media="json", kind=wire.OrchestratorRevoked)
+_LIST_CHILDREN_RESPONSE200 = Content(media="json", kind=wire.ListChildrenResponse200)
+_CHILD_INPUT = Content(media="json", kind=wire.ChildInput, defaults=_DEFAULTS)
+_SPAWNED_CHILD = Content(media="json", kind=wire.SpawnedChild)
+_AGENT_SUSPENSION = Content(media="json", kind=wire.AgentSuspension)
+_NUMBER = Param(name="number", kind=wire.PullNumber, is_json=True)
+_LIST_RECEIPTS_RESPONSE200 = Content(media="json", kind=wire.ListReceiptsResponse200)
+_SHA = Param(name="sha", kind=wire.CommitSha)
+_RECEIPT_INPUT = Content(media="json", kind=wire.ReceiptInput, defaults=_DEFAULTS)
+_RECEIPT = Content(media="json", kind=wire.Receipt)
+_ORGANIZATION_INPUT = Content(media="json", kind=wire.OrganizationInput)
+_ORGANIZATION = Content(media="json", kind=wire.Organization)
 _LIST_MEMBERS_RESPONSE200 = Content(media="json", kind=wire.ListMembersResponse200)
 _MEMBER = Param(name="member", kind=wire.AccountName)
 _MEMBERSHIP_INPUT = Content(media="json", kind=wire.MembershipInput)
@@ -80,8 +112,6 @@ _ORGANIZATION_MEMBER = Content(media="json", kind=wire.OrganizationMember)
 _REPOSITORY_INPUT = Content(media="json", kind=wire.RepositoryInput, defaults=_DEFAULTS)
 _REPOSITORY_RECORD = Content(media="json", kind=wire.RepositoryRecord)
 _LIST_REPOSITORIES_RESPONSE200 = Content(media="json", kind=wire.ListRepositoriesResponse200)
-_OWNER = Param(name="owner", kind=wire.AccountName)
-_REPO = Param(name="repo", kind=wire.RepositoryName)
 _PULL_INPUT = Content(media="json", kind=wire.PullInput)
 _PULL_RECORD = Content(media="json", kind=wire.PullRecord)
 _TOKEN_INPUT = Content(media="json", kind=wire.TokenInput, defaults=_DEFAULTS)
@@ -173,6 +203,323 @@ CONTRACTS: Mapping[str, Contract] = {
             404: _STRICT_BYTES,
             405: _STRICT_BYTES,
             503: _STRICT_BYTES,
+        },
+    ),
+    "list_orchestrators_repo": Contract(
+        name="list_orchestrators_repo",
+        family="list_orchestrators",
+        capability="platform",
+        method="GET",
+        path="/api/v1/repos/{owner}/{repo}/orchestrators",
+        traits=("paged", "api", "repo"),
+        security=_TOKEN,
+        scope="repo:read",
+        params=(_PER_PAGE, _PAGE, _CURSOR, _OWNER, _REPO),
+        responses={
+            200: _ORCHESTRATOR_LIST,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "list_orchestrators_org": Contract(
+        name="list_orchestrators_org",
+        family="list_orchestrators",
+        capability="platform",
+        method="GET",
+        path="/api/v1/orgs/{org}/orchestrators",
+        traits=("paged", "api", "org"),
+        security=_TOKEN,
+        scope="repo:read",
+        params=(_PER_PAGE, _PAGE, _CURSOR, _ORG),
+        responses={
+            200: _ORCHESTRATOR_LIST,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "set_orchestrator_repo": Contract(
+        name="set_orchestrator_repo",
+        family="set_orchestrator",
+        capability="platform",
+        method="POST",
+        path="/api/v1/repos/{owner}/{repo}/orchestrators",
+        traits=("write", "api", "repo"),
+        security=_TOKEN,
+        scope="agents",
+        params=(_OWNER, _REPO),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_ORCHESTRATOR_INPUT,
+        responses={
+            200: _ORCHESTRATOR_GRANT,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "set_orchestrator_org": Contract(
+        name="set_orchestrator_org",
+        family="set_orchestrator",
+        capability="platform",
+        method="POST",
+        path="/api/v1/orgs/{org}/orchestrators",
+        traits=("write", "api", "org"),
+        security=_TOKEN,
+        scope="agents",
+        params=(_ORG,),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_ORCHESTRATOR_INPUT,
+        responses={
+            200: _ORCHESTRATOR_GRANT,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "revoke_orchestrator_repo": Contract(
+        name="revoke_orchestrator_repo",
+        family="revoke_orchestrator",
+        capability="platform",
+        method="DELETE",
+        path="/api/v1/repos/{owner}/{repo}/orchestrators/{sponsor}/{label}",
+        traits=("write", "named_agent", "api", "repo"),
+        security=_TOKEN,
+        scope="agents",
+        params=(_SPONSOR, _LABEL, _OWNER, _REPO),
+        headers=(_IDEMPOTENCY_KEY,),
+        responses={
+            200: _ORCHESTRATOR_REVOKED,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "revoke_orchestrator_org": Contract(
+        name="revoke_orchestrator_org",
+        family="revoke_orchestrator",
+        capability="platform",
+        method="DELETE",
+        path="/api/v1/orgs/{org}/orchestrators/{sponsor}/{label}",
+        traits=("write", "named_agent", "api", "org"),
+        security=_TOKEN,
+        scope="agents",
+        params=(_SPONSOR, _LABEL, _ORG),
+        headers=(_IDEMPOTENCY_KEY,),
+        responses={
+            200: _ORCHESTRATOR_REVOKED,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "list_children": Contract(
+        name="list_children",
+        family="list_children",
+        capability="platform",
+        method="GET",
+        path="/api/v1/repos/{owner}/{repo}/agents/children",
+        traits=("api", "repo", "paged"),
+        security=_TOKEN,
+        params=(_OWNER, _REPO, _PER_PAGE, _PAGE, _CURSOR),
+        responses={
+            200: _LIST_CHILDREN_RESPONSE200,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "spawn_child": Contract(
+        name="spawn_child",
+        family="spawn_child",
+        capability="platform",
+        method="POST",
+        path="/api/v1/repos/{owner}/{repo}/agents/children",
+        traits=("api", "repo", "write"),
+        security=_TOKEN,
+        params=(_OWNER, _REPO),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_CHILD_INPUT,
+        responses={
+            201: _SPAWNED_CHILD,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "suspend_agent": Contract(
+        name="suspend_agent",
+        family="suspend_agent",
+        capability="platform",
+        method="POST",
+        path="/api/v1/repos/{owner}/{repo}/agents/{sponsor}/{label}/suspend",
+        traits=("api", "repo", "write", "named_agent"),
+        security=_TOKEN,
+        params=(_OWNER, _REPO, _SPONSOR, _LABEL),
+        headers=(_IDEMPOTENCY_KEY,),
+        responses={
+            200: _AGENT_SUSPENSION,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "resume_agent": Contract(
+        name="resume_agent",
+        family="resume_agent",
+        capability="platform",
+        method="POST",
+        path="/api/v1/repos/{owner}/{repo}/agents/{sponsor}/{label}/resume",
+        traits=("api", "repo", "write", "named_agent"),
+        security=_TOKEN,
+        params=(_OWNER, _REPO, _SPONSOR, _LABEL),
+        headers=(_IDEMPOTENCY_KEY,),
+        responses={
+            200: _AGENT_SUSPENSION,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "list_receipts_pull": Contract(
+        name="list_receipts_pull",
+        family="list_receipts",
+        capability="platform",
+        method="GET",
+        path="/api/v1/repos/{owner}/{repo}/pulls/{number}/sessions",
+        traits=("paged", "api", "repo", "receipt_pull"),
+        security=_TOKEN,
+        scope="repo:read",
+        params=(_PER_PAGE, _PAGE, _CURSOR, _OWNER, _REPO, _NUMBER),
+        responses={
+            200: _LIST_RECEIPTS_RESPONSE200,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "list_receipts_commit": Contract(
+        name="list_receipts_commit",
+        family="list_receipts",
+        capability="platform",
+        method="GET",
+        path="/api/v1/repos/{owner}/{repo}/commits/{sha}/sessions",
+        traits=("paged", "api", "repo", "receipt_commit"),
+        security=_TOKEN,
+        scope="repo:read",
+        params=(_PER_PAGE, _PAGE, _CURSOR, _OWNER, _REPO, _SHA),
+        responses={
+            200: _LIST_RECEIPTS_RESPONSE200,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "write_receipt_pull": Contract(
+        name="write_receipt_pull",
+        family="write_receipt",
+        capability="platform",
+        method="POST",
+        path="/api/v1/repos/{owner}/{repo}/pulls/{number}/sessions",
+        traits=("write", "api", "repo", "receipt_pull"),
+        security=_TOKEN,
+        scope="pulls:write",
+        params=(_OWNER, _REPO, _NUMBER),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_RECEIPT_INPUT,
+        responses={
+            201: _RECEIPT,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "write_receipt_commit": Contract(
+        name="write_receipt_commit",
+        family="write_receipt",
+        capability="platform",
+        method="POST",
+        path="/api/v1/repos/{owner}/{repo}/commits/{sha}/sessions",
+        traits=("write", "api", "repo", "receipt_commit"),
+        security=_TOKEN,
+        scope="repo:write",
+        params=(_OWNER, _REPO, _SHA),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_RECEIPT_INPUT,
+        responses={
+            201: _RECEIPT,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
         },
     ),
     "create_organization": Contract(

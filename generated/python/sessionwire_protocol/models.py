@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import MISSING, ConfigDict, Field, StrictBool, StrictBytes, StrictStr
 
-from ._base import Exact, Integer, Number, Tagged, Where, WireModel
+from ._base import CheckedModel, Exact, Integer, Number, Tagged, Where, WireModel
+from ._checks import Check
 from ._patterns import Matches
 
 
@@ -1399,6 +1400,222 @@ RepositoryPath: TypeAlias = Annotated[
 
 PullNumber: TypeAlias = Annotated[Integer, Where(minimum=1, maximum=1000000000)]
 """A pull request, within its repository."""
+
+
+class OrchestratorGrant(WireModel):
+    """Leave for an agent to spawn children in a repository, or in each of an organisation's."""
+
+    agent: StrictStr
+    scope: Literal["repo", "org"]
+    """Where the grant was made."""
+    child_limit: Integer
+    children: Integer
+    """How many of the agent's children are not revoked, in all repositories together."""
+    granted_by: StrictStr
+    granted_at: PlatformTime
+
+
+class OrchestratorList(WireModel):
+    orchestrators: list[OrchestratorGrant]
+
+
+class OrchestratorInput(WireModel):
+    agent: Annotated[StrictStr, Where(min_length=1, max_length=80)]
+    """The `sponsor/label` of an agent that exists."""
+    child_limit: Annotated[Integer, Where(minimum=1, maximum=100)] | MISSING = MISSING
+    """When absent, it means 10."""
+
+
+class OrchestratorRevoked(WireModel):
+    ok: Annotated[Literal[True], Exact()] = True
+    agent: StrictStr
+    revoked: list[StrictStr]
+    """The descendants that went with the grant."""
+
+
+class ChildInput(WireModel):
+    label: AgentLabel
+    public_key: Annotated[
+        Annotated[StrictStr, Matches("^ed25519:[A-Za-z0-9+/=]{1,200}$")], Field(alias="publicKey")
+    ]
+    grants: Annotated[list[AgentGrant], Where(max_items=3)] | MISSING = MISSING
+    """When absent, it means []."""
+    note: Annotated[StrictStr, Where(max_length=280)] | MISSING = MISSING
+
+
+class ChildAgent(WireModel):
+    """An agent that an orchestrator spawned."""
+
+    name: StrictStr
+    """`human/label`."""
+    label: StrictStr
+    sponsor: StrictStr
+    """Its orchestrator."""
+    human: StrictStr
+    """The person who answers for it and for its orchestrator."""
+    repo: StrictStr
+    """The one repository that its token reaches."""
+    grants: list[AgentGrant]
+    suspended: StrictBool
+    suspended_at: PlatformTime | None
+    suspended_by: StrictStr | None
+    created_at: PlatformTime
+    revoked_at: PlatformTime | None
+
+
+class SpawnedChild(WireModel):
+    name: StrictStr
+    """`human/label`."""
+    label: StrictStr
+    sponsor: StrictStr
+    """Its orchestrator."""
+    human: StrictStr
+    """The person who answers for it and for its orchestrator."""
+    repo: StrictStr
+    """The one repository that its token reaches."""
+    grants: list[AgentGrant]
+    suspended: StrictBool
+    suspended_at: PlatformTime | None
+    suspended_by: StrictStr | None
+    created_at: PlatformTime
+    revoked_at: PlatformTime | None
+    request_id: StrictStr
+    """That it is the id of the child's token is our decision."""
+    scopes: list[PlatformScope]
+    token: StrictStr
+    """The child's token, which is never shown again."""
+
+
+class AgentSuspension(WireModel):
+    agent: StrictStr
+    suspended: StrictBool
+    suspended_at: PlatformTime | None
+    suspended_by: StrictStr | None
+
+
+ReceiptId: TypeAlias = Annotated[
+    StrictStr, Matches("^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$")
+]
+"""Names a receipt. That it is given back in lower case is our decision."""
+
+
+CommitSha: TypeAlias = Annotated[StrictStr, Matches("^[0-9a-fA-F]{40}$")]
+"""The full name of a commit. Case is ignored."""
+
+
+ReceiptCount: TypeAlias = Annotated[Integer, Where(minimum=0, maximum=9007199254740991)]
+
+
+ReceiptPath: TypeAlias = Annotated[
+    StrictStr,
+    Where(min_length=1, max_length=1024),
+    Matches("^[^/\\x00-\\x1f][^\\x00-\\x1f]*$"),
+    Check("!('/' + self + '/').contains('/../')", "use a repository-relative path"),
+]
+"""A path from the top of the repository. It has no leading slash, `..` segment or control character."""
+
+
+class ReceiptState(WireModel):
+    """What a session is doing now. It holds no prompt and no tool's arguments."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    status: Literal["unknown", "busy", "idle", "waiting", "tool_start", "tool_end", "ended"]
+    """Any may follow any other. `ended` does not close the receipt; `ended_at` does."""
+    tool: Annotated[StrictStr, Matches("^[a-zA-Z0-9_.:/-]{1,160}$")] | MISSING = MISSING
+    """The name of the tool in use."""
+    last_activity: PlatformTime
+
+
+class ReceiptCommand(WireModel):
+    """A command that the session ran."""
+
+    name: Annotated[StrictStr, Where(min_length=1, max_length=4096)]
+    """The server keeps the first 1,024 characters. To redact it like `notes` is our decision."""
+    exit_code: Integer | None
+    """Null if it has none."""
+    duration_ms: Annotated[Number, Where(minimum=0)]
+
+
+class ReceiptFilesInput(WireModel):
+    read: Annotated[list[ReceiptPath], Where(max_items=1000)] | MISSING = MISSING
+    """When absent, it means []."""
+    written: Annotated[list[ReceiptPath], Where(max_items=1000)] | MISSING = MISSING
+    """When absent, it means []."""
+
+
+class ReceiptFiles(WireModel):
+    read: Annotated[list[ReceiptPath], Where(max_items=1000)]
+    written: Annotated[list[ReceiptPath], Where(max_items=1000)]
+
+
+@Check(
+    "!has(self.ended_at) || self.ended_at == null || timestamp(self.ended_at) >= timestamp(self.started_at)",
+    "ended_at must follow started_at",
+)
+class ReceiptInput(CheckedModel):
+    """The whole of a receipt. A field that is left out goes back to its default."""
+
+    id: ReceiptId | MISSING = MISSING
+    """The receipt to make or replace. Without one, the server makes a new receipt."""
+    agent: Annotated[StrictStr, Where(max_length=100)] | MISSING = MISSING
+    """The caller's own name, if given."""
+    started_at: PlatformTime
+    ended_at: PlatformTime | MISSING | None = MISSING
+    """
+    Closes the receipt for good. It may not be before `started_at`.
+
+    When absent, it means null.
+    """
+    state: ReceiptState | MISSING = MISSING
+    model: Annotated[StrictStr, Where(min_length=1, max_length=120)]
+    tokens_in: ReceiptCount | MISSING = MISSING
+    """When absent, it means 0."""
+    tokens_out: ReceiptCount | MISSING = MISSING
+    """When absent, it means 0."""
+    cost: Annotated[Number, Where(minimum=0)] | MISSING = MISSING
+    currency: Annotated[StrictStr, Matches("^[A-Z]{3}$")] | MISSING = MISSING
+    """When absent, it means "USD"."""
+    commands: Annotated[list[ReceiptCommand], Where(max_items=200)] | MISSING = MISSING
+    """When absent, it means []."""
+    files: ReceiptFilesInput | MISSING = MISSING
+    """When absent, it means {"read": [], "written": []}."""
+    notes: Annotated[StrictStr, Where(max_length=16000)] | MISSING = MISSING
+    """
+    Whatever looks like a token is redacted before it is stored.
+
+    When absent, it means "".
+    """
+
+
+@Check("self.closed == (self.ended_at != null)", "a receipt is closed exactly when it has `ended_at`")
+class Receipt(CheckedModel):
+    """An agent's own account of one session's work. The server does not check that it is true."""
+
+    id: ReceiptId
+    agent: StrictStr
+    """The agent that wrote it."""
+    repository: RepositoryPath
+    target: StrictStr
+    """`pull:NUMBER` or `commit:SHA`."""
+    started_at: PlatformTime
+    ended_at: PlatformTime | None
+    state: ReceiptState | MISSING = MISSING
+    model: Annotated[StrictStr, Where(min_length=1, max_length=120)]
+    tokens_in: ReceiptCount
+    tokens_out: ReceiptCount
+    cost: Annotated[Number, Where(minimum=0)] | MISSING = MISSING
+    currency: Annotated[StrictStr, Matches("^[A-Z]{3}$")]
+    commands: Annotated[list[ReceiptCommand], Where(max_items=200)]
+    files: ReceiptFiles
+    notes: Annotated[StrictStr, Where(max_length=16000)]
+    created_at: PlatformTime
+    updated_at: PlatformTime
+    version: Annotated[Integer, Where(minimum=1)]
+    """1 at first, and one more with each write."""
+    closed: StrictBool
+    reported_by: Literal["agent"] = "agent"
 
 
 OrganizationRole: TypeAlias = Literal["admin", "member"]
@@ -3346,6 +3563,12 @@ class AgentTurnEvent(WireModel):
 class UploadBody(WireModel):
     file: Annotated[StrictBytes, Where(max_bytes=26214400)]
     """The file, of at most 25 MiB. The server makes its name safe to store."""
+
+
+ListChildrenResponse200: TypeAlias = list[ChildAgent]
+
+
+ListReceiptsResponse200: TypeAlias = list[Receipt]
 
 
 ListMembersResponse200: TypeAlias = list[OrganizationMember]

@@ -202,6 +202,17 @@ export function int(value: Value): bigint {
   return /^[+-]?\d+$/.test(text(value)) ? int64(BigInt(text(value))) : fail("not an int");
 }
 
+/** An RFC 3339 time in nanoseconds, so that two can be compared. */
+export function instant(value: Value): bigint {
+  const form = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)$/;
+  const [, day, time, fraction = "", zone] = form.exec(text(value).toUpperCase()) ?? fail("not a time");
+  // Date would take February 30 for a day in March.
+  if (new Date(`${day}T${time}Z`).toJSON() !== `${day}T${time}.000Z`) fail("not a time");
+  const whole = Date.parse(`${day}T${time}${zone}`);
+  if (Number.isNaN(whole)) fail("not a time");
+  return BigInt(whole) * 1_000_000n + BigInt(fraction.padEnd(9, "0").slice(0, 9));
+}
+
 export function double(value: Value): number {
   if (isNumeric(value)) return Number(value);
   const spelled = text(value).toLowerCase();

@@ -7,6 +7,8 @@ from sessionwire_server.platform.calls import Area
 AREAS = [
     "repositories",
     "tokens",
+    "receipts",
+    "orchestrators",
 ]
 """Modules of this package, each with an `AREA`."""
 

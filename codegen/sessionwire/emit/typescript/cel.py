@@ -96,6 +96,13 @@ def _constant(node: Constant) -> str:
 
 
 def _operation(node: Operation, scope: Scope) -> str:
+    match node.operator, node.operands:
+        case "<" | "<=" | ">" | ">=" | "==" | "!=", (
+            Call("timestamp", (left,), None),
+            Call("timestamp", (right,), None),
+        ):
+            instants = (_helper("instant", _compile(side, scope)) for side in (left, right))
+            return _helper(_OPERATORS[node.operator], *instants)
     operands = [_compile(operand, scope) for operand in node.operands]
     match node.operator, operands:
         case "?:", [condition, then, otherwise]:
@@ -131,6 +138,8 @@ def _call(node: Call, scope: Scope) -> str:
             return _helper(_MACROS[name], _compile(target, scope), function)
         case Call(_, args, target) if target and _METHODS.get(name) == len(args):
             return _helper(name, *(_compile(operand, scope) for operand in (target, *args)))
+    if name == "timestamp":
+        raise _Unsupported("a `timestamp` can only be compared with another")
     if name in _KNOWN:
         raise _Unsupported(f"`{name}` does not take these arguments")
     raise _Unsupported(f"`{name}` is not a supported function{suggest(name, _KNOWN)}")
