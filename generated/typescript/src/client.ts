@@ -712,6 +712,310 @@ export class HttpClient extends BaseHttpClient {
   }
 
   /**
+   * `GET /api/v1/repos/{owner}/{repo}/orchestrators`. List the grants, oldest first. A
+   * repository's list has its organisation's too. The scope is our decision. Needs the scope
+   * `repo:read`.
+   */
+  listOrchestratorsRepo(params: types.ListOrchestratorsRepoParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.OrchestratorList>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listOrchestratorsRepo, params, undefined, options);
+  }
+
+  /**
+   * `GET /api/v1/orgs/{org}/orchestrators`. List the grants, oldest first. A repository's list
+   * has its organisation's too. The scope is our decision. Needs the scope `repo:read`.
+   */
+  listOrchestratorsOrg(params: types.ListOrchestratorsOrgParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.OrchestratorList>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listOrchestratorsOrg, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/orchestrators`. As an admin, make an agent an
+   * orchestrator or change its limit. The scope is our decision. Needs the scope `agents`.
+   */
+  setOrchestratorRepo(
+    params: types.SetOrchestratorRepoParams,
+    body: types.OrchestratorInput,
+    options?: CallOptions & { headers?: types.SetOrchestratorRepoHeaders },
+  ): Promise<
+    | HttpResponse<200, types.OrchestratorGrant>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.setOrchestratorRepo, params, body, options);
+  }
+
+  /**
+   * `POST /api/v1/orgs/{org}/orchestrators`. As an admin, make an agent an orchestrator or
+   * change its limit. The scope is our decision. Needs the scope `agents`.
+   */
+  setOrchestratorOrg(
+    params: types.SetOrchestratorOrgParams,
+    body: types.OrchestratorInput,
+    options?: CallOptions & { headers?: types.SetOrchestratorOrgHeaders },
+  ): Promise<
+    | HttpResponse<200, types.OrchestratorGrant>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.setOrchestratorOrg, params, body, options);
+  }
+
+  /**
+   * `DELETE /api/v1/repos/{owner}/{repo}/orchestrators/{sponsor}/{label}`. As an admin, take a
+   * grant back. The children spawned under it, their descendants and the grants of all those are
+   * revoked with it. The orchestrator stays an agent. The scope is our decision. Needs the scope
+   * `agents`.
+   */
+  revokeOrchestratorRepo(
+    params: types.RevokeOrchestratorRepoParams,
+    options?: CallOptions & { headers?: types.RevokeOrchestratorRepoHeaders },
+  ): Promise<
+    | HttpResponse<200, types.OrchestratorRevoked>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.revokeOrchestratorRepo, params, undefined, options);
+  }
+
+  /**
+   * `DELETE /api/v1/orgs/{org}/orchestrators/{sponsor}/{label}`. As an admin, take a grant back.
+   * The children spawned under it, their descendants and the grants of all those are revoked
+   * with it. The orchestrator stays an agent. The scope is our decision. Needs the scope
+   * `agents`.
+   */
+  revokeOrchestratorOrg(
+    params: types.RevokeOrchestratorOrgParams,
+    options?: CallOptions & { headers?: types.RevokeOrchestratorOrgHeaders },
+  ): Promise<
+    | HttpResponse<200, types.OrchestratorRevoked>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.revokeOrchestratorOrg, params, undefined, options);
+  }
+
+  /**
+   * `GET /api/v1/repos/{owner}/{repo}/agents/children`. List the children spawned in a
+   * repository, revoked ones too, oldest first. An orchestrator gets its own, and an admin
+   * everyone's.
+   */
+  listChildren(params: types.ListChildrenParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.ListChildrenResponse200>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listChildren, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/agents/children`. As an orchestrator, make an agent. It
+   * gets 403 past `child_limit`, and for a grant or a scope that the caller's token lacks; a
+   * name that is taken gets 409. That a child has `channel:write` only if the caller does, and
+   * that its token ends with the caller's, is our decision.
+   */
+  spawnChild(
+    params: types.SpawnChildParams,
+    body: types.ChildInput,
+    options?: CallOptions & { headers?: types.SpawnChildHeaders },
+  ): Promise<
+    | HttpResponse<201, types.SpawnedChild>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.spawnChild, params, body, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/agents/{sponsor}/{label}/suspend`. As a child's
+   * orchestrator or an admin, have an agent's tokens refused with 403. A second time gets 409.
+   * That an admin reaches only the repository's children and their own agents is our decision.
+   */
+  suspendAgent(
+    params: types.SuspendAgentParams,
+    options?: CallOptions & { headers?: types.SuspendAgentHeaders },
+  ): Promise<
+    | HttpResponse<200, types.AgentSuspension>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.suspendAgent, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/agents/{sponsor}/{label}/resume`. End a suspension, as
+   * one who could begin it. That an active agent gets 409 is our decision.
+   */
+  resumeAgent(
+    params: types.ResumeAgentParams,
+    options?: CallOptions & { headers?: types.ResumeAgentHeaders },
+  ): Promise<
+    | HttpResponse<200, types.AgentSuspension>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.resumeAgent, params, undefined, options);
+  }
+
+  /**
+   * `GET /api/v1/repos/{owner}/{repo}/pulls/{number}/sessions`. List the receipts of a pull
+   * request or a commit, oldest first. Needs the scope `repo:read`.
+   */
+  listReceiptsPull(params: types.ListReceiptsPullParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.ListReceiptsResponse200>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listReceiptsPull, params, undefined, options);
+  }
+
+  /**
+   * `GET /api/v1/repos/{owner}/{repo}/commits/{sha}/sessions`. List the receipts of a pull
+   * request or a commit, oldest first. Needs the scope `repo:read`.
+   */
+  listReceiptsCommit(params: types.ListReceiptsCommitParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.ListReceiptsResponse200>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listReceiptsCommit, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/pulls/{number}/sessions`. As an agent, make a receipt or
+   * replace one of its own. A person gets 403, and a closed receipt 409. That an id in use for
+   * another agent or target gets 409 is our decision.
+   * The feed gets a `session` event with the id `session:ID:VERSION:ACTION`. The action is
+   * `started` for the first write, `ended` for the one that closes (one write may be both), and
+   * `updated` for any other that has a `state`. Its payload has `action`, `actor` and `receipt`,
+   * which holds `id`, `target`, `agent`, `state`, `started_at`, `ended_at`, `updated_at`,
+   * `version` and `closed`. Needs the scope `pulls:write`.
+   */
+  writeReceiptPull(
+    params: types.WriteReceiptPullParams,
+    body: types.ReceiptInput,
+    options?: CallOptions & { headers?: types.WriteReceiptPullHeaders },
+  ): Promise<
+    | HttpResponse<201, types.Receipt>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.writeReceiptPull, params, body, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/commits/{sha}/sessions`. As an agent, make a receipt or
+   * replace one of its own. A person gets 403, and a closed receipt 409. That an id in use for
+   * another agent or target gets 409 is our decision.
+   * The feed gets a `session` event with the id `session:ID:VERSION:ACTION`. The action is
+   * `started` for the first write, `ended` for the one that closes (one write may be both), and
+   * `updated` for any other that has a `state`. Its payload has `action`, `actor` and `receipt`,
+   * which holds `id`, `target`, `agent`, `state`, `started_at`, `ended_at`, `updated_at`,
+   * `version` and `closed`. Needs the scope `repo:write`.
+   */
+  writeReceiptCommit(
+    params: types.WriteReceiptCommitParams,
+    body: types.ReceiptInput,
+    options?: CallOptions & { headers?: types.WriteReceiptCommitHeaders },
+  ): Promise<
+    | HttpResponse<201, types.Receipt>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.writeReceiptCommit, params, body, options);
+  }
+
+  /**
    * `POST /api/v1/orgs`. Make an organisation, whose first admin is the caller. This route is
    * our decision. Needs the scope `admin`.
    */
@@ -1299,6 +1603,220 @@ const routes = {
       "404": { media: "bytes" },
       "405": { media: "bytes" },
       "503": { media: "bytes" },
+    },
+  },
+  listOrchestratorsRepo: {
+    method: "GET",
+    path: "/api/v1/repos/{owner}/{repo}/orchestrators",
+    responses: {
+      "200": { media: "json", check: checks.checkOrchestratorList },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listOrchestratorsOrg: {
+    method: "GET",
+    path: "/api/v1/orgs/{org}/orchestrators",
+    responses: {
+      "200": { media: "json", check: checks.checkOrchestratorList },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  setOrchestratorRepo: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/orchestrators",
+    body: { media: "json", check: checks.checkOrchestratorInput },
+    responses: {
+      "200": { media: "json", check: checks.checkOrchestratorGrant },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  setOrchestratorOrg: {
+    method: "POST",
+    path: "/api/v1/orgs/{org}/orchestrators",
+    body: { media: "json", check: checks.checkOrchestratorInput },
+    responses: {
+      "200": { media: "json", check: checks.checkOrchestratorGrant },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  revokeOrchestratorRepo: {
+    method: "DELETE",
+    path: "/api/v1/repos/{owner}/{repo}/orchestrators/{sponsor}/{label}",
+    responses: {
+      "200": { media: "json", check: checks.checkOrchestratorRevoked },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  revokeOrchestratorOrg: {
+    method: "DELETE",
+    path: "/api/v1/orgs/{org}/orchestrators/{sponsor}/{label}",
+    responses: {
+      "200": { media: "json", check: checks.checkOrchestratorRevoked },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listChildren: {
+    method: "GET",
+    path: "/api/v1/repos/{owner}/{repo}/agents/children",
+    responses: {
+      "200": { media: "json", check: checks.checkListChildrenResponse200 },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  spawnChild: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/agents/children",
+    body: { media: "json", check: checks.checkChildInput },
+    responses: {
+      "201": { media: "json", check: checks.checkSpawnedChild },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  suspendAgent: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/agents/{sponsor}/{label}/suspend",
+    responses: {
+      "200": { media: "json", check: checks.checkAgentSuspension },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  resumeAgent: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/agents/{sponsor}/{label}/resume",
+    responses: {
+      "200": { media: "json", check: checks.checkAgentSuspension },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listReceiptsPull: {
+    method: "GET",
+    path: "/api/v1/repos/{owner}/{repo}/pulls/{number}/sessions",
+    responses: {
+      "200": { media: "json", check: checks.checkListReceiptsResponse200 },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listReceiptsCommit: {
+    method: "GET",
+    path: "/api/v1/repos/{owner}/{repo}/commits/{sha}/sessions",
+    responses: {
+      "200": { media: "json", check: checks.checkListReceiptsResponse200 },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  writeReceiptPull: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/pulls/{number}/sessions",
+    body: { media: "json", check: checks.checkReceiptInput },
+    responses: {
+      "201": { media: "json", check: checks.checkReceipt },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  writeReceiptCommit: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/commits/{sha}/sessions",
+    body: { media: "json", check: checks.checkReceiptInput },
+    responses: {
+      "201": { media: "json", check: checks.checkReceipt },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   createOrganization: {

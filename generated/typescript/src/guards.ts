@@ -280,6 +280,78 @@ export function isPullNumber(value: unknown): value is types.PullNumber {
   return !run(checks.checkPullNumber, value);
 }
 
+export function isOrchestratorGrant(value: unknown): value is types.OrchestratorGrant {
+  return !run(checks.checkOrchestratorGrant, value);
+}
+
+export function isOrchestratorList(value: unknown): value is types.OrchestratorList {
+  return !run(checks.checkOrchestratorList, value);
+}
+
+export function isOrchestratorInput(value: unknown): value is types.OrchestratorInput {
+  return !run(checks.checkOrchestratorInput, value);
+}
+
+export function isOrchestratorRevoked(value: unknown): value is types.OrchestratorRevoked {
+  return !run(checks.checkOrchestratorRevoked, value);
+}
+
+export function isChildInput(value: unknown): value is types.ChildInput {
+  return !run(checks.checkChildInput, value);
+}
+
+export function isChildAgent(value: unknown): value is types.ChildAgent {
+  return !run(checks.checkChildAgent, value);
+}
+
+export function isSpawnedChild(value: unknown): value is types.SpawnedChild {
+  return !run(checks.checkSpawnedChild, value);
+}
+
+export function isAgentSuspension(value: unknown): value is types.AgentSuspension {
+  return !run(checks.checkAgentSuspension, value);
+}
+
+export function isReceiptId(value: unknown): value is types.ReceiptId {
+  return !run(checks.checkReceiptId, value);
+}
+
+export function isCommitSha(value: unknown): value is types.CommitSha {
+  return !run(checks.checkCommitSha, value);
+}
+
+export function isReceiptCount(value: unknown): value is types.ReceiptCount {
+  return !run(checks.checkReceiptCount, value);
+}
+
+export function isReceiptPath(value: unknown): value is types.ReceiptPath {
+  return !run(checks.checkReceiptPath, value);
+}
+
+export function isReceiptState(value: unknown): value is types.ReceiptState {
+  return !run(checks.checkReceiptState, value);
+}
+
+export function isReceiptCommand(value: unknown): value is types.ReceiptCommand {
+  return !run(checks.checkReceiptCommand, value);
+}
+
+export function isReceiptFilesInput(value: unknown): value is types.ReceiptFilesInput {
+  return !run(checks.checkReceiptFilesInput, value);
+}
+
+export function isReceiptFiles(value: unknown): value is types.ReceiptFiles {
+  return !run(checks.checkReceiptFiles, value);
+}
+
+export function isReceiptInput(value: unknown): value is types.ReceiptInput {
+  return !run(checks.checkReceiptInput, value);
+}
+
+export function isReceipt(value: unknown): value is types.Receipt {
+  return !run(checks.checkReceipt, value);
+}
+
 export function isOrganizationRole(value: unknown): value is types.OrganizationRole {
   return !run(checks.checkOrganizationRole, value);
 }
@@ -878,6 +950,14 @@ export function isSignOutResponse401(value: unknown): value is types.SignOutResp
 
 export function isSignOutResponse403(value: unknown): value is types.SignOutResponse403 {
   return !run(checks.checkSignOutResponse403, value);
+}
+
+export function isListChildrenResponse200(value: unknown): value is types.ListChildrenResponse200 {
+  return !run(checks.checkListChildrenResponse200, value);
+}
+
+export function isListReceiptsResponse200(value: unknown): value is types.ListReceiptsResponse200 {
+  return !run(checks.checkListReceiptsResponse200, value);
 }
 
 export function isListMembersResponse200(value: unknown): value is types.ListMembersResponse200 {

@@ -1255,6 +1255,262 @@ export type RepositoryPath = string;
  */
 export type PullNumber = number;
 
+/** Leave for an agent to spawn children in a repository, or in each of an organisation's. */
+export interface OrchestratorGrant {
+  agent: string;
+  /** Where the grant was made. */
+  scope: "repo" | "org";
+  /** Must be an integer. */
+  child_limit: number;
+  /**
+   * How many of the agent's children are not revoked, in all repositories together.
+   * Must be an integer.
+   */
+  children: number;
+  granted_by: string;
+  granted_at: PlatformTime;
+}
+
+export interface OrchestratorList {
+  orchestrators: OrchestratorGrant[];
+}
+
+export interface OrchestratorInput {
+  /**
+   * The `sponsor/label` of an agent that exists.
+   * Must not be empty and have at most 80 characters.
+   */
+  agent: string;
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 10
+   */
+  child_limit?: number;
+}
+
+export interface OrchestratorRevoked {
+  ok: true;
+  agent: string;
+  /** The descendants that went with the grant. */
+  revoked: string[];
+}
+
+export interface ChildInput {
+  label: AgentLabel;
+  /** Must match /^ed25519:[A-Za-z0-9+/=]{1,200}$/u. */
+  publicKey: string;
+  /**
+   * Must have at most 3 items.
+   * @defaultValue []
+   */
+  grants?: AgentGrant[];
+  /** Must have at most 280 characters. */
+  note?: string;
+}
+
+/** An agent that an orchestrator spawned. */
+export interface ChildAgent {
+  /** `human/label`. */
+  name: string;
+  label: string;
+  /** Its orchestrator. */
+  sponsor: string;
+  /** The person who answers for it and for its orchestrator. */
+  human: string;
+  /** The one repository that its token reaches. */
+  repo: string;
+  grants: AgentGrant[];
+  suspended: boolean;
+  suspended_at: PlatformTime | null;
+  suspended_by: string | null;
+  created_at: PlatformTime;
+  revoked_at: PlatformTime | null;
+}
+
+export interface SpawnedChild {
+  /** `human/label`. */
+  name: string;
+  label: string;
+  /** Its orchestrator. */
+  sponsor: string;
+  /** The person who answers for it and for its orchestrator. */
+  human: string;
+  /** The one repository that its token reaches. */
+  repo: string;
+  grants: AgentGrant[];
+  suspended: boolean;
+  suspended_at: PlatformTime | null;
+  suspended_by: string | null;
+  created_at: PlatformTime;
+  revoked_at: PlatformTime | null;
+  /** That it is the id of the child's token is our decision. */
+  request_id: string;
+  scopes: PlatformScope[];
+  /** The child's token, which is never shown again. */
+  token: string;
+}
+
+export interface AgentSuspension {
+  agent: string;
+  suspended: boolean;
+  suspended_at: PlatformTime | null;
+  suspended_by: string | null;
+}
+
+/**
+ * Names a receipt. That it is given back in lower case is our decision.
+ * Must match /^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$/u.
+ */
+export type ReceiptId = string;
+
+/**
+ * The full name of a commit. Case is ignored.
+ * Must match /^[0-9a-fA-F]{40}$/u.
+ */
+export type CommitSha = string;
+
+/** Must be an integer and be at least 0 and be at most 9007199254740991. */
+export type ReceiptCount = number;
+
+/**
+ * A path from the top of the repository. It has no leading slash, `..` segment or control
+ * character.
+ * Must not be empty and have at most 1024 characters and match
+ * /^[^/\x00-\x1f][^\x00-\x1f]*$/u.
+ * Checked: use a repository-relative path
+ */
+export type ReceiptPath = string;
+
+/** What a session is doing now. It holds no prompt and no tool's arguments. */
+export interface ReceiptState {
+  /** Any may follow any other. `ended` does not close the receipt; `ended_at` does. */
+  status: "unknown" | "busy" | "idle" | "waiting" | "tool_start" | "tool_end" | "ended";
+  /**
+   * The name of the tool in use.
+   * Must match /^[a-zA-Z0-9_.:/-]{1,160}$/u.
+   */
+  tool?: string;
+  last_activity: PlatformTime;
+}
+
+/** A command that the session ran. */
+export interface ReceiptCommand {
+  /**
+   * The server keeps the first 1,024 characters. To redact it like `notes` is our decision.
+   * Must not be empty and have at most 4096 characters.
+   */
+  name: string;
+  /** Null if it has none. */
+  exit_code: number | null;
+  /** Must be at least 0. */
+  duration_ms: number;
+}
+
+export interface ReceiptFilesInput {
+  /**
+   * Must have at most 1000 items.
+   * @defaultValue []
+   */
+  read?: ReceiptPath[];
+  /**
+   * Must have at most 1000 items.
+   * @defaultValue []
+   */
+  written?: ReceiptPath[];
+}
+
+export interface ReceiptFiles {
+  /** Must have at most 1000 items. */
+  read: ReceiptPath[];
+  /** Must have at most 1000 items. */
+  written: ReceiptPath[];
+}
+
+/**
+ * The whole of a receipt. A field that is left out goes back to its default.
+ * Checked: ended_at must follow started_at
+ */
+export interface ReceiptInput {
+  /** The receipt to make or replace. Without one, the server makes a new receipt. */
+  id?: ReceiptId;
+  /**
+   * The caller's own name, if given.
+   * Must have at most 100 characters.
+   */
+  agent?: string;
+  started_at: PlatformTime;
+  /**
+   * Closes the receipt for good. It may not be before `started_at`.
+   * @defaultValue null
+   */
+  ended_at?: PlatformTime | null;
+  state?: ReceiptState;
+  /** Must not be empty and have at most 120 characters. */
+  model: string;
+  /** @defaultValue 0 */
+  tokens_in?: ReceiptCount;
+  /** @defaultValue 0 */
+  tokens_out?: ReceiptCount;
+  /** Must be at least 0. */
+  cost?: number;
+  /**
+   * Must match /^[A-Z]{3}$/u.
+   * @defaultValue "USD"
+   */
+  currency?: string;
+  /**
+   * Must have at most 200 items.
+   * @defaultValue []
+   */
+  commands?: ReceiptCommand[];
+  /** @defaultValue { read: [], written: [] } */
+  files?: ReceiptFilesInput;
+  /**
+   * Whatever looks like a token is redacted before it is stored.
+   * Must have at most 16000 characters.
+   * @defaultValue ""
+   */
+  notes?: string;
+}
+
+/**
+ * An agent's own account of one session's work. The server does not check that it is true.
+ * Checked: a receipt is closed exactly when it has `ended_at`
+ */
+export interface Receipt {
+  id: ReceiptId;
+  /** The agent that wrote it. */
+  agent: string;
+  repository: RepositoryPath;
+  /** `pull:NUMBER` or `commit:SHA`. */
+  target: string;
+  started_at: PlatformTime;
+  ended_at: PlatformTime | null;
+  state?: ReceiptState;
+  /** Must not be empty and have at most 120 characters. */
+  model: string;
+  tokens_in: ReceiptCount;
+  tokens_out: ReceiptCount;
+  /** Must be at least 0. */
+  cost?: number;
+  /** Must match /^[A-Z]{3}$/u. */
+  currency: string;
+  /** Must have at most 200 items. */
+  commands: ReceiptCommand[];
+  files: ReceiptFiles;
+  /** Must have at most 16000 characters. */
+  notes: string;
+  created_at: PlatformTime;
+  updated_at: PlatformTime;
+  /**
+   * 1 at first, and one more with each write.
+   * Must be an integer and be at least 1.
+   */
+  version: number;
+  closed: boolean;
+  reported_by: "agent";
+}
+
 /** A member reads and writes an organisation's repositories. An admin also manages it. */
 export type OrganizationRole = "admin" | "member";
 
@@ -3282,6 +3538,284 @@ export type SignOutResponse405 = globalThis.Uint8Array;
 
 /** Status 503 from `POST /sign-out`. The server has no such route. */
 export type SignOutResponse503 = globalThis.Uint8Array;
+
+/** The parameters of `GET /api/v1/repos/{owner}/{repo}/orchestrators`. */
+export interface ListOrchestratorsRepoParams {
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The parameters of `GET /api/v1/orgs/{org}/orchestrators`. */
+export interface ListOrchestratorsOrgParams {
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+  org: AccountName;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/orchestrators`. */
+export interface SetOrchestratorRepoParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/orchestrators`. */
+export interface SetOrchestratorRepoHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/orgs/{org}/orchestrators`. */
+export interface SetOrchestratorOrgParams {
+  org: AccountName;
+}
+
+/** The request headers of `POST /api/v1/orgs/{org}/orchestrators`. */
+export interface SetOrchestratorOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `DELETE /api/v1/repos/{owner}/{repo}/orchestrators/{sponsor}/{label}`. */
+export interface RevokeOrchestratorRepoParams {
+  sponsor: AccountName;
+  label: AgentLabel;
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `DELETE /api/v1/repos/{owner}/{repo}/orchestrators/{sponsor}/{label}`. */
+export interface RevokeOrchestratorRepoHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `DELETE /api/v1/orgs/{org}/orchestrators/{sponsor}/{label}`. */
+export interface RevokeOrchestratorOrgParams {
+  sponsor: AccountName;
+  label: AgentLabel;
+  org: AccountName;
+}
+
+/** The request headers of `DELETE /api/v1/orgs/{org}/orchestrators/{sponsor}/{label}`. */
+export interface RevokeOrchestratorOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `GET /api/v1/repos/{owner}/{repo}/agents/children`. */
+export interface ListChildrenParams {
+  owner: AccountName;
+  repo: RepositoryName;
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+}
+
+/** Status 200 from `GET /api/v1/repos/{owner}/{repo}/agents/children`. */
+export type ListChildrenResponse200 = ChildAgent[];
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/agents/children`. */
+export interface SpawnChildParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/agents/children`. */
+export interface SpawnChildHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/agents/{sponsor}/{label}/suspend`. */
+export interface SuspendAgentParams {
+  owner: AccountName;
+  repo: RepositoryName;
+  sponsor: AccountName;
+  label: AgentLabel;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/agents/{sponsor}/{label}/suspend`. */
+export interface SuspendAgentHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/agents/{sponsor}/{label}/resume`. */
+export interface ResumeAgentParams {
+  owner: AccountName;
+  repo: RepositoryName;
+  sponsor: AccountName;
+  label: AgentLabel;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/agents/{sponsor}/{label}/resume`. */
+export interface ResumeAgentHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `GET /api/v1/repos/{owner}/{repo}/pulls/{number}/sessions`. */
+export interface ListReceiptsPullParams {
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+  owner: AccountName;
+  repo: RepositoryName;
+  number: PullNumber;
+}
+
+/** Status 200 from `GET /api/v1/repos/{owner}/{repo}/pulls/{number}/sessions`. */
+export type ListReceiptsResponse200 = Receipt[];
+
+/** The parameters of `GET /api/v1/repos/{owner}/{repo}/commits/{sha}/sessions`. */
+export interface ListReceiptsCommitParams {
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+  owner: AccountName;
+  repo: RepositoryName;
+  sha: CommitSha;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/pulls/{number}/sessions`. */
+export interface WriteReceiptPullParams {
+  owner: AccountName;
+  repo: RepositoryName;
+  number: PullNumber;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/pulls/{number}/sessions`. */
+export interface WriteReceiptPullHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/commits/{sha}/sessions`. */
+export interface WriteReceiptCommitParams {
+  owner: AccountName;
+  repo: RepositoryName;
+  sha: CommitSha;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/commits/{sha}/sessions`. */
+export interface WriteReceiptCommitHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
 
 /** The request headers of `POST /api/v1/orgs`. */
 export interface CreateOrganizationHeaders {
