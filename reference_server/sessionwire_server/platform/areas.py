@@ -5,6 +5,8 @@ from importlib import import_module
 from sessionwire_server.platform.calls import Area
 
 AREAS = [
+    "feed.operations",
+    "hooks.operations",
     "repositories",
     "tokens",
     "receipts",
