@@ -1,16 +1,20 @@
 """What the server says about itself, whichever surfaces it has."""
 
+from ipaddress import ip_address, ip_network
+
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from sessionwire_protocol import Discovery, Health, HttpError
+from sessionwire_protocol import MISSING, Discovery, Health, HttpError
 from sessionwire_server.access import HEALTH_PATHS
 from sessionwire_server.daemon.surfaces import Surfaces
 from sessionwire_server.sessions import Sessions
 from sessionwire_server.surfaces.core import PROTOCOL_VERSION
 from sessionwire_server.surfaces.core.reload import RUNNING_VERSION
 from sessionwire_server.surfaces.responses import json_response
+
+_LOOPBACK = ip_address("127.0.0.1")
 
 
 def routes(sessions: Sessions, surfaces: Surfaces) -> list[BaseRoute]:
@@ -23,6 +27,7 @@ def routes(sessions: Sessions, surfaces: Surfaces) -> list[BaseRoute]:
 
     async def discovery(request: Request) -> Response:
         mounted_at, info = request.scope.get("root_path", ""), sessions.agent.info
+        loopback = any(_LOOPBACK in ip_network(each) for each in sessions.settings.allow_webhook)
         endpoints: dict[str, str] = {}
         parameters: dict[str, object] = {}
         for surface in reversed(surfaces.running.values()):  # core first
@@ -35,6 +40,7 @@ def routes(sessions: Sessions, surfaces: Surfaces) -> list[BaseRoute]:
                 capabilities=list(endpoints),
                 endpoints=endpoints,
                 free_turns=info.free_turns,
+                loopback_webhooks=loopback or MISSING,
                 parameters={**parameters, **info.parameters},
             )
         )

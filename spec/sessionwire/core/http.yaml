@@ -59,6 +59,9 @@ types:
       freeTurns?:
         type: boolean
         description: True when a run costs nothing and changes nothing, so the suite may start runs unasked.
+      loopbackWebhooks?:
+        type: boolean
+        description: True when webhooks may go to 127.0.0.1, so a suite on the same machine can receive them.
       parameters?:
         type: map<any>
         description: Values for this spec's parameters, such as a prompt that makes the agent use a tool.
