@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
@@ -921,6 +921,618 @@ class HttpClient(BaseHttpClient):
         same way.
         """
         return await self._request(CONTRACTS["sign_out"], {}, {}, None, timeout)
+
+    async def list_events(
+        self,
+        *,
+        repos: str | MISSING = MISSING,
+        since: wire.FeedCursor | MISSING = MISSING,
+        wait: int | MISSING = MISSING,
+        last_event_id: wire.FeedCursor | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.FeedPage]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/events`. Read the feed, by long poll or as server-sent events. A caller gets the
+        events of the repositories that it can see and that its token lists. A `channel.mention` is for
+        the agent that it names and the repository's orchestrators, and for no other agent. These are
+        our decisions: it is also for the people who belong to the repository's owner; an account's own
+        events are for those who belong to it, unless their token lists repositories; and a stream ends
+        when its token stops being valid. Needs the scope `repo:read`.
+        """
+        fields = {"repos": repos, "since": since, "wait": wait}
+        return await self._request(
+            CONTRACTS["list_events"],
+            fields,
+            {"last-event-id": last_event_id},
+            None,
+            timeout,
+        )
+
+    def stream_list_events(
+        self,
+        *,
+        repos: str | MISSING = MISSING,
+        since: wire.FeedCursor | MISSING = MISSING,
+        wait: int | MISSING = MISSING,
+        last_event_id: wire.FeedCursor | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> AsyncGenerator[wire.FeedEvent, None]:
+        """`GET /api/v1/events`, as server-sent events. Read the feed, by long poll or as server-sent
+        events. A caller gets the events of the repositories that it can see and that its token lists.
+        A `channel.mention` is for the agent that it names and the repository's orchestrators, and for
+        no other agent. These are our decisions: it is also for the people who belong to the
+        repository's owner; an account's own events are for those who belong to it, unless their token
+        lists repositories; and a stream ends when its token stops being valid. Needs the scope
+        `repo:read`.
+        """
+        fields = {"repos": repos, "since": since, "wait": wait}
+        return self._stream(CONTRACTS["list_events"], fields, {"last-event-id": last_event_id}, None, timeout)
+
+    async def publish_event(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.FeedPublication,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.FeedEvent]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/events`. As an admin, add another service's event to the
+        feed and to webhooks. This route is our decision. Needs the scope `repo:write`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["publish_event"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def mention_agent(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.FeedMention,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[202], wire.FeedMentioned]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/mentions`. Add a `channel.mention`, whose payload has
+        `agent`, `message` and the caller as `actor`. This route is our decision. Needs the scope
+        `channel:write`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["mention_agent"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def list_hooks_repo(
+        self,
+        *,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], list[wire.Hook]]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}/hooks`. List the hooks, oldest first. Needs the scope
+        `hooks`.
+        """
+        fields = {"per_page": per_page, "page": page, "cursor": cursor, "owner": owner, "repo": repo}
+        return await self._request(CONTRACTS["list_hooks_repo"], fields, {}, None, timeout)
+
+    async def list_hooks_org(
+        self,
+        *,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        org: wire.AccountName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], list[wire.Hook]]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/orgs/{org}/hooks`. List the hooks, oldest first. Needs the scope `hooks`."""
+        fields = {"per_page": per_page, "page": page, "cursor": cursor, "org": org}
+        return await self._request(CONTRACTS["list_hooks_org"], fields, {}, None, timeout)
+
+    async def create_hook_repo(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.HookInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.Hook]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/hooks`. Make a hook, and ping it if it is active. That the
+        21st in one place gets 422 is our decision. Needs the scope `hooks`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["create_hook_repo"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def create_hook_org(
+        self,
+        *,
+        org: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.HookInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.Hook]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/orgs/{org}/hooks`. Make a hook, and ping it if it is active. That the 21st in one
+        place gets 422 is our decision. Needs the scope `hooks`.
+        """
+        fields = {"org": org}
+        return await self._request(
+            CONTRACTS["create_hook_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def get_hook_repo(
+        self,
+        *,
+        hook: wire.HookId,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Hook]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Read a hook."""
+        fields = {"hook": hook, "owner": owner, "repo": repo}
+        return await self._request(CONTRACTS["get_hook_repo"], fields, {}, None, timeout)
+
+    async def get_hook_org(
+        self,
+        *,
+        hook: wire.HookId,
+        org: wire.AccountName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Hook]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/orgs/{org}/hooks/{hook}`. Read a hook."""
+        fields = {"hook": hook, "org": org}
+        return await self._request(CONTRACTS["get_hook_org"], fields, {}, None, timeout)
+
+    async def update_hook_repo(
+        self,
+        *,
+        hook: wire.HookId,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.HookPatch,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Hook]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`PATCH /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Change a hook. What is left out stays as it
+        is.
+        """
+        fields = {"hook": hook, "owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["update_hook_repo"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def update_hook_org(
+        self,
+        *,
+        hook: wire.HookId,
+        org: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.HookPatch,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Hook]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`PATCH /api/v1/orgs/{org}/hooks/{hook}`. Change a hook. What is left out stays as it is."""
+        fields = {"hook": hook, "org": org}
+        return await self._request(
+            CONTRACTS["update_hook_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def delete_hook_repo(
+        self,
+        *,
+        hook: wire.HookId,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.DeleteHookResponse200]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`DELETE /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Delete a hook and its deliveries."""
+        fields = {"hook": hook, "owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["delete_hook_repo"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def delete_hook_org(
+        self,
+        *,
+        hook: wire.HookId,
+        org: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.DeleteHookResponse200]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`DELETE /api/v1/orgs/{org}/hooks/{hook}`. Delete a hook and its deliveries."""
+        fields = {"hook": hook, "org": org}
+        return await self._request(
+            CONTRACTS["delete_hook_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def ping_hook_repo(
+        self,
+        *,
+        hook: wire.HookId,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[202], wire.HookQueued]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/hooks/{hook}/pings`. Send a hook a `ping`. That its payload
+        is `hook_id` alone is our decision.
+        """
+        fields = {"hook": hook, "owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["ping_hook_repo"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def ping_hook_org(
+        self,
+        *,
+        hook: wire.HookId,
+        org: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[202], wire.HookQueued]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/orgs/{org}/hooks/{hook}/pings`. Send a hook a `ping`. That its payload is
+        `hook_id` alone is our decision.
+        """
+        fields = {"hook": hook, "org": org}
+        return await self._request(
+            CONTRACTS["ping_hook_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def list_deliveries_repo(
+        self,
+        *,
+        hook: wire.HookId,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], list[wire.HookDelivery]]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries`. List a hook's deliveries, newest
+        first. The order is our decision.
+        """
+        fields = {
+            "hook": hook,
+            "per_page": per_page,
+            "page": page,
+            "cursor": cursor,
+            "owner": owner,
+            "repo": repo,
+        }
+        return await self._request(CONTRACTS["list_deliveries_repo"], fields, {}, None, timeout)
+
+    async def list_deliveries_org(
+        self,
+        *,
+        hook: wire.HookId,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        org: wire.AccountName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], list[wire.HookDelivery]]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/orgs/{org}/hooks/{hook}/deliveries`. List a hook's deliveries, newest first. The
+        order is our decision.
+        """
+        fields = {"hook": hook, "per_page": per_page, "page": page, "cursor": cursor, "org": org}
+        return await self._request(CONTRACTS["list_deliveries_org"], fields, {}, None, timeout)
+
+    async def get_delivery_repo(
+        self,
+        *,
+        hook: wire.HookId,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        delivery: wire.HookId,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.HookDelivery]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}`. Read a delivery."""
+        fields = {"hook": hook, "owner": owner, "repo": repo, "delivery": delivery}
+        return await self._request(CONTRACTS["get_delivery_repo"], fields, {}, None, timeout)
+
+    async def get_delivery_org(
+        self,
+        *,
+        hook: wire.HookId,
+        org: wire.AccountName,
+        delivery: wire.HookId,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.HookDelivery]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}`. Read a delivery."""
+        fields = {"hook": hook, "org": org, "delivery": delivery}
+        return await self._request(CONTRACTS["get_delivery_org"], fields, {}, None, timeout)
+
+    async def redeliver_repo(
+        self,
+        *,
+        hook: wire.HookId,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        delivery: wire.HookId,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[202], wire.HookQueued]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}/attempts`. Send a
+        delivery's event again, as a new delivery with its own `id` and `guid`.
+        """
+        fields = {"hook": hook, "owner": owner, "repo": repo, "delivery": delivery}
+        return await self._request(
+            CONTRACTS["redeliver_repo"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def redeliver_org(
+        self,
+        *,
+        hook: wire.HookId,
+        org: wire.AccountName,
+        delivery: wire.HookId,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[202], wire.HookQueued]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}/attempts`. Send a delivery's event
+        again, as a new delivery with its own `id` and `guid`.
+        """
+        fields = {"hook": hook, "org": org, "delivery": delivery}
+        return await self._request(
+            CONTRACTS["redeliver_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
 
     async def list_orchestrators_repo(
         self,

@@ -23,6 +23,8 @@ __all__ = [
 ]
 
 _DEFAULTS: Defaults = {
+    wire.HookInput: {"name": "web", "events": ["push"], "active": True},
+    wire.HookConfigInput: {"content_type": "json", "insecure_ssl": "0"},
     wire.OrchestratorInput: {"child_limit": 10},
     wire.ChildInput: {"grants": []},
     wire.ReceiptInput: {
@@ -64,6 +66,29 @@ _TOKEN = Security(
     ),
     optional=True,
 )
+_REPOS = Param(name="repos", kind=Annotated[StrictStr, Where(max_length=10400)], required=False)
+_SINCE = Param(name="since", kind=wire.FeedCursor, required=False)
+_WAIT = Param(
+    name="wait",
+    kind=Annotated[Integer, Where(minimum=0, maximum=20000)],
+    required=False,
+    default=20000,
+    is_json=True,
+)
+_LAST_EVENT_ID = Param(name="last-event-id", kind=wire.FeedCursor, required=False)
+_FEED_PAGE = Content(media="json", kind=wire.FeedPage)
+_PLATFORM_ERROR = Content(media="json", kind=wire.PlatformError)
+_FEED_EVENT = Content(media="json", kind=wire.FeedEvent)
+_OWNER = Param(name="owner", kind=wire.AccountName)
+_REPO = Param(name="repo", kind=wire.RepositoryName)
+_IDEMPOTENCY_KEY = Param(
+    name="idempotency-key",
+    kind=Annotated[StrictStr, Where(min_length=1, max_length=200)],
+    required=False,
+)
+_FEED_PUBLICATION = Content(media="json", kind=wire.FeedPublication)
+_FEED_MENTION = Content(media="json", kind=wire.FeedMention)
+_FEED_MENTIONED = Content(media="json", kind=wire.FeedMentioned)
 _PER_PAGE = Param(
     name="per_page",
     kind=Annotated[Integer, Where(minimum=1, maximum=100)],
@@ -79,16 +104,18 @@ _PAGE = Param(
     is_json=True,
 )
 _CURSOR = Param(name="cursor", kind=Annotated[StrictStr, Matches("^[0-9]{1,15}$")], required=False)
-_OWNER = Param(name="owner", kind=wire.AccountName)
-_REPO = Param(name="repo", kind=wire.RepositoryName)
-_ORCHESTRATOR_LIST = Content(media="json", kind=wire.OrchestratorList)
-_PLATFORM_ERROR = Content(media="json", kind=wire.PlatformError)
+_LIST_HOOKS_RESPONSE200 = Content(media="json", kind=wire.ListHooksResponse200)
 _ORG = Param(name="org", kind=wire.AccountName)
-_IDEMPOTENCY_KEY = Param(
-    name="idempotency-key",
-    kind=Annotated[StrictStr, Where(min_length=1, max_length=200)],
-    required=False,
-)
+_HOOK_INPUT = Content(media="json", kind=wire.HookInput, defaults=_DEFAULTS)
+_HOOK = Content(media="json", kind=wire.Hook)
+_HOOK_2 = Param(name="hook", kind=wire.HookId, is_json=True)
+_HOOK_PATCH = Content(media="json", kind=wire.HookPatch)
+_DELETE_HOOK_RESPONSE200 = Content(media="json", kind=wire.DeleteHookResponse200)
+_HOOK_QUEUED = Content(media="json", kind=wire.HookQueued)
+_LIST_DELIVERIES_RESPONSE200 = Content(media="json", kind=wire.ListDeliveriesResponse200)
+_DELIVERY = Param(name="delivery", kind=wire.HookId, is_json=True)
+_HOOK_DELIVERY = Content(media="json", kind=wire.HookDelivery)
+_ORCHESTRATOR_LIST = Content(media="json", kind=wire.OrchestratorList)
 _ORCHESTRATOR_INPUT = Content(media="json", kind=wire.OrchestratorInput, defaults=_DEFAULTS)
 _ORCHESTRATOR_GRANT = Content(media="json", kind=wire.OrchestratorGrant)
 _SPONSOR = Param(name="sponsor", kind=wire.AccountName)
@@ -120,6 +147,14 @@ _LIST_TOKENS_RESPONSE200 = Content(media="json", kind=wire.ListTokensResponse200
 _TOKEN_RECORD = Content(media="json", kind=wire.TokenRecord)
 _ID_2 = Param(name="id", kind=Annotated[StrictStr, Where(min_length=1, max_length=64)])
 _REVOKED_TOKENS = Content(media="json", kind=wire.RevokedTokens)
+_X_GILD_EVENT = Param(name="x-gild-event", kind=wire.FeedEventName)
+_X_GILD_DELIVERY = Param(name="x-gild-delivery", kind=StrictStr)
+_X_GILD_TIMESTAMP = Param(name="x-gild-timestamp", kind=Annotated[StrictStr, Matches("^[0-9]+$")])
+_X_GILD_SIGNATURE_256 = Param(name="x-gild-signature-256", kind=wire.HookSignature)
+_X_HUB_SIGNATURE_256 = Param(name="x-hub-signature-256", kind=wire.HookSignature)
+_X_SESSIONWIRE_CURSOR = Param(name="x-sessionwire-cursor", kind=wire.FeedCursor, required=False)
+_X_SESSIONWIRE_REPOSITORY = Param(name="x-sessionwire-repository", kind=StrictStr, required=False)
+_HOOK_DELIVERY_WEBHOOK = Content(media="json", kind=wire.HookDeliveryWebhook)
 
 CONTRACTS: Mapping[str, Contract] = {
     "upload": Contract(
@@ -203,6 +238,468 @@ CONTRACTS: Mapping[str, Contract] = {
             404: _STRICT_BYTES,
             405: _STRICT_BYTES,
             503: _STRICT_BYTES,
+        },
+    ),
+    "list_events": Contract(
+        name="list_events",
+        family="list_events",
+        capability="platform",
+        method="GET",
+        path="/api/v1/events",
+        traits=("api",),
+        security=_TOKEN,
+        scope="repo:read",
+        params=(_REPOS, _SINCE, _WAIT),
+        headers=(_LAST_EVENT_ID,),
+        responses={
+            200: _FEED_PAGE,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+        streams={200: Stream(content=_FEED_EVENT, id="cursor", event="event")},
+    ),
+    "publish_event": Contract(
+        name="publish_event",
+        family="publish_event",
+        capability="platform",
+        method="POST",
+        path="/api/v1/repos/{owner}/{repo}/events",
+        traits=("api", "repo", "write"),
+        security=_TOKEN,
+        scope="repo:write",
+        params=(_OWNER, _REPO),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_FEED_PUBLICATION,
+        responses={
+            201: _FEED_EVENT,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "mention_agent": Contract(
+        name="mention_agent",
+        family="mention_agent",
+        capability="platform",
+        method="POST",
+        path="/api/v1/repos/{owner}/{repo}/mentions",
+        traits=("api", "repo", "write"),
+        security=_TOKEN,
+        scope="channel:write",
+        params=(_OWNER, _REPO),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_FEED_MENTION,
+        responses={
+            202: _FEED_MENTIONED,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "list_hooks_repo": Contract(
+        name="list_hooks_repo",
+        family="list_hooks",
+        capability="platform",
+        method="GET",
+        path="/api/v1/repos/{owner}/{repo}/hooks",
+        traits=("paged", "api", "repo"),
+        security=_TOKEN,
+        scope="hooks",
+        params=(_PER_PAGE, _PAGE, _CURSOR, _OWNER, _REPO),
+        responses={
+            200: _LIST_HOOKS_RESPONSE200,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "list_hooks_org": Contract(
+        name="list_hooks_org",
+        family="list_hooks",
+        capability="platform",
+        method="GET",
+        path="/api/v1/orgs/{org}/hooks",
+        traits=("paged", "api", "org"),
+        security=_TOKEN,
+        scope="hooks",
+        params=(_PER_PAGE, _PAGE, _CURSOR, _ORG),
+        responses={
+            200: _LIST_HOOKS_RESPONSE200,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "create_hook_repo": Contract(
+        name="create_hook_repo",
+        family="create_hook",
+        capability="platform",
+        method="POST",
+        path="/api/v1/repos/{owner}/{repo}/hooks",
+        traits=("write", "api", "repo"),
+        security=_TOKEN,
+        scope="hooks",
+        params=(_OWNER, _REPO),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_HOOK_INPUT,
+        responses={
+            201: _HOOK,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "create_hook_org": Contract(
+        name="create_hook_org",
+        family="create_hook",
+        capability="platform",
+        method="POST",
+        path="/api/v1/orgs/{org}/hooks",
+        traits=("write", "api", "org"),
+        security=_TOKEN,
+        scope="hooks",
+        params=(_ORG,),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_HOOK_INPUT,
+        responses={
+            201: _HOOK,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "get_hook_repo": Contract(
+        name="get_hook_repo",
+        family="get_hook",
+        capability="platform",
+        method="GET",
+        path="/api/v1/repos/{owner}/{repo}/hooks/{hook}",
+        traits=("one_hook", "api", "repo"),
+        security=_TOKEN,
+        params=(_HOOK_2, _OWNER, _REPO),
+        responses={
+            200: _HOOK,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "get_hook_org": Contract(
+        name="get_hook_org",
+        family="get_hook",
+        capability="platform",
+        method="GET",
+        path="/api/v1/orgs/{org}/hooks/{hook}",
+        traits=("one_hook", "api", "org"),
+        security=_TOKEN,
+        params=(_HOOK_2, _ORG),
+        responses={
+            200: _HOOK,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "update_hook_repo": Contract(
+        name="update_hook_repo",
+        family="update_hook",
+        capability="platform",
+        method="PATCH",
+        path="/api/v1/repos/{owner}/{repo}/hooks/{hook}",
+        traits=("one_hook", "write", "api", "repo"),
+        security=_TOKEN,
+        params=(_HOOK_2, _OWNER, _REPO),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_HOOK_PATCH,
+        responses={
+            200: _HOOK,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "update_hook_org": Contract(
+        name="update_hook_org",
+        family="update_hook",
+        capability="platform",
+        method="PATCH",
+        path="/api/v1/orgs/{org}/hooks/{hook}",
+        traits=("one_hook", "write", "api", "org"),
+        security=_TOKEN,
+        params=(_HOOK_2, _ORG),
+        headers=(_IDEMPOTENCY_KEY,),
+        body=_HOOK_PATCH,
+        responses={
+            200: _HOOK,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "delete_hook_repo": Contract(
+        name="delete_hook_repo",
+        family="delete_hook",
+        capability="platform",
+        method="DELETE",
+        path="/api/v1/repos/{owner}/{repo}/hooks/{hook}",
+        traits=("one_hook", "write", "api", "repo"),
+        security=_TOKEN,
+        params=(_HOOK_2, _OWNER, _REPO),
+        headers=(_IDEMPOTENCY_KEY,),
+        responses={
+            200: _DELETE_HOOK_RESPONSE200,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "delete_hook_org": Contract(
+        name="delete_hook_org",
+        family="delete_hook",
+        capability="platform",
+        method="DELETE",
+        path="/api/v1/orgs/{org}/hooks/{hook}",
+        traits=("one_hook", "write", "api", "org"),
+        security=_TOKEN,
+        params=(_HOOK_2, _ORG),
+        headers=(_IDEMPOTENCY_KEY,),
+        responses={
+            200: _DELETE_HOOK_RESPONSE200,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "ping_hook_repo": Contract(
+        name="ping_hook_repo",
+        family="ping_hook",
+        capability="platform",
+        method="POST",
+        path="/api/v1/repos/{owner}/{repo}/hooks/{hook}/pings",
+        traits=("one_hook", "write", "api", "repo"),
+        security=_TOKEN,
+        params=(_HOOK_2, _OWNER, _REPO),
+        headers=(_IDEMPOTENCY_KEY,),
+        responses={
+            202: _HOOK_QUEUED,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "ping_hook_org": Contract(
+        name="ping_hook_org",
+        family="ping_hook",
+        capability="platform",
+        method="POST",
+        path="/api/v1/orgs/{org}/hooks/{hook}/pings",
+        traits=("one_hook", "write", "api", "org"),
+        security=_TOKEN,
+        params=(_HOOK_2, _ORG),
+        headers=(_IDEMPOTENCY_KEY,),
+        responses={
+            202: _HOOK_QUEUED,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "list_deliveries_repo": Contract(
+        name="list_deliveries_repo",
+        family="list_deliveries",
+        capability="platform",
+        method="GET",
+        path="/api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries",
+        traits=("one_hook", "paged", "api", "repo"),
+        security=_TOKEN,
+        params=(_HOOK_2, _PER_PAGE, _PAGE, _CURSOR, _OWNER, _REPO),
+        responses={
+            200: _LIST_DELIVERIES_RESPONSE200,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "list_deliveries_org": Contract(
+        name="list_deliveries_org",
+        family="list_deliveries",
+        capability="platform",
+        method="GET",
+        path="/api/v1/orgs/{org}/hooks/{hook}/deliveries",
+        traits=("one_hook", "paged", "api", "org"),
+        security=_TOKEN,
+        params=(_HOOK_2, _PER_PAGE, _PAGE, _CURSOR, _ORG),
+        responses={
+            200: _LIST_DELIVERIES_RESPONSE200,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "get_delivery_repo": Contract(
+        name="get_delivery_repo",
+        family="get_delivery",
+        capability="platform",
+        method="GET",
+        path="/api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}",
+        traits=("one_hook", "api", "repo"),
+        security=_TOKEN,
+        params=(_HOOK_2, _OWNER, _REPO, _DELIVERY),
+        responses={
+            200: _HOOK_DELIVERY,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "get_delivery_org": Contract(
+        name="get_delivery_org",
+        family="get_delivery",
+        capability="platform",
+        method="GET",
+        path="/api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}",
+        traits=("one_hook", "api", "org"),
+        security=_TOKEN,
+        params=(_HOOK_2, _ORG, _DELIVERY),
+        responses={
+            200: _HOOK_DELIVERY,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "redeliver_repo": Contract(
+        name="redeliver_repo",
+        family="redeliver",
+        capability="platform",
+        method="POST",
+        path="/api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}/attempts",
+        traits=("one_hook", "write", "api", "repo"),
+        security=_TOKEN,
+        params=(_HOOK_2, _OWNER, _REPO, _DELIVERY),
+        headers=(_IDEMPOTENCY_KEY,),
+        responses={
+            202: _HOOK_QUEUED,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
+        },
+    ),
+    "redeliver_org": Contract(
+        name="redeliver_org",
+        family="redeliver",
+        capability="platform",
+        method="POST",
+        path="/api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}/attempts",
+        traits=("one_hook", "write", "api", "org"),
+        security=_TOKEN,
+        params=(_HOOK_2, _ORG, _DELIVERY),
+        headers=(_IDEMPOTENCY_KEY,),
+        responses={
+            202: _HOOK_QUEUED,
+            400: _PLATFORM_ERROR,
+            401: _PLATFORM_ERROR,
+            403: _PLATFORM_ERROR,
+            404: _PLATFORM_ERROR,
+            409: _PLATFORM_ERROR,
+            413: _PLATFORM_ERROR,
+            422: _PLATFORM_ERROR,
+            429: _PLATFORM_ERROR,
+            503: _PLATFORM_ERROR,
         },
     ),
     "list_orchestrators_repo": Contract(
@@ -837,4 +1334,19 @@ CONTRACTS: Mapping[str, Contract] = {
     ),
 }
 
-WEBHOOKS: Mapping[str, Webhook] = {}
+WEBHOOKS: Mapping[str, Webhook] = {
+    "hook_delivery": Webhook(
+        name="hook_delivery",
+        headers=(
+            _X_GILD_EVENT,
+            _X_GILD_DELIVERY,
+            _X_GILD_TIMESTAMP,
+            _X_GILD_SIGNATURE_256,
+            _X_HUB_SIGNATURE_256,
+            _X_SESSIONWIRE_CURSOR,
+            _X_SESSIONWIRE_REPOSITORY,
+        ),
+        body=_HOOK_DELIVERY_WEBHOOK,
+        form_field="payload",
+    ),
+}

@@ -54,6 +54,8 @@ class Discovery(WireModel):
     """The path at which each capability is served."""
     free_turns: Annotated[StrictBool | MISSING, Field(alias="freeTurns")] = MISSING
     """True when a run costs nothing and changes nothing, so the suite may start runs unasked."""
+    loopback_webhooks: Annotated[StrictBool | MISSING, Field(alias="loopbackWebhooks")] = MISSING
+    """True when webhooks may go to 127.0.0.1, so a suite on the same machine can receive them."""
     parameters: dict[StrictStr, Any] | MISSING = MISSING
     """Values for this spec's parameters, such as a prompt that makes the agent use a tool."""
 
@@ -1400,6 +1402,253 @@ RepositoryPath: TypeAlias = Annotated[
 
 PullNumber: TypeAlias = Annotated[Integer, Where(minimum=1, maximum=1000000000)]
 """A pull request, within its repository."""
+
+
+FeedEventName: TypeAlias = Literal[
+    "channel.mention",
+    "session",
+    "runner",
+    "push",
+    "pull_request",
+    "pull_request_review",
+    "pull_request_review_comment",
+    "issues",
+    "issue_comment",
+    "workflow_run",
+    "workflow_job",
+    "ping",
+    "merge_queue",
+    "agent_request",
+    "health_changed",
+    "webhook_disabled",
+]
+"""What kind of thing happened."""
+
+
+FeedCursor: TypeAlias = Annotated[StrictStr, Matches("^[0-9]{1,16}$")]
+"""A place in the feed, as a decimal number. `0` is the start. Cursors grow, with gaps."""
+
+
+class FeedEvent(WireModel):
+    """One thing that happened."""
+
+    id: StrictStr
+    """No two events have the same one."""
+    cursor: FeedCursor
+    event: FeedEventName
+    repository: StrictStr | None
+    """As `owner/name`, or null for an event of an account."""
+    created_at: PlatformTime
+    payload: dict[StrictStr, Any]
+    """At most 1,048,576 characters of JSON."""
+
+
+class FeedPage(WireModel):
+    """The next events that the caller may see, oldest first."""
+
+    events: Annotated[list[FeedEvent], Where(max_items=100)]
+    cursor: FeedCursor
+    """The next request's `since`. It may be past the last event's."""
+
+
+class FeedPublication(WireModel):
+    """Something that happened in another service, such as a git host."""
+
+    event: Literal[
+        "push",
+        "pull_request",
+        "pull_request_review",
+        "pull_request_review_comment",
+        "issues",
+        "issue_comment",
+        "workflow_run",
+        "workflow_job",
+        "merge_queue",
+        "agent_request",
+        "health_changed",
+    ]
+    """Any kind but those that the server itself reports."""
+    payload: dict[StrictStr, Any]
+    id: Annotated[StrictStr, Where(min_length=1, max_length=200)] | MISSING = MISSING
+    """The publisher's name for it. A repeat in the same repository adds nothing, and gets the first event."""
+
+
+class FeedMention(WireModel):
+    """A message for one agent."""
+
+    agent: Annotated[StrictStr, Where(min_length=1, max_length=80)]
+    """As `person/label`."""
+    message: Annotated[StrictStr, Where(max_bytes=65536)]
+
+
+class FeedMentioned(WireModel):
+    """Where a mention went."""
+
+    cursor: FeedCursor | None
+    """Null if the agent is suspended, and so the mention is lost."""
+
+
+HookId: TypeAlias = Annotated[Integer, Where(minimum=1, maximum=9007199254740991)]
+"""The number of a hook, or of a delivery."""
+
+
+HookContentType: TypeAlias = Literal["json", "form"]
+"""With `json` the body is the payload. With `form` it is a form, with that JSON in the field `payload`."""
+
+
+HookEvents: TypeAlias = Annotated[list[FeedEventName], Where(min_items=1, max_items=20)]
+"""The kinds of event that a hook is sent. It is sent its own pings whatever they are."""
+
+
+class HookConfigInput(WireModel):
+    """Where and how to deliver."""
+
+    url: Annotated[
+        StrictStr,
+        Where(max_length=2048),
+        Matches(
+            "^[A-Za-z][A-Za-z0-9+.-]*://(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\\[[0-9a-fA-F:.]+\\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$"
+        ),
+    ]
+    """
+    A loopback address gets 422. These are our decisions: so does a private one, unless the server's
+    operator allows it; so does a URL that is not http or https, or that holds a password; and the
+    length.
+    """
+    content_type: HookContentType | MISSING = MISSING
+    """When absent, it means "json"."""
+    secret: Annotated[StrictStr, Where(min_length=1, max_length=256)]
+    """The key that signs. It is never given back."""
+    insecure_ssl: Literal["0"] | MISSING = MISSING
+    """
+    Certificates are always checked.
+
+    When absent, it means "0".
+    """
+
+
+class HookConfigPatch(WireModel):
+    """The parts of a hook's configuration to change."""
+
+    url: (
+        Annotated[
+            StrictStr,
+            Where(max_length=2048),
+            Matches(
+                "^[A-Za-z][A-Za-z0-9+.-]*://(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\\[[0-9a-fA-F:.]+\\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$"
+            ),
+        ]
+        | MISSING
+    ) = MISSING
+    """
+    A loopback address gets 422. These are our decisions: so does a private one, unless the server's
+    operator allows it; so does a URL that is not http or https, or that holds a password; and the
+    length.
+    """
+    content_type: HookContentType | MISSING = MISSING
+    secret: Annotated[StrictStr, Where(min_length=1, max_length=256)] | MISSING = MISSING
+    """The key that signs. It is never given back."""
+    insecure_ssl: Literal["0"] | MISSING = MISSING
+    """Certificates are always checked."""
+
+
+class HookInput(WireModel):
+    """A new hook."""
+
+    name: Literal["web"] | MISSING = MISSING
+    """When absent, it means "web"."""
+    config: HookConfigInput
+    events: HookEvents | MISSING = MISSING
+    """When absent, it means ["push"]."""
+    active: StrictBool | MISSING = MISSING
+    """When absent, it means true."""
+
+
+class HookPatch(WireModel):
+    """The parts of a hook to change."""
+
+    config: HookConfigPatch | MISSING = MISSING
+    events: HookEvents | MISSING = MISSING
+    active: StrictBool | MISSING = MISSING
+    """Switching it on forgets its failures. This is our decision."""
+
+
+class HookConfig(WireModel):
+    """Where and how a hook delivers."""
+
+    url: StrictStr
+    content_type: HookContentType
+    insecure_ssl: Literal["0"] = "0"
+
+
+class Hook(WireModel):
+    """A standing order to post events to a URL. An organisation's gets those of all its repositories."""
+
+    id: Integer
+    name: Literal["web"] = "web"
+    type: Literal["Repository", "Organization"]
+    active: StrictBool
+    events: list[FeedEventName]
+    config: HookConfig
+    created_at: PlatformTime
+    updated_at: PlatformTime
+    url: StrictStr
+    ping_url: StrictStr
+    deliveries_url: StrictStr
+    disabled_reason: StrictStr | None
+    """
+    Set when 10 attempts in a row have failed. The hook is then off, and the feed has a
+    `webhook_disabled` with `hook_id` and `message`.
+    """
+
+
+class HookDeliveryRequest(WireModel):
+    headers: dict[StrictStr, StrictStr]
+    payload: dict[StrictStr, Any]
+    wire: StrictStr
+    """The body, exactly as it is sent."""
+
+
+class HookDeliveryResponse(WireModel):
+    headers: dict[StrictStr, StrictStr]
+    payload: StrictStr
+    truncated: StrictBool
+
+
+class HookDelivery(WireModel):
+    """
+    One event on its way to one hook. It is tried up to 8 times, with the same `guid` and body and with
+    growing delays, until the answer is 2xx. What it says of a request and a response is of the last
+    attempt.
+    """
+
+    id: Annotated[Integer, Where(minimum=1)]
+    guid: StrictStr
+    delivered_at: PlatformTime | None
+    redelivery: StrictBool
+    duration: Number
+    """In seconds."""
+    status: StrictStr
+    """`pending`, `sending`, `success`, `failed`, or `disabled` if the hook was off when it was due."""
+    status_code: Number | None
+    event: FeedEventName
+    action: StrictStr | None
+    """The payload's `action`."""
+    attempts: Integer
+    request: HookDeliveryRequest
+    response: HookDeliveryResponse
+    error: StrictStr | None
+
+
+class HookQueued(WireModel):
+    """A delivery that has been stored."""
+
+    id: Integer
+    guid: StrictStr
+
+
+HookSignature: TypeAlias = Annotated[StrictStr, Matches("^sha256=[0-9a-f]{64}$")]
+"""`sha256=` and the hex HMAC-SHA256, under the hook's secret, of the timestamp, a dot and the body."""
 
 
 class OrchestratorGrant(WireModel):
@@ -3565,6 +3814,16 @@ class UploadBody(WireModel):
     """The file, of at most 25 MiB. The server makes its name safe to store."""
 
 
+ListHooksResponse200: TypeAlias = list[Hook]
+
+
+class DeleteHookResponse200(WireModel):
+    ok: Annotated[Literal[True], Exact()] = True
+
+
+ListDeliveriesResponse200: TypeAlias = list[HookDelivery]
+
+
 ListChildrenResponse200: TypeAlias = list[ChildAgent]
 
 
@@ -3578,6 +3837,9 @@ ListRepositoriesResponse200: TypeAlias = list[RepositoryRecord]
 
 
 ListTokensResponse200: TypeAlias = list[TokenRecord]
+
+
+HookDeliveryWebhook: TypeAlias = dict[StrictStr, Any]
 
 
 class UploadParams(WireModel):

@@ -55,6 +55,9 @@ export function checkDiscovery(value: unknown): Fault | undefined {
   if (value.freeTurns !== undefined && typeof value.freeTurns !== "boolean") {
     return expected("a boolean", value.freeTurns, "freeTurns");
   }
+  if (value.loopbackWebhooks !== undefined && typeof value.loopbackWebhooks !== "boolean") {
+    return expected("a boolean", value.loopbackWebhooks, "loopbackWebhooks");
+  }
   if (value.parameters !== undefined) {
     if (!isObject(value.parameters)) return expected("an object", value.parameters, "parameters");
   }
@@ -2202,6 +2205,323 @@ export function checkPullNumber(value: unknown): Fault | undefined {
   if (!isInteger(value)) return expected("an integer", value);
   if (value < 1) return fault("must be at least 1");
   if (value > 1000000000) return fault("must be at most 1000000000");
+  return undefined;
+}
+
+export function checkFeedEventName(value: unknown): Fault | undefined {
+  if (
+    value !== "channel.mention" &&
+    value !== "session" &&
+    value !== "runner" &&
+    value !== "push" &&
+    value !== "pull_request" &&
+    value !== "pull_request_review" &&
+    value !== "pull_request_review_comment" &&
+    value !== "issues" &&
+    value !== "issue_comment" &&
+    value !== "workflow_run" &&
+    value !== "workflow_job" &&
+    value !== "ping" &&
+    value !== "merge_queue" &&
+    value !== "agent_request" &&
+    value !== "health_changed" &&
+    value !== "webhook_disabled"
+  ) {
+    return expected('"channel.mention", "session", "runner", "push", "pull_request", "pull_request_review", "pull_request_review_comment", "issues" or one of 8 more', value);
+  }
+  return undefined;
+}
+
+export function checkFeedCursor(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (!/^[0-9]{1,16}$/u.test(value)) return fault("must match /^[0-9]{1,16}$/u");
+  return undefined;
+}
+
+export function checkFeedEvent(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if ((found = checkFeedCursor(value.cursor))) return within(found, "cursor");
+  if ((found = checkFeedEventName(value.event))) return within(found, "event");
+  if (typeof value.repository !== "string" && value.repository !== null) {
+    return expected("a string or null", value.repository, "repository");
+  }
+  if ((found = checkPlatformTime(value.created_at))) return within(found, "created_at");
+  if (!isObject(value.payload)) return expected("an object", value.payload, "payload");
+  return undefined;
+}
+
+export function checkFeedPage(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (!isArray(value.events)) return expected("an array", value.events, "events");
+  for (let i = 0; i < value.events.length; i++) {
+    const item = value.events[i];
+    if ((found = checkFeedEvent(item))) return within(found, "events", i);
+  }
+  if (value.events.length > 100) return fault("must have at most 100 items", "events");
+  if ((found = checkFeedCursor(value.cursor))) return within(found, "cursor");
+  return undefined;
+}
+
+export function checkFeedPublication(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (
+    value.event !== "push" &&
+    value.event !== "pull_request" &&
+    value.event !== "pull_request_review" &&
+    value.event !== "pull_request_review_comment" &&
+    value.event !== "issues" &&
+    value.event !== "issue_comment" &&
+    value.event !== "workflow_run" &&
+    value.event !== "workflow_job" &&
+    value.event !== "merge_queue" &&
+    value.event !== "agent_request" &&
+    value.event !== "health_changed"
+  ) {
+    return expected('"push", "pull_request", "pull_request_review", "pull_request_review_comment", "issues", "issue_comment", "workflow_run", "workflow_job", "merge_queue", "agent_request" or "health_changed"', value.event, "event");
+  }
+  if (!isObject(value.payload)) return expected("an object", value.payload, "payload");
+  if (value.id !== undefined) {
+    if (typeof value.id !== "string") return expected("a string", value.id, "id");
+    if (value.id === "") return fault("must not be empty", "id");
+    if (value.id.length > 200 && codePoints(value.id) > 200) {
+      return fault("must have at most 200 characters", "id");
+    }
+  }
+  return undefined;
+}
+
+export function checkFeedMention(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.agent !== "string") return expected("a string", value.agent, "agent");
+  if (value.agent === "") return fault("must not be empty", "agent");
+  if (value.agent.length > 80 && codePoints(value.agent) > 80) {
+    return fault("must have at most 80 characters", "agent");
+  }
+  if (typeof value.message !== "string") return expected("a string", value.message, "message");
+  if (byteLength(value.message) > 65536) return fault("must have at most 65536 bytes", "message");
+  return undefined;
+}
+
+export function checkFeedMentioned(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.cursor !== null) {
+    if ((found = checkFeedCursor(value.cursor))) return within(found, "cursor");
+  }
+  return undefined;
+}
+
+export function checkHookId(value: unknown): Fault | undefined {
+  if (!isInteger(value)) return expected("an integer", value);
+  if (value < 1) return fault("must be at least 1");
+  if (value > 9007199254740991) return fault("must be at most 9007199254740991");
+  return undefined;
+}
+
+export function checkHookContentType(value: unknown): Fault | undefined {
+  if (value !== "json" && value !== "form") return expected('"json" or "form"', value);
+  return undefined;
+}
+
+export function checkHookEvents(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isArray(value)) return expected("an array", value);
+  for (let i = 0; i < value.length; i++) {
+    const item = value[i];
+    if ((found = checkFeedEventName(item))) return within(found, i);
+  }
+  if (value.length < 1) return fault("must have at least 1 item");
+  if (value.length > 20) return fault("must have at most 20 items");
+  return undefined;
+}
+
+export function checkHookConfigInput(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.url !== "string") return expected("a string", value.url, "url");
+  if (value.url.length > 2048 && codePoints(value.url) > 2048) {
+    return fault("must have at most 2048 characters", "url");
+  }
+  if (!/^[A-Za-z][A-Za-z0-9+.-]*:\/\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\[[0-9a-fA-F:.]+\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$/u.test(value.url)) {
+    return fault("must match /^[A-Za-z][A-Za-z0-9+.-]*:\\/\\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\\[[0-9a-fA-F:.]+\\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$/u", "url");
+  }
+  if (value.content_type !== undefined) {
+    if ((found = checkHookContentType(value.content_type))) return within(found, "content_type");
+  }
+  if (typeof value.secret !== "string") return expected("a string", value.secret, "secret");
+  if (value.secret === "") return fault("must not be empty", "secret");
+  if (value.secret.length > 256 && codePoints(value.secret) > 256) {
+    return fault("must have at most 256 characters", "secret");
+  }
+  if (value.insecure_ssl !== undefined && value.insecure_ssl !== "0") {
+    return expected('"0"', value.insecure_ssl, "insecure_ssl");
+  }
+  return undefined;
+}
+
+export function checkHookConfigPatch(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.url !== undefined) {
+    if (typeof value.url !== "string") return expected("a string", value.url, "url");
+    if (value.url.length > 2048 && codePoints(value.url) > 2048) {
+      return fault("must have at most 2048 characters", "url");
+    }
+    if (!/^[A-Za-z][A-Za-z0-9+.-]*:\/\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\[[0-9a-fA-F:.]+\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$/u.test(value.url)) {
+      return fault("must match /^[A-Za-z][A-Za-z0-9+.-]*:\\/\\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\\[[0-9a-fA-F:.]+\\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$/u", "url");
+    }
+  }
+  if (value.content_type !== undefined) {
+    if ((found = checkHookContentType(value.content_type))) return within(found, "content_type");
+  }
+  if (value.secret !== undefined) {
+    if (typeof value.secret !== "string") return expected("a string", value.secret, "secret");
+    if (value.secret === "") return fault("must not be empty", "secret");
+    if (value.secret.length > 256 && codePoints(value.secret) > 256) {
+      return fault("must have at most 256 characters", "secret");
+    }
+  }
+  if (value.insecure_ssl !== undefined && value.insecure_ssl !== "0") {
+    return expected('"0"', value.insecure_ssl, "insecure_ssl");
+  }
+  return undefined;
+}
+
+export function checkHookInput(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.name !== undefined && value.name !== "web") return expected('"web"', value.name, "name");
+  if ((found = checkHookConfigInput(value.config))) return within(found, "config");
+  if (value.events !== undefined) {
+    if ((found = checkHookEvents(value.events))) return within(found, "events");
+  }
+  if (value.active !== undefined && typeof value.active !== "boolean") {
+    return expected("a boolean", value.active, "active");
+  }
+  return undefined;
+}
+
+export function checkHookPatch(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.config !== undefined) {
+    if ((found = checkHookConfigPatch(value.config))) return within(found, "config");
+  }
+  if (value.events !== undefined) {
+    if ((found = checkHookEvents(value.events))) return within(found, "events");
+  }
+  if (value.active !== undefined && typeof value.active !== "boolean") {
+    return expected("a boolean", value.active, "active");
+  }
+  return undefined;
+}
+
+export function checkHookConfig(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.url !== "string") return expected("a string", value.url, "url");
+  if ((found = checkHookContentType(value.content_type))) return within(found, "content_type");
+  if (value.insecure_ssl !== "0") return expected('"0"', value.insecure_ssl, "insecure_ssl");
+  return undefined;
+}
+
+export function checkHook(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (!isInteger(value.id)) return expected("an integer", value.id, "id");
+  if (value.name !== "web") return expected('"web"', value.name, "name");
+  if (value.type !== "Repository" && value.type !== "Organization") {
+    return expected('"Repository" or "Organization"', value.type, "type");
+  }
+  if (typeof value.active !== "boolean") return expected("a boolean", value.active, "active");
+  if (!isArray(value.events)) return expected("an array", value.events, "events");
+  for (let i = 0; i < value.events.length; i++) {
+    const item = value.events[i];
+    if ((found = checkFeedEventName(item))) return within(found, "events", i);
+  }
+  if ((found = checkHookConfig(value.config))) return within(found, "config");
+  if ((found = checkPlatformTime(value.created_at))) return within(found, "created_at");
+  if ((found = checkPlatformTime(value.updated_at))) return within(found, "updated_at");
+  if (typeof value.url !== "string") return expected("a string", value.url, "url");
+  if (typeof value.ping_url !== "string") return expected("a string", value.ping_url, "ping_url");
+  if (typeof value.deliveries_url !== "string") {
+    return expected("a string", value.deliveries_url, "deliveries_url");
+  }
+  if (typeof value.disabled_reason !== "string" && value.disabled_reason !== null) {
+    return expected("a string or null", value.disabled_reason, "disabled_reason");
+  }
+  return undefined;
+}
+
+export function checkHookDelivery(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (!isInteger(value.id)) return expected("an integer", value.id, "id");
+  if (value.id < 1) return fault("must be at least 1", "id");
+  if (typeof value.guid !== "string") return expected("a string", value.guid, "guid");
+  if (value.delivered_at !== null) {
+    if ((found = checkPlatformTime(value.delivered_at))) return within(found, "delivered_at");
+  }
+  if (typeof value.redelivery !== "boolean") {
+    return expected("a boolean", value.redelivery, "redelivery");
+  }
+  if (!isNumber(value.duration)) return expected("a number", value.duration, "duration");
+  if (typeof value.status !== "string") return expected("a string", value.status, "status");
+  if (!isNumber(value.status_code) && value.status_code !== null) {
+    return expected("a number or null", value.status_code, "status_code");
+  }
+  if ((found = checkFeedEventName(value.event))) return within(found, "event");
+  if (typeof value.action !== "string" && value.action !== null) {
+    return expected("a string or null", value.action, "action");
+  }
+  if (!isInteger(value.attempts)) return expected("an integer", value.attempts, "attempts");
+  if (!isObject(value.request)) return expected("an object", value.request, "request");
+  if (!isObject(value.request.headers)) {
+    return expected("an object", value.request.headers, "request", "headers");
+  }
+  for (const key of Object.keys(value.request.headers)) {
+    const item = value.request.headers[key];
+    if (typeof item !== "string") return expected("a string", item, "request", "headers", key);
+  }
+  if (!isObject(value.request.payload)) {
+    return expected("an object", value.request.payload, "request", "payload");
+  }
+  if (typeof value.request.wire !== "string") {
+    return expected("a string", value.request.wire, "request", "wire");
+  }
+  if (!isObject(value.response)) return expected("an object", value.response, "response");
+  if (!isObject(value.response.headers)) {
+    return expected("an object", value.response.headers, "response", "headers");
+  }
+  for (const key3 of Object.keys(value.response.headers)) {
+    const item3 = value.response.headers[key3];
+    if (typeof item3 !== "string") return expected("a string", item3, "response", "headers", key3);
+  }
+  if (typeof value.response.payload !== "string") {
+    return expected("a string", value.response.payload, "response", "payload");
+  }
+  if (typeof value.response.truncated !== "boolean") {
+    return expected("a boolean", value.response.truncated, "response", "truncated");
+  }
+  if (typeof value.error !== "string" && value.error !== null) {
+    return expected("a string or null", value.error, "error");
+  }
+  return undefined;
+}
+
+export function checkHookQueued(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (!isInteger(value.id)) return expected("an integer", value.id, "id");
+  if (typeof value.guid !== "string") return expected("a string", value.guid, "guid");
+  return undefined;
+}
+
+export function checkHookSignature(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (!/^sha256=[0-9a-f]{64}$/u.test(value)) return fault("must match /^sha256=[0-9a-f]{64}$/u");
   return undefined;
 }
 
@@ -4665,6 +4985,32 @@ export function checkSignOutResponse403(value: unknown): Fault | undefined {
   return checkHttpError(value);
 }
 
+export function checkListHooksResponse200(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isArray(value)) return expected("an array", value);
+  for (let i = 0; i < value.length; i++) {
+    const item = value[i];
+    if ((found = checkHook(item))) return within(found, i);
+  }
+  return undefined;
+}
+
+export function checkDeleteHookResponse200(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (value.ok !== true) return expected("true", value.ok, "ok");
+  return undefined;
+}
+
+export function checkListDeliveriesResponse200(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isArray(value)) return expected("an array", value);
+  for (let i = 0; i < value.length; i++) {
+    const item = value[i];
+    if ((found = checkHookDelivery(item))) return within(found, i);
+  }
+  return undefined;
+}
+
 export function checkListChildrenResponse200(value: unknown): Fault | undefined {
   let found: Fault | undefined;
   if (!isArray(value)) return expected("an array", value);
@@ -4712,6 +5058,11 @@ export function checkListTokensResponse200(value: unknown): Fault | undefined {
     const item = value[i];
     if ((found = checkTokenRecord(item))) return within(found, i);
   }
+  return undefined;
+}
+
+export function checkHookDeliveryWebhook(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
   return undefined;
 }
 

@@ -4,7 +4,7 @@ import * as checks from "./checks.js";
 import { BaseClient, type BaseOptions, type CallOptions, type Fields } from "./client/base.js";
 import type { Opener } from "./client/channel.js";
 import type { Codec } from "./client/codec.js";
-import { BaseHttpClient, type Form, type HttpResponse, type Route } from "./client/http.js";
+import { BaseHttpClient, type Form, type HttpResponse, type Route, type StreamOptions } from "./client/http.js";
 import { openWebSocket, type WebSocketOptions } from "./client/websocket.js";
 import type * as types from "./types.js";
 
@@ -709,6 +709,414 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<503, types.SignOutResponse503>
   > {
     return this._request(routes.signOut, undefined, undefined, options);
+  }
+
+  /**
+   * `GET /api/v1/events`. Read the feed, by long poll or as server-sent events. A caller gets
+   * the events of the repositories that it can see and that its token lists. A `channel.mention`
+   * is for the agent that it names and the repository's orchestrators, and for no other agent.
+   * These are our decisions: it is also for the people who belong to the repository's owner; an
+   * account's own events are for those who belong to it, unless their token lists repositories;
+   * and a stream ends when its token stops being valid. Needs the scope `repo:read`.
+   */
+  listEvents(
+    params?: types.ListEventsParams,
+    options?: CallOptions & { headers?: types.ListEventsHeaders },
+  ): Promise<
+    | HttpResponse<200, types.FeedPage>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listEvents, params, undefined, options);
+  }
+
+  /**
+   * `GET /api/v1/events`, as server-sent events. Read the feed, by long poll or as server-sent
+   * events. A caller gets the events of the repositories that it can see and that its token
+   * lists. A `channel.mention` is for the agent that it names and the repository's
+   * orchestrators, and for no other agent. These are our decisions: it is also for the people
+   * who belong to the repository's owner; an account's own events are for those who belong to
+   * it, unless their token lists repositories; and a stream ends when its token stops being
+   * valid. Needs the scope `repo:read`.
+   */
+  streamListEvents(
+    params?: types.ListEventsParams,
+    options?: StreamOptions & { headers?: types.ListEventsHeaders },
+  ): AsyncGenerator<types.FeedEvent, void> {
+    return this._stream(routes.listEvents, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/events`. As an admin, add another service's event to the
+   * feed and to webhooks. This route is our decision. Needs the scope `repo:write`.
+   */
+  publishEvent(
+    params: types.PublishEventParams,
+    body: types.FeedPublication,
+    options?: CallOptions & { headers?: types.PublishEventHeaders },
+  ): Promise<
+    | HttpResponse<201, types.FeedEvent>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.publishEvent, params, body, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/mentions`. Add a `channel.mention`, whose payload has
+   * `agent`, `message` and the caller as `actor`. This route is our decision. Needs the scope
+   * `channel:write`.
+   */
+  mentionAgent(
+    params: types.MentionAgentParams,
+    body: types.FeedMention,
+    options?: CallOptions & { headers?: types.MentionAgentHeaders },
+  ): Promise<
+    | HttpResponse<202, types.FeedMentioned>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.mentionAgent, params, body, options);
+  }
+
+  /** `GET /api/v1/repos/{owner}/{repo}/hooks`. List the hooks, oldest first. Needs the scope `hooks`. */
+  listHooksRepo(params: types.ListHooksRepoParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.ListHooksResponse200>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listHooksRepo, params, undefined, options);
+  }
+
+  /** `GET /api/v1/orgs/{org}/hooks`. List the hooks, oldest first. Needs the scope `hooks`. */
+  listHooksOrg(params: types.ListHooksOrgParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.ListHooksResponse200>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listHooksOrg, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/hooks`. Make a hook, and ping it if it is active. That
+   * the 21st in one place gets 422 is our decision. Needs the scope `hooks`.
+   */
+  createHookRepo(
+    params: types.CreateHookRepoParams,
+    body: types.HookInput,
+    options?: CallOptions & { headers?: types.CreateHookRepoHeaders },
+  ): Promise<
+    | HttpResponse<201, types.Hook>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.createHookRepo, params, body, options);
+  }
+
+  /**
+   * `POST /api/v1/orgs/{org}/hooks`. Make a hook, and ping it if it is active. That the 21st in
+   * one place gets 422 is our decision. Needs the scope `hooks`.
+   */
+  createHookOrg(
+    params: types.CreateHookOrgParams,
+    body: types.HookInput,
+    options?: CallOptions & { headers?: types.CreateHookOrgHeaders },
+  ): Promise<
+    | HttpResponse<201, types.Hook>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.createHookOrg, params, body, options);
+  }
+
+  /** `GET /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Read a hook. */
+  getHookRepo(params: types.GetHookRepoParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.Hook>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.getHookRepo, params, undefined, options);
+  }
+
+  /** `GET /api/v1/orgs/{org}/hooks/{hook}`. Read a hook. */
+  getHookOrg(params: types.GetHookOrgParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.Hook>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.getHookOrg, params, undefined, options);
+  }
+
+  /** `PATCH /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Change a hook. What is left out stays as it is. */
+  updateHookRepo(
+    params: types.UpdateHookRepoParams,
+    body: types.HookPatch,
+    options?: CallOptions & { headers?: types.UpdateHookRepoHeaders },
+  ): Promise<
+    | HttpResponse<200, types.Hook>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.updateHookRepo, params, body, options);
+  }
+
+  /** `PATCH /api/v1/orgs/{org}/hooks/{hook}`. Change a hook. What is left out stays as it is. */
+  updateHookOrg(
+    params: types.UpdateHookOrgParams,
+    body: types.HookPatch,
+    options?: CallOptions & { headers?: types.UpdateHookOrgHeaders },
+  ): Promise<
+    | HttpResponse<200, types.Hook>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.updateHookOrg, params, body, options);
+  }
+
+  /** `DELETE /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Delete a hook and its deliveries. */
+  deleteHookRepo(
+    params: types.DeleteHookRepoParams,
+    options?: CallOptions & { headers?: types.DeleteHookRepoHeaders },
+  ): Promise<
+    | HttpResponse<200, types.DeleteHookResponse200>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.deleteHookRepo, params, undefined, options);
+  }
+
+  /** `DELETE /api/v1/orgs/{org}/hooks/{hook}`. Delete a hook and its deliveries. */
+  deleteHookOrg(
+    params: types.DeleteHookOrgParams,
+    options?: CallOptions & { headers?: types.DeleteHookOrgHeaders },
+  ): Promise<
+    | HttpResponse<200, types.DeleteHookResponse200>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.deleteHookOrg, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/hooks/{hook}/pings`. Send a hook a `ping`. That its
+   * payload is `hook_id` alone is our decision.
+   */
+  pingHookRepo(
+    params: types.PingHookRepoParams,
+    options?: CallOptions & { headers?: types.PingHookRepoHeaders },
+  ): Promise<
+    | HttpResponse<202, types.HookQueued>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.pingHookRepo, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/orgs/{org}/hooks/{hook}/pings`. Send a hook a `ping`. That its payload is
+   * `hook_id` alone is our decision.
+   */
+  pingHookOrg(
+    params: types.PingHookOrgParams,
+    options?: CallOptions & { headers?: types.PingHookOrgHeaders },
+  ): Promise<
+    | HttpResponse<202, types.HookQueued>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.pingHookOrg, params, undefined, options);
+  }
+
+  /**
+   * `GET /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries`. List a hook's deliveries, newest
+   * first. The order is our decision.
+   */
+  listDeliveriesRepo(params: types.ListDeliveriesRepoParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.ListDeliveriesResponse200>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listDeliveriesRepo, params, undefined, options);
+  }
+
+  /**
+   * `GET /api/v1/orgs/{org}/hooks/{hook}/deliveries`. List a hook's deliveries, newest first.
+   * The order is our decision.
+   */
+  listDeliveriesOrg(params: types.ListDeliveriesOrgParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.ListDeliveriesResponse200>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listDeliveriesOrg, params, undefined, options);
+  }
+
+  /** `GET /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}`. Read a delivery. */
+  getDeliveryRepo(params: types.GetDeliveryRepoParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.HookDelivery>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.getDeliveryRepo, params, undefined, options);
+  }
+
+  /** `GET /api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}`. Read a delivery. */
+  getDeliveryOrg(params: types.GetDeliveryOrgParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.HookDelivery>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.getDeliveryOrg, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}/attempts`. Send a
+   * delivery's event again, as a new delivery with its own `id` and `guid`.
+   */
+  redeliverRepo(
+    params: types.RedeliverRepoParams,
+    options?: CallOptions & { headers?: types.RedeliverRepoHeaders },
+  ): Promise<
+    | HttpResponse<202, types.HookQueued>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.redeliverRepo, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}/attempts`. Send a delivery's
+   * event again, as a new delivery with its own `id` and `guid`.
+   */
+  redeliverOrg(
+    params: types.RedeliverOrgParams,
+    options?: CallOptions & { headers?: types.RedeliverOrgHeaders },
+  ): Promise<
+    | HttpResponse<202, types.HookQueued>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.redeliverOrg, params, undefined, options);
   }
 
   /**
@@ -1603,6 +2011,322 @@ const routes = {
       "404": { media: "bytes" },
       "405": { media: "bytes" },
       "503": { media: "bytes" },
+    },
+  },
+  listEvents: {
+    method: "GET",
+    path: "/api/v1/events",
+    responses: {
+      "200": { media: "json", check: checks.checkFeedPage },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+    streams: { "200": checks.checkFeedEvent },
+  },
+  publishEvent: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/events",
+    body: { media: "json", check: checks.checkFeedPublication },
+    responses: {
+      "201": { media: "json", check: checks.checkFeedEvent },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  mentionAgent: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/mentions",
+    body: { media: "json", check: checks.checkFeedMention },
+    responses: {
+      "202": { media: "json", check: checks.checkFeedMentioned },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listHooksRepo: {
+    method: "GET",
+    path: "/api/v1/repos/{owner}/{repo}/hooks",
+    responses: {
+      "200": { media: "json", check: checks.checkListHooksResponse200 },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listHooksOrg: {
+    method: "GET",
+    path: "/api/v1/orgs/{org}/hooks",
+    responses: {
+      "200": { media: "json", check: checks.checkListHooksResponse200 },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  createHookRepo: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/hooks",
+    body: { media: "json", check: checks.checkHookInput },
+    responses: {
+      "201": { media: "json", check: checks.checkHook },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  createHookOrg: {
+    method: "POST",
+    path: "/api/v1/orgs/{org}/hooks",
+    body: { media: "json", check: checks.checkHookInput },
+    responses: {
+      "201": { media: "json", check: checks.checkHook },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  getHookRepo: {
+    method: "GET",
+    path: "/api/v1/repos/{owner}/{repo}/hooks/{hook}",
+    responses: {
+      "200": { media: "json", check: checks.checkHook },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  getHookOrg: {
+    method: "GET",
+    path: "/api/v1/orgs/{org}/hooks/{hook}",
+    responses: {
+      "200": { media: "json", check: checks.checkHook },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  updateHookRepo: {
+    method: "PATCH",
+    path: "/api/v1/repos/{owner}/{repo}/hooks/{hook}",
+    body: { media: "json", check: checks.checkHookPatch },
+    responses: {
+      "200": { media: "json", check: checks.checkHook },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  updateHookOrg: {
+    method: "PATCH",
+    path: "/api/v1/orgs/{org}/hooks/{hook}",
+    body: { media: "json", check: checks.checkHookPatch },
+    responses: {
+      "200": { media: "json", check: checks.checkHook },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  deleteHookRepo: {
+    method: "DELETE",
+    path: "/api/v1/repos/{owner}/{repo}/hooks/{hook}",
+    responses: {
+      "200": { media: "json", check: checks.checkDeleteHookResponse200 },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  deleteHookOrg: {
+    method: "DELETE",
+    path: "/api/v1/orgs/{org}/hooks/{hook}",
+    responses: {
+      "200": { media: "json", check: checks.checkDeleteHookResponse200 },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  pingHookRepo: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/hooks/{hook}/pings",
+    responses: {
+      "202": { media: "json", check: checks.checkHookQueued },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  pingHookOrg: {
+    method: "POST",
+    path: "/api/v1/orgs/{org}/hooks/{hook}/pings",
+    responses: {
+      "202": { media: "json", check: checks.checkHookQueued },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listDeliveriesRepo: {
+    method: "GET",
+    path: "/api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries",
+    responses: {
+      "200": { media: "json", check: checks.checkListDeliveriesResponse200 },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listDeliveriesOrg: {
+    method: "GET",
+    path: "/api/v1/orgs/{org}/hooks/{hook}/deliveries",
+    responses: {
+      "200": { media: "json", check: checks.checkListDeliveriesResponse200 },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  getDeliveryRepo: {
+    method: "GET",
+    path: "/api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}",
+    responses: {
+      "200": { media: "json", check: checks.checkHookDelivery },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  getDeliveryOrg: {
+    method: "GET",
+    path: "/api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}",
+    responses: {
+      "200": { media: "json", check: checks.checkHookDelivery },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  redeliverRepo: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}/attempts",
+    responses: {
+      "202": { media: "json", check: checks.checkHookQueued },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  redeliverOrg: {
+    method: "POST",
+    path: "/api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}/attempts",
+    responses: {
+      "202": { media: "json", check: checks.checkHookQueued },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
     },
   },
   listOrchestratorsRepo: {

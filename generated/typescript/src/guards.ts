@@ -280,6 +280,82 @@ export function isPullNumber(value: unknown): value is types.PullNumber {
   return !run(checks.checkPullNumber, value);
 }
 
+export function isFeedEventName(value: unknown): value is types.FeedEventName {
+  return !run(checks.checkFeedEventName, value);
+}
+
+export function isFeedCursor(value: unknown): value is types.FeedCursor {
+  return !run(checks.checkFeedCursor, value);
+}
+
+export function isFeedEvent(value: unknown): value is types.FeedEvent {
+  return !run(checks.checkFeedEvent, value);
+}
+
+export function isFeedPage(value: unknown): value is types.FeedPage {
+  return !run(checks.checkFeedPage, value);
+}
+
+export function isFeedPublication(value: unknown): value is types.FeedPublication {
+  return !run(checks.checkFeedPublication, value);
+}
+
+export function isFeedMention(value: unknown): value is types.FeedMention {
+  return !run(checks.checkFeedMention, value);
+}
+
+export function isFeedMentioned(value: unknown): value is types.FeedMentioned {
+  return !run(checks.checkFeedMentioned, value);
+}
+
+export function isHookId(value: unknown): value is types.HookId {
+  return !run(checks.checkHookId, value);
+}
+
+export function isHookContentType(value: unknown): value is types.HookContentType {
+  return !run(checks.checkHookContentType, value);
+}
+
+export function isHookEvents(value: unknown): value is types.HookEvents {
+  return !run(checks.checkHookEvents, value);
+}
+
+export function isHookConfigInput(value: unknown): value is types.HookConfigInput {
+  return !run(checks.checkHookConfigInput, value);
+}
+
+export function isHookConfigPatch(value: unknown): value is types.HookConfigPatch {
+  return !run(checks.checkHookConfigPatch, value);
+}
+
+export function isHookInput(value: unknown): value is types.HookInput {
+  return !run(checks.checkHookInput, value);
+}
+
+export function isHookPatch(value: unknown): value is types.HookPatch {
+  return !run(checks.checkHookPatch, value);
+}
+
+export function isHookConfig(value: unknown): value is types.HookConfig {
+  return !run(checks.checkHookConfig, value);
+}
+
+export function isHook(value: unknown): value is types.Hook {
+  return !run(checks.checkHook, value);
+}
+
+export function isHookDelivery(value: unknown): value is types.HookDelivery {
+  return !run(checks.checkHookDelivery, value);
+}
+
+export function isHookQueued(value: unknown): value is types.HookQueued {
+  return !run(checks.checkHookQueued, value);
+}
+
+export function isHookSignature(value: unknown): value is types.HookSignature {
+  return !run(checks.checkHookSignature, value);
+}
+
 export function isOrchestratorGrant(value: unknown): value is types.OrchestratorGrant {
   return !run(checks.checkOrchestratorGrant, value);
 }
@@ -952,6 +1028,18 @@ export function isSignOutResponse403(value: unknown): value is types.SignOutResp
   return !run(checks.checkSignOutResponse403, value);
 }
 
+export function isListHooksResponse200(value: unknown): value is types.ListHooksResponse200 {
+  return !run(checks.checkListHooksResponse200, value);
+}
+
+export function isDeleteHookResponse200(value: unknown): value is types.DeleteHookResponse200 {
+  return !run(checks.checkDeleteHookResponse200, value);
+}
+
+export function isListDeliveriesResponse200(value: unknown): value is types.ListDeliveriesResponse200 {
+  return !run(checks.checkListDeliveriesResponse200, value);
+}
+
 export function isListChildrenResponse200(value: unknown): value is types.ListChildrenResponse200 {
   return !run(checks.checkListChildrenResponse200, value);
 }
@@ -970,4 +1058,8 @@ export function isListRepositoriesResponse200(value: unknown): value is types.Li
 
 export function isListTokensResponse200(value: unknown): value is types.ListTokensResponse200 {
   return !run(checks.checkListTokensResponse200, value);
+}
+
+export function isHookDeliveryWebhook(value: unknown): value is types.HookDeliveryWebhook {
+  return !run(checks.checkHookDeliveryWebhook, value);
 }

@@ -135,6 +135,8 @@ export interface Discovery {
   endpoints: { [key: string]: string };
   /** True when a run costs nothing and changes nothing, so the suite may start runs unasked. */
   freeTurns?: boolean;
+  /** True when webhooks may go to 127.0.0.1, so a suite on the same machine can receive them. */
+  loopbackWebhooks?: boolean;
   /** Values for this spec's parameters, such as a prompt that makes the agent use a tool. */
   parameters?: { [key: string]: unknown };
 }
@@ -1254,6 +1256,251 @@ export type RepositoryPath = string;
  * Must be an integer and be at least 1 and be at most 1000000000.
  */
 export type PullNumber = number;
+
+/** What kind of thing happened. */
+export type FeedEventName =
+  | "channel.mention"
+  | "session"
+  | "runner"
+  | "push"
+  | "pull_request"
+  | "pull_request_review"
+  | "pull_request_review_comment"
+  | "issues"
+  | "issue_comment"
+  | "workflow_run"
+  | "workflow_job"
+  | "ping"
+  | "merge_queue"
+  | "agent_request"
+  | "health_changed"
+  | "webhook_disabled";
+
+/**
+ * A place in the feed, as a decimal number. `0` is the start. Cursors grow, with gaps.
+ * Must match /^[0-9]{1,16}$/u.
+ */
+export type FeedCursor = string;
+
+/** One thing that happened. */
+export interface FeedEvent {
+  /** No two events have the same one. */
+  id: string;
+  cursor: FeedCursor;
+  event: FeedEventName;
+  /** As `owner/name`, or null for an event of an account. */
+  repository: string | null;
+  created_at: PlatformTime;
+  /** At most 1,048,576 characters of JSON. */
+  payload: { [key: string]: unknown };
+}
+
+/** The next events that the caller may see, oldest first. */
+export interface FeedPage {
+  /** Must have at most 100 items. */
+  events: FeedEvent[];
+  /** The next request's `since`. It may be past the last event's. */
+  cursor: FeedCursor;
+}
+
+/** Something that happened in another service, such as a git host. */
+export interface FeedPublication {
+  /** Any kind but those that the server itself reports. */
+  event:
+    | "push"
+    | "pull_request"
+    | "pull_request_review"
+    | "pull_request_review_comment"
+    | "issues"
+    | "issue_comment"
+    | "workflow_run"
+    | "workflow_job"
+    | "merge_queue"
+    | "agent_request"
+    | "health_changed";
+  payload: { [key: string]: unknown };
+  /**
+   * The publisher's name for it. A repeat in the same repository adds nothing, and gets the
+   * first event.
+   * Must not be empty and have at most 200 characters.
+   */
+  id?: string;
+}
+
+/** A message for one agent. */
+export interface FeedMention {
+  /**
+   * As `person/label`.
+   * Must not be empty and have at most 80 characters.
+   */
+  agent: string;
+  /** Must have at most 65536 bytes. */
+  message: string;
+}
+
+/** Where a mention went. */
+export interface FeedMentioned {
+  /** Null if the agent is suspended, and so the mention is lost. */
+  cursor: FeedCursor | null;
+}
+
+/**
+ * The number of a hook, or of a delivery.
+ * Must be an integer and be at least 1 and be at most 9007199254740991.
+ */
+export type HookId = number;
+
+/**
+ * With `json` the body is the payload. With `form` it is a form, with that JSON in the field
+ * `payload`.
+ */
+export type HookContentType = "json" | "form";
+
+/**
+ * The kinds of event that a hook is sent. It is sent its own pings whatever they are.
+ * Must have at least 1 item and have at most 20 items.
+ */
+export type HookEvents = FeedEventName[];
+
+/** Where and how to deliver. */
+export interface HookConfigInput {
+  /**
+   * A loopback address gets 422. These are our decisions: so does a private one, unless the
+   * server's operator allows it; so does a URL that is not http or https, or that holds a
+   * password; and the length.
+   * Must have at most 2048 characters and match
+   * /^[A-Za-z][A-Za-z0-9+.-]*:\/\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*\@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\[[0-9a-fA-F:.]+\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:\@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:\@/?-]|%[0-9a-fA-F]{2})*)?$/u.
+   */
+  url: string;
+  /** @defaultValue "json" */
+  content_type?: HookContentType;
+  /**
+   * The key that signs. It is never given back.
+   * Must not be empty and have at most 256 characters.
+   */
+  secret: string;
+  /**
+   * Certificates are always checked.
+   * @defaultValue "0"
+   */
+  insecure_ssl?: "0";
+}
+
+/** The parts of a hook's configuration to change. */
+export interface HookConfigPatch {
+  /**
+   * A loopback address gets 422. These are our decisions: so does a private one, unless the
+   * server's operator allows it; so does a URL that is not http or https, or that holds a
+   * password; and the length.
+   * Must have at most 2048 characters and match
+   * /^[A-Za-z][A-Za-z0-9+.-]*:\/\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*\@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\[[0-9a-fA-F:.]+\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:\@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:\@/?-]|%[0-9a-fA-F]{2})*)?$/u.
+   */
+  url?: string;
+  content_type?: HookContentType;
+  /**
+   * The key that signs. It is never given back.
+   * Must not be empty and have at most 256 characters.
+   */
+  secret?: string;
+  /** Certificates are always checked. */
+  insecure_ssl?: "0";
+}
+
+/** A new hook. */
+export interface HookInput {
+  /** @defaultValue "web" */
+  name?: "web";
+  config: HookConfigInput;
+  /** @defaultValue ["push"] */
+  events?: HookEvents;
+  /** @defaultValue true */
+  active?: boolean;
+}
+
+/** The parts of a hook to change. */
+export interface HookPatch {
+  config?: HookConfigPatch;
+  events?: HookEvents;
+  /** Switching it on forgets its failures. This is our decision. */
+  active?: boolean;
+}
+
+/** Where and how a hook delivers. */
+export interface HookConfig {
+  url: string;
+  content_type: HookContentType;
+  insecure_ssl: "0";
+}
+
+/** A standing order to post events to a URL. An organisation's gets those of all its repositories. */
+export interface Hook {
+  /** Must be an integer. */
+  id: number;
+  name: "web";
+  type: "Repository" | "Organization";
+  active: boolean;
+  events: FeedEventName[];
+  config: HookConfig;
+  created_at: PlatformTime;
+  updated_at: PlatformTime;
+  url: string;
+  ping_url: string;
+  deliveries_url: string;
+  /**
+   * Set when 10 attempts in a row have failed. The hook is then off, and the feed has a
+   * `webhook_disabled` with `hook_id` and `message`.
+   */
+  disabled_reason: string | null;
+}
+
+/**
+ * One event on its way to one hook. It is tried up to 8 times, with the same `guid` and body
+ * and with growing delays, until the answer is 2xx. What it says of a request and a response
+ * is of the last attempt.
+ */
+export interface HookDelivery {
+  /** Must be an integer and be at least 1. */
+  id: number;
+  guid: string;
+  delivered_at: PlatformTime | null;
+  redelivery: boolean;
+  /** In seconds. */
+  duration: number;
+  /** `pending`, `sending`, `success`, `failed`, or `disabled` if the hook was off when it was due. */
+  status: string;
+  status_code: number | null;
+  event: FeedEventName;
+  /** The payload's `action`. */
+  action: string | null;
+  /** Must be an integer. */
+  attempts: number;
+  request: {
+    headers: { [key: string]: string };
+    payload: { [key: string]: unknown };
+    /** The body, exactly as it is sent. */
+    wire: string;
+  };
+  response: {
+    headers: { [key: string]: string };
+    payload: string;
+    truncated: boolean;
+  };
+  error: string | null;
+}
+
+/** A delivery that has been stored. */
+export interface HookQueued {
+  /** Must be an integer. */
+  id: number;
+  guid: string;
+}
+
+/**
+ * `sha256=` and the hex HMAC-SHA256, under the hook's secret, of the timestamp, a dot and the
+ * body.
+ * Must match /^sha256=[0-9a-f]{64}$/u.
+ */
+export type HookSignature = string;
 
 /** Leave for an agent to spawn children in a repository, or in each of an organisation's. */
 export interface OrchestratorGrant {
@@ -3539,6 +3786,371 @@ export type SignOutResponse405 = globalThis.Uint8Array;
 /** Status 503 from `POST /sign-out`. The server has no such route. */
 export type SignOutResponse503 = globalThis.Uint8Array;
 
+/** The parameters of `GET /api/v1/events`. */
+export interface ListEventsParams {
+  /**
+   * Only the events of these repositories, at most 100, as `owner/name` with commas between.
+   * Must have at most 10400 characters.
+   */
+  repos?: string;
+  /**
+   * Only events after this cursor. One past the end of the feed gets 422. That it is `0` unless
+   * given is our decision.
+   */
+  since?: FeedCursor;
+  /**
+   * How many milliseconds a poll waits if there is nothing new.
+   * Must be an integer and be at least 0 and be at most 20000.
+   * @defaultValue 20000
+   */
+  wait?: number;
+}
+
+/** The request headers of `GET /api/v1/events`. */
+export interface ListEventsHeaders {
+  /** Takes the place of `since`, so that an `EventSource` resumes by itself. This is our decision. */
+  "last-event-id"?: FeedCursor;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/events`. */
+export interface PublishEventParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/events`. */
+export interface PublishEventHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/mentions`. */
+export interface MentionAgentParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/mentions`. */
+export interface MentionAgentHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `GET /api/v1/repos/{owner}/{repo}/hooks`. */
+export interface ListHooksRepoParams {
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** Status 200 from `GET /api/v1/repos/{owner}/{repo}/hooks`. */
+export type ListHooksResponse200 = Hook[];
+
+/** The parameters of `GET /api/v1/orgs/{org}/hooks`. */
+export interface ListHooksOrgParams {
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+  org: AccountName;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/hooks`. */
+export interface CreateHookRepoParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/hooks`. */
+export interface CreateHookRepoHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/orgs/{org}/hooks`. */
+export interface CreateHookOrgParams {
+  org: AccountName;
+}
+
+/** The request headers of `POST /api/v1/orgs/{org}/hooks`. */
+export interface CreateHookOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `GET /api/v1/repos/{owner}/{repo}/hooks/{hook}`. */
+export interface GetHookRepoParams {
+  hook: HookId;
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The parameters of `GET /api/v1/orgs/{org}/hooks/{hook}`. */
+export interface GetHookOrgParams {
+  hook: HookId;
+  org: AccountName;
+}
+
+/** The parameters of `PATCH /api/v1/repos/{owner}/{repo}/hooks/{hook}`. */
+export interface UpdateHookRepoParams {
+  hook: HookId;
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `PATCH /api/v1/repos/{owner}/{repo}/hooks/{hook}`. */
+export interface UpdateHookRepoHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `PATCH /api/v1/orgs/{org}/hooks/{hook}`. */
+export interface UpdateHookOrgParams {
+  hook: HookId;
+  org: AccountName;
+}
+
+/** The request headers of `PATCH /api/v1/orgs/{org}/hooks/{hook}`. */
+export interface UpdateHookOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `DELETE /api/v1/repos/{owner}/{repo}/hooks/{hook}`. */
+export interface DeleteHookRepoParams {
+  hook: HookId;
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `DELETE /api/v1/repos/{owner}/{repo}/hooks/{hook}`. */
+export interface DeleteHookRepoHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** Status 200 from `DELETE /api/v1/repos/{owner}/{repo}/hooks/{hook}`. This body is our decision. */
+export interface DeleteHookResponse200 {
+  ok: true;
+}
+
+/** The parameters of `DELETE /api/v1/orgs/{org}/hooks/{hook}`. */
+export interface DeleteHookOrgParams {
+  hook: HookId;
+  org: AccountName;
+}
+
+/** The request headers of `DELETE /api/v1/orgs/{org}/hooks/{hook}`. */
+export interface DeleteHookOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/hooks/{hook}/pings`. */
+export interface PingHookRepoParams {
+  hook: HookId;
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/hooks/{hook}/pings`. */
+export interface PingHookRepoHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/orgs/{org}/hooks/{hook}/pings`. */
+export interface PingHookOrgParams {
+  hook: HookId;
+  org: AccountName;
+}
+
+/** The request headers of `POST /api/v1/orgs/{org}/hooks/{hook}/pings`. */
+export interface PingHookOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `GET /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries`. */
+export interface ListDeliveriesRepoParams {
+  hook: HookId;
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** Status 200 from `GET /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries`. */
+export type ListDeliveriesResponse200 = HookDelivery[];
+
+/** The parameters of `GET /api/v1/orgs/{org}/hooks/{hook}/deliveries`. */
+export interface ListDeliveriesOrgParams {
+  hook: HookId;
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+  org: AccountName;
+}
+
+/** The parameters of `GET /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}`. */
+export interface GetDeliveryRepoParams {
+  hook: HookId;
+  owner: AccountName;
+  repo: RepositoryName;
+  delivery: HookId;
+}
+
+/** The parameters of `GET /api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}`. */
+export interface GetDeliveryOrgParams {
+  hook: HookId;
+  org: AccountName;
+  delivery: HookId;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}/attempts`. */
+export interface RedeliverRepoParams {
+  hook: HookId;
+  owner: AccountName;
+  repo: RepositoryName;
+  delivery: HookId;
+}
+
+/**
+ * The request headers of `POST
+ * /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}/attempts`.
+ */
+export interface RedeliverRepoHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}/attempts`. */
+export interface RedeliverOrgParams {
+  hook: HookId;
+  org: AccountName;
+  delivery: HookId;
+}
+
+/** The request headers of `POST /api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}/attempts`. */
+export interface RedeliverOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
 /** The parameters of `GET /api/v1/repos/{owner}/{repo}/orchestrators`. */
 export interface ListOrchestratorsRepoParams {
   /**
@@ -4030,3 +4642,9 @@ export interface RevokeTokenHeaders {
    */
   "idempotency-key"?: string;
 }
+
+/**
+ * The body of the webhook `hook_delivery`. An event's payload, posted to a hook's URL. It may
+ * come more than once, and out of order.
+ */
+export type HookDeliveryWebhook = { [key: string]: unknown };
