@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from sessionwire.cli import check, docs, evolve, generate, import_, init, observe, serve, service, store
+from sessionwire.cli import (
+    check,
+    docs,
+    evolve,
+    generate,
+    import_,
+    init,
+    observe,
+    serve,
+    service,
+    store,
+    token,
+)
 
 __all__ = ["main"]
 
@@ -32,6 +44,7 @@ app.command(cls=serve.TakesSettings)(serve.serve)
 app.command(cls=serve.TakesSettings)(service.install)
 app.command()(service.uninstall)
 app.add_typer(store.app, name="store")
+app.add_typer(token.app, name="token")
 
 
 def _show_version(asked: bool) -> None:
