@@ -1,9 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from tests.platform.platform_api import serving
 
 from tests.manual import blocks
+from tests.platform.platform_api import serving
 
 REPO, OTHER, ORG = "/repos/acme/widgets", "/repos/acme/gears", "/orgs/acme"
 CHILDREN = f"{REPO}/agents/children"

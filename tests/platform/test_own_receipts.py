@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
-from tests.platform.platform_api import serving
 
 from sessionwire_server import Settings
 from sessionwire_server.journal import Event
 from sessionwire_server.platform import Context
 from sessionwire_server.platform.receipts import reporter
 from sessionwire_server.platform.receipts.tally import Tally
+from tests.platform.platform_api import serving
 
 WHERE, RECEIPTS = "acme/widgets#7", "/repos/acme/widgets/pulls/7/sessions"
 INTERVAL = 0.1
@@ -128,6 +128,17 @@ def test_of_two_reporters_on_one_store_one_writes(tmp_path, monkeypatch):
         say(api, "/tools")
         assert sorted(api.client.portal.call(both)) == [False, True]
         assert [each["version"] for each in api.get(RECEIPTS).json()] == [1]
+
+
+def test_a_session_that_no_receipt_can_hold_stops_no_other(tmp_path, caplog):
+    with serving(tmp_path, report_receipts=WHERE) as api:
+        huge = {"usage": {"input": 2**60}}
+        event = Event(type="AGENT_MESSAGE_END", payload=huge, actor_id="agent", thread_id=say(api, "Hello."))
+        api.client.portal.call(api.app.state.sessions.journal.append, [event])
+        say(api, "/tools")
+        found(api)
+        assert [receipt_once(api, is_idle_after(3))] == api.get(RECEIPTS).json()
+    assert f"no receipt was reported for the session {event.thread_id}" in caplog.text
 
 
 def test_a_tally_holds_only_what_a_receipt_may():

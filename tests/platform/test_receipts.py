@@ -1,9 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from tests.platform.platform_api import serving
 
 from sessionwire_server.platform.receipts.redaction import redact
+from tests.platform.platform_api import serving
 
 REPO = "/repos/acme/widgets"
 PULL, COMMIT = f"{REPO}/pulls/7/sessions", f"{REPO}/commits/{'ab' * 20}/sessions"

@@ -7,7 +7,6 @@ from sessionwire_server.platform import Account, Call, Caller, Conflict, Forbidd
 from sessionwire_server.platform import store as accounts
 from sessionwire_server.platform.orchestrators import store
 from sessionwire_server.platform.orchestrators.grants import agent_in_path
-from sessionwire_server.text import clean
 
 
 def spawn(call: Call[wire.ChildInput]) -> object:
@@ -23,7 +22,7 @@ def spawn(call: Call[wire.ChildInput]) -> object:
         scopes=scopes,
         repos=[call.repo.id],
         grants=asked["grants"],
-        note=clean(asked.get("note", "")).replace("\0", "\ufffd"),
+        note=asked.get("note", ""),
         parent_id=parent.token.id,
         expires_at=parent.token.expires_at,
         at=call.now,

@@ -6,11 +6,10 @@ import sessionwire_protocol as wire
 from sessionwire_server.platform import Account, Call, Forbidden, NotFound
 from sessionwire_server.platform import store as accounts
 from sessionwire_server.platform.orchestrators import store
-from sessionwire_server.text import clean
 
 
 def agent_named(call: Call[Any], name: str) -> Account:
-    agent = accounts.account(call.sql, clean(name).replace("\0", "\ufffd"))
+    agent = accounts.account(call.sql, name)
     if agent is None or agent.kind != "agent" or agent.revoked_at:
         raise NotFound(f"there is no agent {name!r}")
     return agent

@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+import sessionwire_protocol as wire
 from sessionwire_server.errors import StoreError
 from sessionwire_server.journal import SessionRow, now_ms
 from sessionwire_server.journal.changes import EVENTS
@@ -23,6 +24,7 @@ from sessionwire_server.platform import OWNER, TOPIC, Account, Conflict, Context
 from sessionwire_server.platform import store as accounts
 from sessionwire_server.platform.receipts import store, writing
 from sessionwire_server.platform.receipts.tally import TYPES, Tally
+from sessionwire_server.text import shorten
 
 AGENT = f"{OWNER.name}/sessionwire"
 INTERVAL_SECONDS = 1.0
@@ -77,9 +79,12 @@ class Reporter:
         """Bring each session's receipt up to date. False if it is too soon, or another server came first."""
         mark, head, session_ids = await self._database.read(self._due)
         tallies = [await self._tally(session_id, head) for session_id in session_ids]
-        return not tallies or await self._database.write(
-            partial(self._write, mark, head, tallies), EVENTS, TOPIC
-        )
+        if not tallies:
+            return True
+        passed_over = await self._database.write(partial(self._write, mark, head, tallies), EVENTS, TOPIC)
+        for session in passed_over or ():
+            logger.warning("no receipt was reported for the session %s", session)
+        return passed_over is not None
 
     def _due(self, sql: Sql) -> tuple[store.Mark, int, list[str]]:
         self._place(sql)
@@ -109,25 +114,33 @@ class Reporter:
                 tally.add(sequence, event, row.cwd, self._root)
         return row, tally
 
-    def _write(self, mark: store.Mark, head: int, tallies: list[tuple[SessionRow, Tally]], sql: Sql) -> bool:
+    def _write(
+        self, mark: store.Mark, head: int, tallies: list[tuple[SessionRow, Tally]], sql: Sql
+    ) -> list[str] | None:
+        """The sessions that could not be reported, and why. None if it wrote nothing."""
         at, at_ms = now(), now_ms()
         if store.mark(sql) != mark or 0 <= at_ms - mark.reported_at < INTERVAL_SECONDS * 1000:
-            return False
+            return None
         repository, agent = self._place(sql)
         agent = agent or accounts.add_account(sql, AGENT, "agent", at, OWNER.id)
+        passed_over = []
         for row, tally in tallies:
             store.set_tally(sql, row.id, tally)
             receipt_id = uuid.uuid5(uuid.NAMESPACE_URL, f"{repository.id}/{self._target}/{row.id}")
             try:
                 writing.write(sql, agent, repository, self._target, _input(receipt_id, row, tally), at)
-            except Conflict:
-                continue  # someone has closed this one, which is final
+            except (
+                Conflict,
+                ValueError,
+                OverflowError,
+            ) as reason:  # closed, or beyond what a receipt can hold
+                passed_over.append(f"{row.id}: {shorten(str(reason))}")
         store.set_mark(sql, store.Mark(head, now_ms()))
-        return True
+        return passed_over
 
 
 def _input(receipt_id: uuid.UUID, row: SessionRow, tally: Tally) -> dict[str, Any]:
-    return {
+    given = {
         "id": str(receipt_id),
         "started_at": _time(row.created_at),
         "ended_at": None,
@@ -141,6 +154,8 @@ def _input(receipt_id: uuid.UUID, row: SessionRow, tally: Tally) -> dict[str, An
         "files": {"read": [], "written": tally.written},
         "notes": f"Session {row.id}" + (f", a subagent of {row.parent_id}" if row.parent_id else ""),
     }
+    wire.ReceiptInput.model_validate(given)
+    return given
 
 
 def _time(ms: int) -> str:

@@ -9,17 +9,15 @@ from sessionwire_server.platform import Account, Conflict, Repository
 from sessionwire_server.platform.feed.emitting import emit
 from sessionwire_server.platform.receipts import store
 from sessionwire_server.platform.receipts.redaction import redact
-from sessionwire_server.text import clean_json
 
 _MAX_NOTES, _MAX_COMMAND_NAME = 16_000, 1024
-_AS_GIVEN = ("started_at", "ended_at", "state", "model", "tokens_in", "tokens_out", "cost", "currency")
 _IN_EVENTS = ("id", "target", "agent", "state", "started_at", "ended_at", "updated_at", "version", "closed")
 
 
 def write(
     sql: Sql, agent: Account, repository: Repository, target: str, given: Mapping[str, Any], at: str
 ) -> dict[str, Any]:
-    """Make or replace a receipt. `given` is a valid `ReceiptInput` with its defaults filled in."""
+    """Make or replace a receipt. `given` is a valid `ReceiptInput` with its defaults and no unknown field."""
     receipt_id = given.get("id", str(uuid.uuid4())).lower()
     before: Mapping[str, Any] = {"version": 0, "created_at": at, "updated_at": at}
     if stored := store.get(sql, receipt_id):
@@ -28,11 +26,10 @@ def write(
             raise Conflict(f"the id {receipt_id} is in use for another agent or target")
         if before["closed"]:
             raise Conflict(f"the receipt {receipt_id} is closed")
-    receipt = {
+    receipt = _redacted(given) | {
         "id": receipt_id,
         "agent": agent.name,
         "target": target,
-        **clean_json(_kept(given)),
         "created_at": before["created_at"],
         "updated_at": max(at, before["updated_at"]),
         "version": before["version"] + 1,
@@ -40,27 +37,19 @@ def write(
         "reported_by": "agent",
     }
     store.put(sql, store.Stored(repository.id, agent.id, receipt))
+    told = {name: receipt[name] for name in _IN_EVENTS if name in receipt}
     for action in _actions(receipt):
-        payload = {"action": action, "actor": agent.name, "receipt": _only(receipt, _IN_EVENTS)}
+        payload = {"action": action, "actor": agent.name, "receipt": told}
         event_id = f"session:{receipt_id}:{receipt['version']}:{action}"
         emit(sql, "session", payload, repository=repository.full_name, id=event_id)
     return receipt
 
 
-def _kept(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Unknown fields are dropped at every depth, so that none carries a secret past redaction."""
-    commands = [
-        {"name": redact(each["name"], _MAX_COMMAND_NAME), **_only(each, ("exit_code", "duration_ms"))}
-        for each in given["commands"]
-    ]
-    files, notes = _only(given["files"], ("read", "written")), redact(given["notes"], _MAX_NOTES)
-    return _only(given, _AS_GIVEN) | {"commands": commands, "files": files, "notes": notes}
+def _redacted(given: Mapping[str, Any]) -> dict[str, Any]:
+    commands = [each | {"name": redact(each["name"], _MAX_COMMAND_NAME)} for each in given["commands"]]
+    return {**given, "commands": commands, "notes": redact(given["notes"], _MAX_NOTES)}
 
 
 def _actions(receipt: Mapping[str, Any]) -> list[str]:
     ends = ["started"] * (receipt["version"] == 1) + ["ended"] * receipt["closed"]
     return ends or ["updated"] * ("state" in receipt)
-
-
-def _only(fields: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: fields[name] for name in names if name in fields}
