@@ -43,3 +43,8 @@ capabilities:
       The frames are those of an unreleased version 1 of the pi protocol, which no published pi client speaks.
       Carrying them on a WebSocket, one CBOR item to a binary message, is our decision.
     transport: {kind: websocket, path: /rpc, encoding: cbor, also: [unix], max_frame_bytes: 16777216}
+  channel:
+    description: >-
+      A chat of fixed members, people and agents, with a log that only grows. It shares the WebSocket of `core`
+      and needs no attach. Members, messages, their limits and the bridge's lines are those of mirab's local
+      channel; the frames that carry them are our decision.

@@ -20,8 +20,15 @@ def test_health_and_discovery(scripted):
         assert httpx.get(scripted.http + path).json() == {"ok": True, "protocolVersion": 1}
     assert httpx.get(f"{scripted.http}/.well-known/sessionwire").json() == {
         "format": 1,
-        "capabilities": ["core", "permissions", "journal", "review", "rpc"],
-        "endpoints": {"core": "/", "permissions": "/", "journal": "/", "review": "/", "rpc": "/rpc"},
+        "capabilities": ["core", "permissions", "journal", "review", "channel", "rpc"],
+        "endpoints": {
+            "core": "/",
+            "permissions": "/",
+            "journal": "/",
+            "review": "/",
+            "channel": "/",
+            "rpc": "/rpc",
+        },
         "freeTurns": True,
         "parameters": {**ScriptedAgent.info.parameters, "hello_timeout": 5},
     }

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from sessionwire.cli import (
+    channel,
     check,
     docs,
     evolve,
@@ -44,6 +45,7 @@ app.command(cls=serve.TakesSettings)(serve.serve)
 app.command(cls=serve.TakesSettings)(service.install)
 app.command()(service.uninstall)
 app.add_typer(store.app, name="store")
+app.add_typer(channel.app, name="channel")
 app.add_typer(token.app, name="token")
 
 

@@ -34,7 +34,14 @@ __all__ = [
 ]
 
 Event: TypeAlias = (
-    wire.ResponseEvent
+    wire.ChannelInfoEvent
+    | wire.ChannelPostedEvent
+    | wire.ChannelFollowingEvent
+    | wire.ChannelUnfollowedEvent
+    | wire.ChannelErrorEvent
+    | wire.ChannelMessageEvent
+    | wire.ChannelCaughtUpEvent
+    | wire.ResponseEvent
     | wire.MessageEvent
     | wire.ToolResultEvent
     | wire.NoticeEvent
@@ -107,6 +114,88 @@ class Client(BaseClient[Event]):
         if not callable(address):
             address = partial(_open, address, headers)
         super().__init__(_CODEC, address, handshake, None, reconnect, timeout, max_buffer)
+
+    async def channel_open(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        org: str,
+        members: list[wire.ChannelMember],
+        max_bytes: int | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> wire.ChannelErrorEvent | wire.ChannelInfoEvent | wire.ResponseEvent:
+        """Make a channel. Its members never change, and it is never closed or opened again."""
+        fields = {"id": id, "org": org, "members": members, "maxBytes": max_bytes}
+        return await self._call("channel.open", fields, timeout)
+
+    async def channel_get(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        channel: wire.ChannelId,
+        timeout: float | None = None,
+    ) -> wire.ChannelErrorEvent | wire.ChannelInfoEvent | wire.ResponseEvent:
+        """Ask who is in a channel, and how full it is."""
+        fields = {"id": id, "channel": channel}
+        return await self._call("channel.get", fields, timeout)
+
+    async def channel_post(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        channel: wire.ChannelId,
+        from_: wire.ChannelName,
+        text: str,
+        note: Literal[True] | MISSING = MISSING,
+        answers: wire.ChannelMessageRef | MISSING = MISSING,
+        reserved: Literal[True] | MISSING = MISSING,
+        automatic: Literal[True] | MISSING = MISSING,
+        key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> wire.ChannelErrorEvent | wire.ChannelPostedEvent | wire.ResponseEvent:
+        """Add a message. The answer comes once it would survive a crash. A client that the server admits
+        is the channel's host, and may post as any member who speaks, except a session's agent; give
+        anything less trusted a bridge instead of a connection. That is our decision, as are `key` and
+        `automatic`.
+        """
+        fields = {
+            "id": id,
+            "channel": channel,
+            "from": from_,
+            "text": text,
+            "note": note,
+            "answers": answers,
+            "reserved": reserved,
+            "automatic": automatic,
+            "key": key,
+        }
+        return await self._call("channel.post", fields, timeout)
+
+    async def channel_follow(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        channel: wire.ChannelId,
+        after: int,
+        timeout: float | None = None,
+    ) -> wire.ChannelErrorEvent | wire.ChannelFollowingEvent | wire.ResponseEvent:
+        """Read a channel. After `channel.following` come the stored messages past `after`, then
+        `channel.caught_up`, then each new one. Following a channel again replaces the first, and an
+        attach does not end it. The replay is our decision.
+        """
+        fields = {"id": id, "channel": channel, "after": after}
+        return await self._call("channel.follow", fields, timeout)
+
+    async def channel_unfollow(
+        self,
+        *,
+        id: str | MISSING = MISSING,
+        channel: wire.ChannelId,
+        timeout: float | None = None,
+    ) -> wire.ChannelUnfollowedEvent | wire.ResponseEvent:
+        """Stop reading a channel. It succeeds for one that was not followed too."""
+        fields = {"id": id, "channel": channel}
+        return await self._call("channel.unfollow", fields, timeout)
 
     async def attach(
         self,
@@ -1534,6 +1623,394 @@ class HttpClient(BaseHttpClient):
             timeout,
         )
 
+    async def create_import_user(
+        self,
+        *,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.ImportInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[202], wire.ImportStatus]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/user/imports`. Makes a repository, and queues its import for a worker. 409 if the
+        name is taken; 422 if there is no `name` and the address ends in none. Needs the scope
+        `repo:write`.
+        """
+        return await self._request(
+            CONTRACTS["create_import_user"],
+            {},
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def create_import_org(
+        self,
+        *,
+        org: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.ImportInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[202], wire.ImportStatus]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/orgs/{org}/imports`. Makes a repository, and queues its import for a worker. 409
+        if the name is taken; 422 if there is no `name` and the address ends in none. Needs the scope
+        `repo:write`.
+        """
+        fields = {"org": org}
+        return await self._request(
+            CONTRACTS["create_import_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def get_import(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.ImportStatus]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}/import`. 404 if the repository was not imported. Needs the
+        scope `repo:read`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(CONTRACTS["get_import"], fields, {}, None, timeout)
+
+    async def claim_import(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        lease_ms: int | MISSING = MISSING,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.ImportAssignment | None]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/import/claim`. Takes an import that is `queued`, or a mirror
+        whose `next_sync` has come, and makes it `running`. Null if there is nothing to do, or another
+        worker has it. A claim's own token may not claim: 403. Needs the scope `repo:write`.
+        """
+        fields = {"owner": owner, "repo": repo, "lease_ms": lease_ms}
+        return await self._request(
+            CONTRACTS["claim_import"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def import_credentials(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.ImportCredentials]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/import/credentials`. For the holder of the claim. Ours:
+        these are the source's address and `source_token`, or an empty token, since the server has no
+        git remote of its own. Needs the scope `repo:write`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["import_credentials"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def import_heartbeat(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.ImportHeartbeat,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.ImportStatus]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/import/heartbeat`. For the holder of the claim. Renews its
+        lease. Needs the scope `repo:write`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["import_heartbeat"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def import_batch(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.ImportBatch,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Acknowledgement]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/import/batch`. For the holder of the claim. The records and
+        the progress are stored together or not at all. Needs the scope `repo:write`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["import_batch"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def import_workflow(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.ImportWorkflow,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.ImportWarnings]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/import/workflow`. For the holder of the claim. Keeps a
+        workflow file, in place of any of the same name. Needs the scope `repo:write`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["import_workflow"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def finish_import(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.ImportOutcome,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.ImportStatus]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/import/finish`. For the holder of the claim, which it ends.
+        The import is `failed` if there is an `error`; otherwise a mirror is `mirroring` and any other
+        `complete`. Needs the scope `repo:write`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["finish_import"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def retry_import(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.ImportRetry,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.ImportStatus]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/import/retry`. Queues a `failed` import again, with its
+        checkpoint. 409 in any other state. Needs the scope `repo:write`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["retry_import"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def cut_over_import(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.ImportStatus]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/import/cutover`. Takes an import from `mirroring` to
+        `cutover`, for good. 409 in any other state. Needs the scope `repo:write`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["cut_over_import"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def list_import_records(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], list[wire.ImportRecord]]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}/import/records`. Ours. What workers have sent, in the order
+        in which each record first came. Needs the scope `repo:read`.
+        """
+        fields = {"owner": owner, "repo": repo, "per_page": per_page, "page": page, "cursor": cursor}
+        return await self._request(CONTRACTS["list_import_records"], fields, {}, None, timeout)
+
+    async def list_import_workflows(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], list[wire.ImportWorkflow]]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}/import/workflows`. Ours. The workflow files that workers have
+        sent. Needs the scope `repo:read`.
+        """
+        fields = {"owner": owner, "repo": repo, "per_page": per_page, "page": page, "cursor": cursor}
+        return await self._request(CONTRACTS["list_import_workflows"], fields, {}, None, timeout)
+
     async def list_orchestrators_repo(
         self,
         *,
@@ -2250,6 +2727,690 @@ class HttpClient(BaseHttpClient):
             timeout,
         )
 
+    async def list_runners_org(
+        self,
+        *,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        org: wire.AccountName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.RunnerList]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/orgs/{org}/actions/runners`. Needs the scope `actions`."""
+        fields = {"per_page": per_page, "page": page, "cursor": cursor, "org": org}
+        return await self._request(CONTRACTS["list_runners_org"], fields, {}, None, timeout)
+
+    async def list_runners_user(
+        self,
+        *,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        name: wire.AccountName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.RunnerList]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/users/{name}/actions/runners`. Needs the scope `actions`."""
+        fields = {"per_page": per_page, "page": page, "cursor": cursor, "name": name}
+        return await self._request(CONTRACTS["list_runners_user"], fields, {}, None, timeout)
+
+    async def register_runner_org(
+        self,
+        *,
+        org: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.RunnerRegistration,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.RunnerCredentials]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/orgs/{org}/actions/runners`. Emits `runner`. Ours: 409 if the name is taken, in
+        any case; 422 if the group is unknown. Needs the scope `actions`.
+        """
+        fields = {"org": org}
+        return await self._request(
+            CONTRACTS["register_runner_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def register_runner_user(
+        self,
+        *,
+        name: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.RunnerRegistration,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.RunnerCredentials]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/users/{name}/actions/runners`. Emits `runner`. Ours: 409 if the name is taken, in
+        any case; 422 if the group is unknown. Needs the scope `actions`.
+        """
+        fields = {"name": name}
+        return await self._request(
+            CONTRACTS["register_runner_user"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def remove_runner_org(
+        self,
+        *,
+        org: wire.AccountName,
+        runner: str,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Acknowledgement]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`DELETE /api/v1/orgs/{org}/actions/runners/{runner}`. Revokes the runner's token, and emits
+        `runner`. Needs the scope `actions`.
+        """
+        fields = {"org": org, "runner": runner}
+        return await self._request(
+            CONTRACTS["remove_runner_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def remove_runner_user(
+        self,
+        *,
+        name: wire.AccountName,
+        runner: str,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Acknowledgement]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`DELETE /api/v1/users/{name}/actions/runners/{runner}`. Revokes the runner's token, and emits
+        `runner`. Needs the scope `actions`.
+        """
+        fields = {"name": name, "runner": runner}
+        return await self._request(
+            CONTRACTS["remove_runner_user"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def runner_heartbeat(
+        self,
+        *,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.RunnerHeartbeat,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Runner]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/runner/heartbeat`. Ours. A runner says, with its own token and no other, that it
+        is `online`.
+        """
+        return await self._request(
+            CONTRACTS["runner_heartbeat"],
+            {},
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def list_repository_runners(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.RunnerList]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}/actions/runners`. Ours. The runners of the repository's owner
+        whose group serves it. Needs the scope `actions`.
+        """
+        fields = {"owner": owner, "repo": repo, "per_page": per_page, "page": page, "cursor": cursor}
+        return await self._request(CONTRACTS["list_repository_runners"], fields, {}, None, timeout)
+
+    async def list_runner_groups_org(
+        self,
+        *,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        org: wire.AccountName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.RunnerGroupList]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/orgs/{org}/actions/runner-groups`. Needs the scope `actions`."""
+        fields = {"per_page": per_page, "page": page, "cursor": cursor, "org": org}
+        return await self._request(CONTRACTS["list_runner_groups_org"], fields, {}, None, timeout)
+
+    async def list_runner_groups_user(
+        self,
+        *,
+        per_page: int | MISSING = MISSING,
+        page: int | MISSING = MISSING,
+        cursor: str | MISSING = MISSING,
+        name: wire.AccountName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.RunnerGroupList]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/users/{name}/actions/runner-groups`. Needs the scope `actions`."""
+        fields = {"per_page": per_page, "page": page, "cursor": cursor, "name": name}
+        return await self._request(CONTRACTS["list_runner_groups_user"], fields, {}, None, timeout)
+
+    async def create_runner_group_org(
+        self,
+        *,
+        org: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.RunnerGroupInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.RunnerGroup]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/orgs/{org}/actions/runner-groups`. Ours: 409 if the name is taken, in any case.
+        Needs the scope `actions`.
+        """
+        fields = {"org": org}
+        return await self._request(
+            CONTRACTS["create_runner_group_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def create_runner_group_user(
+        self,
+        *,
+        name: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.RunnerGroupInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[201], wire.RunnerGroup]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/users/{name}/actions/runner-groups`. Ours: 409 if the name is taken, in any case.
+        Needs the scope `actions`.
+        """
+        fields = {"name": name}
+        return await self._request(
+            CONTRACTS["create_runner_group_user"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def get_runner_group_org(
+        self,
+        *,
+        org: wire.AccountName,
+        group: str,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.RunnerGroup]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/orgs/{org}/actions/runner-groups/{group}`. Needs the scope `actions`."""
+        fields = {"org": org, "group": group}
+        return await self._request(CONTRACTS["get_runner_group_org"], fields, {}, None, timeout)
+
+    async def get_runner_group_user(
+        self,
+        *,
+        name: wire.AccountName,
+        group: str,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.RunnerGroup]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/users/{name}/actions/runner-groups/{group}`. Needs the scope `actions`."""
+        fields = {"name": name, "group": group}
+        return await self._request(CONTRACTS["get_runner_group_user"], fields, {}, None, timeout)
+
+    async def update_runner_group_org(
+        self,
+        *,
+        org: wire.AccountName,
+        group: str,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.RunnerGroupPatch,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.RunnerGroup]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`PATCH /api/v1/orgs/{org}/actions/runner-groups/{group}`. Changes the fields that are given,
+        and no other. Needs the scope `actions`.
+        """
+        fields = {"org": org, "group": group}
+        return await self._request(
+            CONTRACTS["update_runner_group_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def update_runner_group_user(
+        self,
+        *,
+        name: wire.AccountName,
+        group: str,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.RunnerGroupPatch,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.RunnerGroup]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`PATCH /api/v1/users/{name}/actions/runner-groups/{group}`. Changes the fields that are given,
+        and no other. Needs the scope `actions`.
+        """
+        fields = {"name": name, "group": group}
+        return await self._request(
+            CONTRACTS["update_runner_group_user"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def delete_runner_group_org(
+        self,
+        *,
+        org: wire.AccountName,
+        group: str,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Acknowledgement]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`DELETE /api/v1/orgs/{org}/actions/runner-groups/{group}`. Ours: 409 for `default`, and for a
+        group that has runners, since moving them would change whom they serve. Needs the scope
+        `actions`.
+        """
+        fields = {"org": org, "group": group}
+        return await self._request(
+            CONTRACTS["delete_runner_group_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def delete_runner_group_user(
+        self,
+        *,
+        name: wire.AccountName,
+        group: str,
+        idempotency_key: str | MISSING = MISSING,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Acknowledgement]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`DELETE /api/v1/users/{name}/actions/runner-groups/{group}`. Ours: 409 for `default`, and for a
+        group that has runners, since moving them would change whom they serve. Needs the scope
+        `actions`.
+        """
+        fields = {"name": name, "group": group}
+        return await self._request(
+            CONTRACTS["delete_runner_group_user"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            None,
+            timeout,
+        )
+
+    async def get_profile_user(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Profile]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/user/profile`. Needs the scope `admin`."""
+        return await self._request(CONTRACTS["get_profile_user"], {}, {}, None, timeout)
+
+    async def get_profile_org(
+        self,
+        *,
+        org: wire.AccountName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Profile]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/orgs/{org}/profile`. Needs the scope `admin`."""
+        fields = {"org": org}
+        return await self._request(CONTRACTS["get_profile_org"], fields, {}, None, timeout)
+
+    async def update_profile_user(
+        self,
+        *,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.ProfileInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Profile]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`PATCH /api/v1/user/profile`. Changes the fields that are given, and no other. Needs the scope
+        `admin`.
+        """
+        return await self._request(
+            CONTRACTS["update_profile_user"],
+            {},
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def update_profile_org(
+        self,
+        *,
+        org: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.ProfileInput,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Profile]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`PATCH /api/v1/orgs/{org}/profile`. Changes the fields that are given, and no other. Needs the
+        scope `admin`.
+        """
+        fields = {"org": org}
+        return await self._request(
+            CONTRACTS["update_profile_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def get_rename_repo(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.RenameStatus]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/repos/{owner}/{repo}/rename`. Needs the scope `admin`."""
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(CONTRACTS["get_rename_repo"], fields, {}, None, timeout)
+
+    async def get_rename_org(
+        self,
+        *,
+        org: wire.AccountName,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.RenameStatus]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`GET /api/v1/orgs/{org}/rename`. Needs the scope `admin`."""
+        fields = {"org": org}
+        return await self._request(CONTRACTS["get_rename_org"], fields, {}, None, timeout)
+
+    async def rename_repo(
+        self,
+        *,
+        owner: wire.AccountName,
+        repo: wire.RepositoryName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.RepositoryRename,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Renamed]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/repos/{owner}/{repo}/rename`. Ours: all that named the repository follows it, the
+        repository lists of tokens included, and the old name is free. 409 if the name is taken; 422 if
+        it is the present one. Needs the scope `admin`.
+        """
+        fields = {"owner": owner, "repo": repo}
+        return await self._request(
+            CONTRACTS["rename_repo"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
+    async def rename_org(
+        self,
+        *,
+        org: wire.AccountName,
+        idempotency_key: str | MISSING = MISSING,
+        body: wire.OrganizationRename,
+        timeout: float | None = None,
+    ) -> (
+        Response[Literal[200], wire.Renamed]
+        | Response[Literal[400], wire.PlatformError]
+        | Response[Literal[401], wire.PlatformError]
+        | Response[Literal[403], wire.PlatformError]
+        | Response[Literal[404], wire.PlatformError]
+        | Response[Literal[409], wire.PlatformError]
+        | Response[Literal[413], wire.PlatformError]
+        | Response[Literal[422], wire.PlatformError]
+        | Response[Literal[429], wire.PlatformError]
+        | Response[Literal[503], wire.PlatformError]
+    ):
+        """`POST /api/v1/orgs/{org}/rename`. As `rename_repo`, for an organisation and all of its
+        repositories. Needs the scope `admin`.
+        """
+        fields = {"org": org}
+        return await self._request(
+            CONTRACTS["rename_org"],
+            fields,
+            {"idempotency-key": idempotency_key},
+            body,
+            timeout,
+        )
+
     async def create_token(
         self,
         *,
@@ -2356,6 +3517,13 @@ _CODEC = Codec(
     Plan(
         tag="type",
         events=[
+            "channel.info",
+            "channel.posted",
+            "channel.following",
+            "channel.unfollowed",
+            "channel.error",
+            "channel.message",
+            "channel.caught_up",
             "response",
             "message",
             "tool_result",
@@ -2405,6 +3573,11 @@ _CODEC = Codec(
         max_frame_bytes=16777216,
         retried=[1001, 1005, 1006, 1011, 1012, 1013, 1014, 4002, 4029],
         commands={
+            "channel.open": Command(id_field="id", id_kind="string"),
+            "channel.get": Command(id_field="id", id_kind="string"),
+            "channel.post": Command(id_field="id", id_kind="string"),
+            "channel.follow": Command(id_field="id", id_kind="string"),
+            "channel.unfollow": Command(id_field="id", id_kind="string"),
             "attach": Command(constants={"protocolVersion": 1}, id_field="id", id_kind="string"),
             "user_message": Command(id_field="id", id_kind="string"),
             "cancel": Command(id_field="id", id_kind="string", open_ended=True),
@@ -2456,6 +3629,26 @@ _CODEC = Codec(
         },
         batches={"replay": "events"},
         replies=[
+            Exchange(
+                to=Pattern(names=["channel.get", "channel.open"]),
+                by=Pattern(names=["channel.error", "channel.info", "response"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["channel.post"]),
+                by=Pattern(names=["channel.error", "channel.posted", "response"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["channel.follow"]),
+                by=Pattern(names=["channel.error", "channel.following", "response"]),
+                match="id",
+            ),
+            Exchange(
+                to=Pattern(names=["channel.unfollow"]),
+                by=Pattern(names=["channel.unfollowed", "response"]),
+                match="id",
+            ),
             Exchange(
                 to=Pattern(
                     names=[
@@ -2565,6 +3758,16 @@ _CODEC = Codec(
         ],
         requests=[],
         logs=[
+            Log(
+                name="messages",
+                entries=Pattern(names=["channel.message"]),
+                position="seq",
+                resume="channel.follow",
+                after="after",
+                stream="channel",
+                multiplexed=True,
+                opened=Pattern(names=["channel.following"]),
+            ),
             Log(
                 name="history",
                 entries=Pattern(names=["message", "notice", "tool_result"]),

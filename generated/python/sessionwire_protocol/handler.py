@@ -11,7 +11,12 @@ from . import models as wire
 __all__ = ["Handler", "Reply", "dispatch"]
 
 Reply: TypeAlias = (
-    wire.ResponseEvent
+    wire.ChannelErrorEvent
+    | wire.ChannelInfoEvent
+    | wire.ResponseEvent
+    | wire.ChannelPostedEvent
+    | wire.ChannelFollowingEvent
+    | wire.ChannelUnfollowedEvent
     | wire.JournalForkedEvent
     | wire.JournalRefusedEvent
     | wire.JournalMarkedEvent
@@ -33,6 +38,53 @@ Reply: TypeAlias = (
 
 class Handler(Protocol):
     """A method for each command, which returns its reply."""
+
+    @abstractmethod
+    async def channel_open(
+        self,
+        command: wire.ChannelOpenCommand,
+        /,
+    ) -> wire.ChannelErrorEvent | wire.ChannelInfoEvent | wire.ResponseEvent:
+        """Make a channel. Its members never change, and it is never closed or opened again."""
+
+    @abstractmethod
+    async def channel_get(
+        self,
+        command: wire.ChannelGetCommand,
+        /,
+    ) -> wire.ChannelErrorEvent | wire.ChannelInfoEvent | wire.ResponseEvent:
+        """Ask who is in a channel, and how full it is."""
+
+    @abstractmethod
+    async def channel_post(
+        self,
+        command: wire.ChannelPostCommand,
+        /,
+    ) -> wire.ChannelErrorEvent | wire.ChannelPostedEvent | wire.ResponseEvent:
+        """Add a message. The answer comes once it would survive a crash. A client that the server admits
+        is the channel's host, and may post as any member who speaks, except a session's agent; give
+        anything less trusted a bridge instead of a connection. That is our decision, as are `key` and
+        `automatic`.
+        """
+
+    @abstractmethod
+    async def channel_follow(
+        self,
+        command: wire.ChannelFollowCommand,
+        /,
+    ) -> wire.ChannelErrorEvent | wire.ChannelFollowingEvent | wire.ResponseEvent:
+        """Read a channel. After `channel.following` come the stored messages past `after`, then
+        `channel.caught_up`, then each new one. Following a channel again replaces the first, and an
+        attach does not end it. The replay is our decision.
+        """
+
+    @abstractmethod
+    async def channel_unfollow(
+        self,
+        command: wire.ChannelUnfollowCommand,
+        /,
+    ) -> wire.ChannelUnfollowedEvent | wire.ResponseEvent:
+        """Stop reading a channel. It succeeds for one that was not followed too."""
 
     @abstractmethod
     async def attach(self, command: wire.AttachCommand, /) -> wire.ResponseEvent:
@@ -453,6 +505,11 @@ class Handler(Protocol):
 
 
 _METHODS: dict[type, str] = {
+    wire.ChannelOpenCommand: "channel_open",
+    wire.ChannelGetCommand: "channel_get",
+    wire.ChannelPostCommand: "channel_post",
+    wire.ChannelFollowCommand: "channel_follow",
+    wire.ChannelUnfollowCommand: "channel_unfollow",
     wire.AttachCommand: "attach",
     wire.UserMessageCommand: "user_message",
     wire.CancelCommand: "cancel",

@@ -13,6 +13,106 @@ from ._base import CheckedModel, Exact, Integer, Number, Tagged, Where, WireMode
 from ._checks import Check
 from ._patterns import Matches
 
+ChannelId: TypeAlias = Annotated[StrictStr, Matches("^[A-Za-z0-9._-]{1,200}$")]
+"""A server makes it as `<org>.channel.ch-<ULID in lower case>`, and never uses it again."""
+
+
+ChannelName: TypeAlias = Annotated[StrictStr, Where(min_length=1, max_length=512)]
+"""A member's name, such as `acme.human.ana`. Names are compared exactly."""
+
+
+ChannelMessageRef: TypeAlias = Annotated[StrictStr, Where(min_length=1, max_length=64)]
+"""The id of a message."""
+
+
+@Check("!has(self.session) || self.can == 'speak'", "a session's agent must be able to speak")
+class ChannelMember(CheckedModel):
+    """One member. Being one grants nothing outside the channel."""
+
+    name: ChannelName
+    can: Literal["speak", "listen"]
+    unverified: Annotated[Literal[True], Exact()] | MISSING = MISSING
+    """Whoever opened the channel had only the name, and nothing vouched for it."""
+    session: StrictStr | MISSING = MISSING
+    """
+    Our decision: the member is the agent of this session. Each message that is for it gets one turn, in
+    order, and one answer, or else a note that says why there is none. Those turns may cost money.
+    """
+
+
+class ChannelMessage(WireModel):
+    """
+    What a member said, which is untrusted input. Against the channel's capacity it counts as the UTF-8
+    bytes of these fields as compact JSON, and one more for a line feed.
+    """
+
+    id: Annotated[StrictStr, Matches("^[0-7][0-9A-HJKMNP-TV-Z]{25}$")]
+    """A ULID. Those of one millisecond are in no order, so order messages by `seq`."""
+    from_: Annotated[ChannelName, Field(alias="from")]
+    at: StrictStr
+    text: Annotated[StrictStr, Where(max_bytes=65536)]
+    note: Annotated[Literal[True], Exact()] | MISSING = MISSING
+    """It is about the chat and not part of it, so no agent is given it."""
+    answers: ChannelMessageRef | MISSING = MISSING
+    """The message that this one finishes, as its reply or as the reason that there is none."""
+
+
+ChannelErrorCode: TypeAlias = Literal[
+    "duplicate_member",
+    "unknown_session",
+    "too_many_followed",
+    "store_failed",
+    "unknown_channel",
+    "not_member",
+    "listen_only",
+    "session_owned",
+    "message_too_large",
+    "channel_full",
+]
+"""
+The codes are our decision. A post is checked for those from `unknown_channel` on, in this order.
+
+- `duplicate_member`: two members have one name.
+- `unknown_session`: a member's `session` does not exist.
+- `too_many_followed`: a connection follows at most 16 channels.
+- `store_failed`: the store could not be read or written.
+- `unknown_channel`: no channel has the id.
+- `not_member`: no member has the name in `from`.
+- `listen_only`: that member cannot speak.
+- `session_owned`: that member is a session's agent, for which only the server posts.
+- `message_too_large`: the text has more than 65,536 bytes of UTF-8. It is never cut.
+- `channel_full`: the message does not fit in what is left.
+"""
+
+
+class ChannelLineToAgent(WireModel):
+    """
+    What a bridge writes to its process for a message, as one line of JSON. It writes none until the
+    process has said a note, and none for notes, withheld messages or the process's own.
+    """
+
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    id: ChannelMessageRef
+    from_: Annotated[ChannelName, Field(alias="from")]
+    text: StrictStr
+
+
+class ChannelLineFromAgent(WireModel):
+    """
+    What a process says to its bridge: a line that starts with `mirab-say`, one space, and this as JSON.
+    No other line is posted, and the process is not told. `answers` is dropped unless it names a message
+    that the process was given and has not answered.
+    """
+
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    text: Annotated[StrictStr, Where(max_bytes=65536)]
+    note: Annotated[Literal[True], Exact()] | MISSING = MISSING
+    answers: ChannelMessageRef | MISSING = MISSING
+
 
 class Upload(WireModel):
     """A stored file, ready to be sent with a message."""
@@ -1651,6 +1751,316 @@ HookSignature: TypeAlias = Annotated[StrictStr, Matches("^sha256=[0-9a-f]{64}$")
 """`sha256=` and the hex HMAC-SHA256, under the hook's secret, of the timestamp, a dot and the body."""
 
 
+ImportText: TypeAlias = Annotated[StrictStr, Where(max_length=65536)]
+
+
+ImportId: TypeAlias = Annotated[StrictStr, Matches("^[A-Za-z0-9_.:-]{1,160}$")]
+
+
+ImportNumber: TypeAlias = Annotated[Integer, Where(minimum=1, maximum=1000000000)]
+
+
+ImportCount: TypeAlias = Annotated[Integer, Where(minimum=0, maximum=9007199254740991)]
+
+
+ImportParts: TypeAlias = Annotated[Integer, Where(minimum=1, maximum=128)]
+
+
+ImportRef: TypeAlias = Annotated[StrictStr, Where(max_length=300)]
+
+
+ImportLabels: TypeAlias = Annotated[list[Annotated[StrictStr, Where(max_length=200)]], Where(max_items=100)]
+
+
+ImportForge: TypeAlias = Literal["github", "gitlab", "git"]
+
+
+ImportTarget: TypeAlias = Literal["issue", "pr"]
+
+
+ImportSourceToken: TypeAlias = Annotated[StrictStr, Where(max_length=16384)]
+"""What the worker signs in to the source with. Only the holder of the claim is ever given it."""
+
+
+class ImportProvenance(WireModel):
+    """Where a record came from."""
+
+    forge: Literal["github", "gitlab"]
+    url: Annotated[
+        StrictStr,
+        Matches(
+            "^[A-Za-z][A-Za-z0-9+.-]*://(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\\[[0-9a-fA-F:.]+\\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$"
+        ),
+    ]
+    author: Annotated[StrictStr, Where(max_length=200)]
+    id: ImportId
+    updated_at: Annotated[PlatformTime, Field(alias="updatedAt")]
+    state: StrictStr | MISSING = MISSING
+    closed_at: Annotated[PlatformTime | MISSING | None, Field(alias="closedAt")] = MISSING
+    merged_at: Annotated[PlatformTime | MISSING | None, Field(alias="mergedAt")] = MISSING
+
+
+class ImportThread(WireModel):
+    """What an issue and a pull request share."""
+
+    number: ImportNumber
+    title: ImportText
+    body: ImportText
+    body_parts: Annotated[ImportParts | MISSING, Field(alias="bodyParts")] = MISSING
+    """How many `body` records hold the whole text."""
+    created_at: Annotated[PlatformTime, Field(alias="createdAt")]
+    imported: ImportProvenance
+
+
+class ImportRemark(WireModel):
+    """What a comment and a review share."""
+
+    number: ImportNumber
+    target: ImportTarget
+    id: ImportId
+    body: ImportText
+    body_parts: Annotated[ImportParts | MISSING, Field(alias="bodyParts")] = MISSING
+    created_at: Annotated[PlatformTime, Field(alias="createdAt")]
+    imported: ImportProvenance
+    verdict: Literal["approve", "changes", "comment"] | MISSING = MISSING
+    head_oid: Annotated[StrictStr | MISSING | None, Field(alias="headOid")] = MISSING
+    path: ImportText | MISSING = MISSING
+    line: Integer | MISSING = MISSING
+    side: Literal["LEFT", "RIGHT"] | MISSING = MISSING
+
+
+class ImportRecordIssue(WireModel):
+    kind: Literal["issue"] = "issue"
+    number: ImportNumber
+    title: ImportText
+    body: ImportText
+    body_parts: Annotated[ImportParts | MISSING, Field(alias="bodyParts")] = MISSING
+    """How many `body` records hold the whole text."""
+    created_at: Annotated[PlatformTime, Field(alias="createdAt")]
+    imported: ImportProvenance
+    state: Literal["open", "closed"]
+    labels: ImportLabels
+
+
+class ImportRecordPullSourceHead(WireModel):
+    ref: StrictStr
+    sha: StrictStr | None
+    repository: StrictStr | None
+
+
+class ImportRecordPullMerged(WireModel):
+    by: ImportText
+    at: PlatformTime
+    commit: Annotated[StrictStr, Matches("^[a-f0-9]{40}$")]
+
+
+class ImportRecordPull(WireModel):
+    kind: Literal["pull"] = "pull"
+    number: ImportNumber
+    title: ImportText
+    body: ImportText
+    body_parts: Annotated[ImportParts | MISSING, Field(alias="bodyParts")] = MISSING
+    """How many `body` records hold the whole text."""
+    created_at: Annotated[PlatformTime, Field(alias="createdAt")]
+    imported: ImportProvenance
+    state: Literal["open", "closed", "merged"]
+    head: ImportRef
+    base: ImportRef
+    source_ref: Annotated[ImportRef, Field(alias="sourceRef")]
+    labels: ImportLabels | MISSING = MISSING
+    source_head: Annotated[ImportRecordPullSourceHead | MISSING, Field(alias="sourceHead")] = MISSING
+    patch_parts: Annotated[ImportCount | MISSING, Field(alias="patchParts")] = MISSING
+    merged: ImportRecordPullMerged | MISSING = MISSING
+
+
+class ImportRecordComment(WireModel):
+    kind: Literal["comment"] = "comment"
+    number: ImportNumber
+    target: ImportTarget
+    id: ImportId
+    body: ImportText
+    body_parts: Annotated[ImportParts | MISSING, Field(alias="bodyParts")] = MISSING
+    created_at: Annotated[PlatformTime, Field(alias="createdAt")]
+    imported: ImportProvenance
+    verdict: Literal["approve", "changes", "comment"] | MISSING = MISSING
+    head_oid: Annotated[StrictStr | MISSING | None, Field(alias="headOid")] = MISSING
+    path: ImportText | MISSING = MISSING
+    line: Integer | MISSING = MISSING
+    side: Literal["LEFT", "RIGHT"] | MISSING = MISSING
+
+
+class ImportRecordReview(WireModel):
+    kind: Literal["review"] = "review"
+    number: ImportNumber
+    target: ImportTarget
+    id: ImportId
+    body: ImportText
+    body_parts: Annotated[ImportParts | MISSING, Field(alias="bodyParts")] = MISSING
+    created_at: Annotated[PlatformTime, Field(alias="createdAt")]
+    imported: ImportProvenance
+    verdict: Literal["approve", "changes", "comment"] | MISSING = MISSING
+    head_oid: Annotated[StrictStr | MISSING | None, Field(alias="headOid")] = MISSING
+    path: ImportText | MISSING = MISSING
+    line: Integer | MISSING = MISSING
+    side: Literal["LEFT", "RIGHT"] | MISSING = MISSING
+
+
+class ImportRecordLabel(WireModel):
+    kind: Literal["label"] = "label"
+    id: ImportId
+    name: Annotated[StrictStr, Where(max_length=200)]
+    color: Annotated[StrictStr, Where(max_length=10)]
+    description: ImportText
+
+
+class ImportRecordBody(WireModel):
+    """One part of a text that is too long for its record."""
+
+    kind: Literal["body"] = "body"
+    number: ImportNumber
+    target: ImportTarget
+    record: Literal["issue", "pull", "comment", "review"]
+    id: ImportId | MISSING = MISSING
+    created_at: Annotated[PlatformTime, Field(alias="createdAt")]
+    version: PlatformTime
+    part: Annotated[Integer, Where(minimum=0, maximum=127)]
+    parts: ImportParts
+    text: Annotated[StrictStr, Where(max_length=8192)]
+
+
+class ImportRecordPatch(WireModel):
+    """One part of a pull request's patch."""
+
+    kind: Literal["patch"] = "patch"
+    number: ImportNumber
+    part: Annotated[Integer, Where(minimum=0, maximum=100000)]
+    text: Annotated[StrictStr, Where(max_length=16384)]
+
+
+ImportRecord: TypeAlias = Annotated[
+    ImportRecordIssue
+    | ImportRecordPull
+    | ImportRecordComment
+    | ImportRecordReview
+    | ImportRecordLabel
+    | ImportRecordBody
+    | ImportRecordPatch,
+    Field(discriminator="kind"),
+]
+"""
+One piece of a source's history. Ours: a record replaces the one with the same `kind`, `target`,
+`record`, `number`, `id` and `part`, so a worker may send a batch twice.
+"""
+
+
+class ImportInput(WireModel):
+    url: Annotated[StrictStr, Where(min_length=1, max_length=2048)]
+    """
+    The source. The server never fetches it. Ours: 422 if it holds a password or a control character, or
+    starts with `-`.
+    """
+    name: RepositoryName | MISSING = MISSING
+    """The new repository's name. By default the last part of `url`, without `.git`."""
+    private: StrictBool | MISSING = MISSING
+    """
+    The default is ours.
+
+    When absent, it means true.
+    """
+    mirror: StrictBool | MISSING = MISSING
+    """
+    Whether to keep following the source.
+
+    When absent, it means false.
+    """
+    source_token: ImportSourceToken | MISSING = MISSING
+    forge: ImportForge | MISSING = MISSING
+    """Ours: by default, told from the host in `url`."""
+
+
+class ImportProgress(WireModel):
+    phase: Literal["git", "metadata", "workflows"]
+    completed: ImportCount
+    message: Annotated[StrictStr, Where(max_length=200)]
+    checkpoint: Annotated[StrictStr, Where(max_length=2048)] | MISSING = MISSING
+    """Where the next worker should take over. If it is left out, the last one stands."""
+    default_branch: ImportRef | MISSING = MISSING
+    internal_prefix: Annotated[StrictStr, Matches("^import_*/pr$")] | MISSING = MISSING
+
+
+class ImportSummary(WireModel):
+    branches: ImportCount
+    tags: ImportCount
+    commits: ImportCount
+    records: ImportCount
+    elapsed_ms: Annotated[Number, Where(minimum=0)]
+
+
+class ImportStatus(WireModel):
+    repository: StrictStr
+    source: StrictStr
+    mirror: StrictBool
+    state: Literal["queued", "running", "complete", "mirroring", "failed", "cutover"]
+    progress: ImportProgress
+    warnings: list[StrictStr]
+    error: StrictStr | None
+    updated_at: StrictStr
+    next_sync: StrictStr | None
+    """When a mirror can next be claimed."""
+    summary: ImportSummary | MISSING = MISSING
+    local: StrictBool | MISSING = MISSING
+    """Whether the source is too large for the server's own workers."""
+
+
+class ImportAssignment(WireModel):
+    """A claim on an import."""
+
+    repository: StrictStr
+    source: StrictStr
+    forge: ImportForge
+    token: StrictStr
+    """The bearer token for the calls of this claim. It is given once."""
+    source_token: StrictStr | MISSING = MISSING
+    mirror: StrictBool
+    checkpoint: StrictStr
+    """The last one reported, or empty."""
+
+
+class ImportCredentials(WireModel):
+    url: StrictStr
+    token: StrictStr
+
+
+class ImportBatch(WireModel):
+    records: Annotated[list[ImportRecord], Where(max_items=40)]
+    progress: ImportProgress
+
+
+class ImportHeartbeat(WireModel):
+    progress: ImportProgress | MISSING = MISSING
+
+
+class ImportRetry(WireModel):
+    source_token: ImportSourceToken | MISSING = MISSING
+
+
+class ImportWarnings(WireModel):
+    warnings: list[StrictStr]
+
+
+class ImportWorkflow(WireModel):
+    file: Annotated[StrictStr, Where(max_length=300)]
+    text: Annotated[StrictStr, Where(max_length=131072)]
+
+
+class ImportOutcome(WireModel):
+    warnings: Annotated[list[Annotated[StrictStr, Where(max_length=500)]], Where(max_items=500)]
+    error: Annotated[StrictStr, Where(max_length=200)] | MISSING = MISSING
+    """Why the import failed."""
+    default_branch: ImportRef | MISSING = MISSING
+    summary: ImportSummary | MISSING = MISSING
+
+
 class OrchestratorGrant(WireModel):
     """Leave for an agent to spawn children in a repository, or in each of an organisation's."""
 
@@ -1935,6 +2345,218 @@ class PullRecord(WireModel):
 
     repository: RepositoryPath
     number: PullNumber
+
+
+class Acknowledgement(WireModel):
+    """It was done."""
+
+    ok: StrictBool
+
+
+RunnerName: TypeAlias = Annotated[StrictStr, Matches("^[a-zA-Z0-9][A-Za-z0-9_.-]{0,63}$")]
+
+
+RunnerOs: TypeAlias = Literal["darwin", "macos", "linux", "windows", "win32"]
+
+
+RunnerArch: TypeAlias = Literal["x64", "arm64", "aarch64", "amd64"]
+
+
+RunnerGroupName: TypeAlias = Annotated[
+    StrictStr, Where(min_length=1), Matches("^\\s*\\S(?:[\\s\\S]{0,62}\\S)?\\s*$")
+]
+
+
+class RunnerRegistration(WireModel):
+    name: RunnerName
+    os: RunnerOs
+    arch: RunnerArch
+    labels: (
+        Annotated[list[Annotated[StrictStr, Matches("^[A-Za-z0-9_.-]{1,64}$")]], Where(max_items=32)]
+        | MISSING
+    ) = MISSING
+    """When absent, it means []."""
+    group: Annotated[StrictStr, Where(min_length=1)] | MISSING = MISSING
+    """
+    A group's `id`.
+
+    When absent, it means "default".
+    """
+
+
+class RunnerCredentials(WireModel):
+    id: StrictStr
+    """The runner's `gild_id`."""
+    token: StrictStr
+    """The runner's bearer token. It has no scope and is given once."""
+
+
+class RunnerLabelsItem(WireModel):
+    id: Integer
+    name: StrictStr
+    type: Literal["custom"] = "custom"
+
+
+class Runner(WireModel):
+    id: Integer
+    gild_id: StrictStr
+    """What names the runner in a path."""
+    name: StrictStr
+    os: StrictStr
+    arch: StrictStr | MISSING = MISSING
+    status: Literal["online", "offline"]
+    busy: StrictBool
+    last_seen: Integer | MISSING = MISSING
+    """The last heartbeat, in Unix milliseconds."""
+    group: StrictStr | MISSING = MISSING
+    group_name: StrictStr | MISSING = MISSING
+    labels: list[RunnerLabelsItem]
+
+
+class RunnerHeartbeat(WireModel):
+    busy: StrictBool | MISSING = MISSING
+    """When absent, it means false."""
+
+
+class RunnerList(WireModel):
+    total_count: Integer
+    runners: list[Runner]
+
+
+class RunnerGroup(WireModel):
+    """
+    Says which repositories its runners serve. Ours: every account has one with the id `default`, and a
+    new one serves all of the account's private repositories unless it says otherwise.
+    """
+
+    id: Annotated[StrictStr, Where(min_length=1)]
+    name: RunnerGroupName
+    visibility: Literal["all", "selected"]
+    allow_public_repositories: StrictBool
+    repositories: Annotated[
+        list[Annotated[StrictStr, Matches("^[a-zA-Z0-9][A-Za-z0-9_.-]*/[a-zA-Z0-9][A-Za-z0-9_.-]*$")]],
+        Where(max_items=1000),
+    ]
+    """Those that `selected` means. Ours: each is one of the account's own, or 422."""
+
+
+class RunnerGroupList(WireModel):
+    total_count: Integer
+    runner_groups: list[RunnerGroup]
+
+
+class RunnerGroupPatch(WireModel):
+    name: RunnerGroupName | MISSING = MISSING
+    visibility: Literal["all", "selected"] | MISSING = MISSING
+    allow_public_repositories: StrictBool | MISSING = MISSING
+    repositories: (
+        Annotated[
+            list[Annotated[StrictStr, Matches("^[a-zA-Z0-9][A-Za-z0-9_.-]*/[a-zA-Z0-9][A-Za-z0-9_.-]*$")]],
+            Where(max_items=1000),
+        ]
+        | MISSING
+    ) = MISSING
+    """Those that `selected` means. Ours: each is one of the account's own, or 422."""
+
+
+class RunnerGroupInput(WireModel):
+    name: RunnerGroupName
+    visibility: Literal["all", "selected"] | MISSING = MISSING
+    allow_public_repositories: StrictBool | MISSING = MISSING
+    repositories: (
+        Annotated[
+            list[Annotated[StrictStr, Matches("^[a-zA-Z0-9][A-Za-z0-9_.-]*/[a-zA-Z0-9][A-Za-z0-9_.-]*$")]],
+            Where(max_items=1000),
+        ]
+        | MISSING
+    ) = MISSING
+    """Those that `selected` means. Ours: each is one of the account's own, or 422."""
+
+
+ProfileLink: TypeAlias = (
+    Literal[""] | Annotated[StrictStr, Where(max_length=2048), Matches("^https?://[^\\s/?#]\\S*$")]
+)
+"""An http or https URL, or empty."""
+
+
+ProfileEmail: TypeAlias = (
+    Literal[""]
+    | Annotated[
+        StrictStr,
+        Where(max_length=254),
+        Matches(
+            "^[A-Za-z0-9_'+-]+(?:\\.[A-Za-z0-9_'+-]+)*@(?:[A-Za-z0-9]+(?:-+[A-Za-z0-9]+)*\\.)+[A-Za-z]{2,}$"
+        ),
+    ]
+)
+"""An address, or empty."""
+
+
+class Profile(WireModel):
+    display_name: Annotated[Annotated[StrictStr, Where(max_length=100)], Field(alias="displayName")]
+    public_email: Annotated[ProfileEmail, Field(alias="publicEmail")]
+    description: Annotated[StrictStr, Where(max_length=1000)]
+    url: ProfileLink
+    social_links: Annotated[Annotated[list[ProfileLink], Where(max_items=4)], Field(alias="socialLinks")]
+    location: Annotated[StrictStr, Where(max_length=100)]
+    picture: StrictStr | None
+
+
+class ProfileInput(WireModel):
+    model_config = ConfigDict(
+        extra="forbid",
+    )
+    display_name: Annotated[
+        Annotated[StrictStr, Where(max_length=100)] | MISSING, Field(alias="displayName")
+    ] = MISSING
+    public_email: Annotated[ProfileEmail | MISSING, Field(alias="publicEmail")] = MISSING
+    description: Annotated[StrictStr, Where(max_length=1000)] | MISSING = MISSING
+    url: ProfileLink | MISSING = MISSING
+    social_links: Annotated[
+        Annotated[list[ProfileLink], Where(max_items=4)] | MISSING, Field(alias="socialLinks")
+    ] = MISSING
+    location: Annotated[StrictStr, Where(max_length=100)] | MISSING = MISSING
+
+
+class RenameJobReposItem(WireModel):
+    from_: Annotated[StrictStr, Field(alias="from")]
+    to: StrictStr
+    id: StrictStr
+
+
+class RenameJob(WireModel):
+    id: StrictStr
+    from_: Annotated[StrictStr, Field(alias="from")]
+    to: StrictStr
+    org: StrictBool
+    """Whether an organisation is renamed, and not one repository."""
+    org_owner: Annotated[StrictBool, Field(alias="orgOwner")]
+    """Whether what is renamed is an organisation or belongs to one."""
+    phase: Literal["waiting", "copying", "publishing", "rebinding", "rollback", "complete", "failed"]
+    repos: list[RenameJobReposItem]
+    copied: Number
+    """How many of `repos` have their new name."""
+    rebound: Number
+    """How many of `repos` have been followed by all that names them."""
+    error: StrictStr | None
+
+
+class RenameStatus(WireModel):
+    job: RenameJob | None
+    """The latest rename, if there has been one."""
+
+
+class RepositoryRename(WireModel):
+    name: RepositoryName
+
+
+class OrganizationRename(WireModel):
+    name: AccountName
+
+
+class Renamed(WireModel):
+    ok: Annotated[Literal[True], Exact()] = True
+    name: StrictStr
 
 
 TokenHolder: TypeAlias = Annotated[
@@ -2392,6 +3014,88 @@ class ReviewThreadSummary(WireModel):
     """The latest."""
     created_at: Annotated[Integer, Field(alias="createdAt")]
     """In milliseconds since the Unix epoch."""
+
+
+class ChannelOpenCommand(WireModel):
+    """Make a channel. Its members never change, and it is never closed or opened again."""
+
+    type: Literal["channel.open"] = "channel.open"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    org: Annotated[StrictStr, Matches("^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$")]
+    """Whose channel it is. It begins the channel's id."""
+    members: Annotated[list[ChannelMember], Where(min_items=1, max_items=100)]
+    """The limit of 100 is our decision."""
+    max_bytes: Annotated[
+        Annotated[Integer, Where(minimum=1, maximum=67108864)] | MISSING, Field(alias="maxBytes")
+    ] = MISSING
+    """
+    The capacity. An eighth of it, but at most 1 MiB, is kept back for `reserved` posts.
+
+    When absent, it means 67108864.
+    """
+
+
+class ChannelGetCommand(WireModel):
+    """Ask who is in a channel, and how full it is."""
+
+    type: Literal["channel.get"] = "channel.get"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    channel: ChannelId
+
+
+@Check("!has(self.reserved) || has(self.note)", "only a note may be reserved")
+class ChannelPostCommand(CheckedModel):
+    """
+    Add a message. The answer comes once it would survive a crash. A client that the server admits is
+    the channel's host, and may post as any member who speaks, except a session's agent; give anything
+    less trusted a bridge instead of a connection. That is our decision, as are `key` and `automatic`.
+    """
+
+    type: Literal["channel.post"] = "channel.post"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    channel: ChannelId
+    from_: Annotated[ChannelName, Field(alias="from")]
+    text: StrictStr
+    """It may be empty."""
+    note: Annotated[Literal[True], Exact()] | MISSING = MISSING
+    answers: ChannelMessageRef | MISSING = MISSING
+    """It is kept as it is, whether or not there is such a message."""
+    reserved: Annotated[Literal[True], Exact()] | MISSING = MISSING
+    """The host's own note, which may use the room that is kept back."""
+    automatic: Annotated[Literal[True], Exact()] | MISSING = MISSING
+    """A program said it, and not a person. See `withheld` in `channel.message`."""
+    key: Annotated[StrictStr, Where(min_length=1, max_length=200)] | MISSING = MISSING
+    """
+    If this member has posted here under this key, the answer has that message and nothing is stored, so
+    a post whose answer was lost can be sent again.
+    """
+
+
+class ChannelFollowCommand(WireModel):
+    """
+    Read a channel. After `channel.following` come the stored messages past `after`, then
+    `channel.caught_up`, then each new one. Following a channel again replaces the first, and an attach
+    does not end it. The replay is our decision.
+    """
+
+    type: Literal["channel.follow"] = "channel.follow"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    channel: ChannelId
+    after: Annotated[Integer, Where(minimum=0)]
+    """The last `seq` that the client has, or 0."""
+
+
+class ChannelUnfollowCommand(WireModel):
+    """Stop reading a channel. It succeeds for one that was not followed too."""
+
+    type: Literal["channel.unfollow"] = "channel.unfollow"
+    id: StrictStr
+    """Chosen by the client, and repeated in the `response` that answers the command."""
+    channel: ChannelId
 
 
 class AttachCommand(WireModel):
@@ -3167,6 +3871,83 @@ class ThreadUnwatchCommand(WireModel):
     """Chosen by the client, and repeated in the `response` that answers the command."""
 
 
+class ChannelInfoEvent(WireModel):
+    """The answer to `channel.open` and `channel.get`."""
+
+    type: Literal["channel.info"] = "channel.info"
+    id: StrictStr
+    channel: ChannelId
+    members: list[ChannelMember]
+    opened: StrictStr
+    max_bytes: Annotated[Integer, Field(alias="maxBytes")]
+    kept_bytes: Annotated[Integer, Field(alias="keptBytes")]
+    """What its messages count for."""
+    head: Integer
+    """The `seq` of its newest message, or 0."""
+
+
+class ChannelPostedEvent(WireModel):
+    """The answer to `channel.post`."""
+
+    type: Literal["channel.posted"] = "channel.posted"
+    id: StrictStr
+    channel: ChannelId
+    seq: Integer
+    message: ChannelMessage
+
+
+class ChannelFollowingEvent(WireModel):
+    """The answer to `channel.follow`."""
+
+    type: Literal["channel.following"] = "channel.following"
+    id: StrictStr
+    channel: ChannelId
+
+
+class ChannelUnfollowedEvent(WireModel):
+    """The answer to `channel.unfollow`. Nothing of the channel comes after it."""
+
+    type: Literal["channel.unfollowed"] = "channel.unfollowed"
+    id: StrictStr
+    channel: ChannelId
+
+
+class ChannelErrorEvent(WireModel):
+    """
+    The answer to a command that failed, and changed nothing. A frame that does not have the shape of
+    its command gets the failed `response` of `core` instead.
+    """
+
+    type: Literal["channel.error"] = "channel.error"
+    id: StrictStr
+    code: ChannelErrorCode
+    message: StrictStr
+    """The cause, for a person to read."""
+
+
+class ChannelMessageEvent(WireModel):
+    """The next message of a channel that is followed."""
+
+    type: Literal["channel.message"] = "channel.message"
+    channel: ChannelId
+    seq: Annotated[Integer, Where(minimum=1)]
+    """Its place in the channel, counted from 1 with no gaps."""
+    message: ChannelMessage
+    withheld: Annotated[Literal[True], Exact()] | MISSING = MISSING
+    """
+    No agent is given it, because 8 automatic messages have come since the last that was not. Notes do
+    not count either way, and a session's agent is automatic. This is our decision, so that agents
+    cannot answer each other for ever.
+    """
+
+
+class ChannelCaughtUpEvent(WireModel):
+    """All that was stored when the channel was followed has been sent. Newer messages may come before it."""
+
+    type: Literal["channel.caught_up"] = "channel.caught_up"
+    channel: ChannelId
+
+
 class ResponseEvent(WireModel):
     """
     The answer to one command. Commands may be answered out of order. A failure has `error` and no other
@@ -3824,6 +4605,15 @@ class DeleteHookResponse200(WireModel):
 ListDeliveriesResponse200: TypeAlias = list[HookDelivery]
 
 
+ClaimImportResponse200: TypeAlias = ImportAssignment | None
+
+
+ListImportRecordsResponse200: TypeAlias = list[ImportRecord]
+
+
+ListImportWorkflowsResponse200: TypeAlias = list[ImportWorkflow]
+
+
 ListChildrenResponse200: TypeAlias = list[ChildAgent]
 
 
@@ -3863,7 +4653,12 @@ class ImageParams(WireModel):
 
 
 Command: TypeAlias = Annotated[
-    AttachCommand
+    ChannelOpenCommand
+    | ChannelGetCommand
+    | ChannelPostCommand
+    | ChannelFollowCommand
+    | ChannelUnfollowCommand
+    | AttachCommand
     | UserMessageCommand
     | CancelCommand
     | DequeueCommand
@@ -3917,7 +4712,14 @@ Command: TypeAlias = Annotated[
 
 
 ServerEvent: TypeAlias = Annotated[
-    ResponseEvent
+    ChannelInfoEvent
+    | ChannelPostedEvent
+    | ChannelFollowingEvent
+    | ChannelUnfollowedEvent
+    | ChannelErrorEvent
+    | ChannelMessageEvent
+    | ChannelCaughtUpEvent
+    | ResponseEvent
     | MessageEvent
     | ToolResultEvent
     | NoticeEvent

@@ -15,6 +15,112 @@ import {
   within,
 } from "./runtime.js";
 
+export function checkChannelId(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (!/^[A-Za-z0-9._-]{1,200}$/u.test(value)) return fault("must match /^[A-Za-z0-9._-]{1,200}$/u");
+  return undefined;
+}
+
+export function checkChannelName(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (value === "") return fault("must not be empty");
+  if (value.length > 512 && codePoints(value) > 512) return fault("must have at most 512 characters");
+  return undefined;
+}
+
+export function checkChannelMessageRef(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (value === "") return fault("must not be empty");
+  if (value.length > 64 && codePoints(value) > 64) return fault("must have at most 64 characters");
+  return undefined;
+}
+
+export function checkChannelMember(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkChannelName(value.name))) return within(found, "name");
+  if (value.can !== "speak" && value.can !== "listen") {
+    return expected('"speak" or "listen"', value.can, "can");
+  }
+  if (value.unverified !== undefined && value.unverified !== true) {
+    return expected("true", value.unverified, "unverified");
+  }
+  if (value.session !== undefined && typeof value.session !== "string") {
+    return expected("a string", value.session, "session");
+  }
+  if (!cel.holds(value, (self) => cel.or(() => cel.not(cel.has(cel.read(self), "session")), () => cel.equals(cel.read(self, "can"), "speak")))) {
+    return fault("fails a check: a session's agent must be able to speak");
+  }
+  return undefined;
+}
+
+export function checkChannelMessage(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if (!/^[0-7][0-9A-HJKMNP-TV-Z]{25}$/u.test(value.id)) {
+    return fault("must match /^[0-7][0-9A-HJKMNP-TV-Z]{25}$/u", "id");
+  }
+  if ((found = checkChannelName(value.from))) return within(found, "from");
+  if (typeof value.at !== "string") return expected("a string", value.at, "at");
+  if (typeof value.text !== "string") return expected("a string", value.text, "text");
+  if (byteLength(value.text) > 65536) return fault("must have at most 65536 bytes", "text");
+  if (value.note !== undefined && value.note !== true) return expected("true", value.note, "note");
+  if (value.answers !== undefined) {
+    if ((found = checkChannelMessageRef(value.answers))) return within(found, "answers");
+  }
+  return undefined;
+}
+
+export function checkChannelErrorCode(value: unknown): Fault | undefined {
+  if (
+    value !== "duplicate_member" &&
+    value !== "unknown_session" &&
+    value !== "too_many_followed" &&
+    value !== "store_failed" &&
+    value !== "unknown_channel" &&
+    value !== "not_member" &&
+    value !== "listen_only" &&
+    value !== "session_owned" &&
+    value !== "message_too_large" &&
+    value !== "channel_full"
+  ) {
+    return expected('"duplicate_member", "unknown_session", "too_many_followed", "store_failed", "unknown_channel", "not_member", "listen_only", "session_owned", "message_too_large" or "channel_full"', value);
+  }
+  return undefined;
+}
+
+export function checkChannelLineToAgent(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkChannelMessageRef(value.id))) return within(found, "id");
+  if ((found = checkChannelName(value.from))) return within(found, "from");
+  if (typeof value.text !== "string") return expected("a string", value.text, "text");
+  for (const key of Object.keys(value)) {
+    if (key !== "id" && key !== "from" && key !== "text" && value[key] !== undefined) {
+      return fault("is not a known field", key);
+    }
+  }
+  return undefined;
+}
+
+export function checkChannelLineFromAgent(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.text !== "string") return expected("a string", value.text, "text");
+  if (byteLength(value.text) > 65536) return fault("must have at most 65536 bytes", "text");
+  if (value.note !== undefined && value.note !== true) return expected("true", value.note, "note");
+  if (value.answers !== undefined) {
+    if ((found = checkChannelMessageRef(value.answers))) return within(found, "answers");
+  }
+  for (const key of Object.keys(value)) {
+    if (key !== "text" && key !== "note" && key !== "answers" && value[key] !== undefined) {
+      return fault("is not a known field", key);
+    }
+  }
+  return undefined;
+}
+
 export function checkUpload(value: unknown): Fault | undefined {
   if (!isObject(value)) return expected("an object", value);
   if (typeof value.id !== "string") return expected("a string", value.id, "id");
@@ -2525,6 +2631,617 @@ export function checkHookSignature(value: unknown): Fault | undefined {
   return undefined;
 }
 
+export function checkImportText(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (value.length > 65536 && codePoints(value) > 65536) {
+    return fault("must have at most 65536 characters");
+  }
+  return undefined;
+}
+
+export function checkImportId(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (!/^[A-Za-z0-9_.:-]{1,160}$/u.test(value)) {
+    return fault("must match /^[A-Za-z0-9_.:-]{1,160}$/u");
+  }
+  return undefined;
+}
+
+export function checkImportNumber(value: unknown): Fault | undefined {
+  if (!isInteger(value)) return expected("an integer", value);
+  if (value < 1) return fault("must be at least 1");
+  if (value > 1000000000) return fault("must be at most 1000000000");
+  return undefined;
+}
+
+export function checkImportCount(value: unknown): Fault | undefined {
+  if (!isInteger(value)) return expected("an integer", value);
+  if (value < 0) return fault("must be at least 0");
+  if (value > 9007199254740991) return fault("must be at most 9007199254740991");
+  return undefined;
+}
+
+export function checkImportParts(value: unknown): Fault | undefined {
+  if (!isInteger(value)) return expected("an integer", value);
+  if (value < 1) return fault("must be at least 1");
+  if (value > 128) return fault("must be at most 128");
+  return undefined;
+}
+
+export function checkImportRef(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (value.length > 300 && codePoints(value) > 300) return fault("must have at most 300 characters");
+  return undefined;
+}
+
+export function checkImportLabels(value: unknown): Fault | undefined {
+  if (!isArray(value)) return expected("an array", value);
+  for (let i = 0; i < value.length; i++) {
+    const item = value[i];
+    if (typeof item !== "string") return expected("a string", item, i);
+    if (item.length > 200 && codePoints(item) > 200) {
+      return fault("must have at most 200 characters", i);
+    }
+  }
+  if (value.length > 100) return fault("must have at most 100 items");
+  return undefined;
+}
+
+export function checkImportForge(value: unknown): Fault | undefined {
+  if (value !== "github" && value !== "gitlab" && value !== "git") {
+    return expected('"github", "gitlab" or "git"', value);
+  }
+  return undefined;
+}
+
+export function checkImportTarget(value: unknown): Fault | undefined {
+  if (value !== "issue" && value !== "pr") return expected('"issue" or "pr"', value);
+  return undefined;
+}
+
+export function checkImportSourceToken(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (value.length > 16384 && codePoints(value) > 16384) {
+    return fault("must have at most 16384 characters");
+  }
+  return undefined;
+}
+
+export function checkImportProvenance(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.forge !== "github" && value.forge !== "gitlab") {
+    return expected('"github" or "gitlab"', value.forge, "forge");
+  }
+  if (typeof value.url !== "string") return expected("a string", value.url, "url");
+  if (!/^[A-Za-z][A-Za-z0-9+.-]*:\/\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\[[0-9a-fA-F:.]+\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$/u.test(value.url)) {
+    return fault("must match /^[A-Za-z][A-Za-z0-9+.-]*:\\/\\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\\[[0-9a-fA-F:.]+\\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$/u", "url");
+  }
+  if (typeof value.author !== "string") return expected("a string", value.author, "author");
+  if (value.author.length > 200 && codePoints(value.author) > 200) {
+    return fault("must have at most 200 characters", "author");
+  }
+  if ((found = checkImportId(value.id))) return within(found, "id");
+  if ((found = checkPlatformTime(value.updatedAt))) return within(found, "updatedAt");
+  if (value.state !== undefined && typeof value.state !== "string") {
+    return expected("a string", value.state, "state");
+  }
+  if (value.closedAt !== undefined) {
+    if (value.closedAt !== null) {
+      if ((found = checkPlatformTime(value.closedAt))) return within(found, "closedAt");
+    }
+  }
+  if (value.mergedAt !== undefined) {
+    if (value.mergedAt !== null) {
+      if ((found = checkPlatformTime(value.mergedAt))) return within(found, "mergedAt");
+    }
+  }
+  return undefined;
+}
+
+export function checkImportThread(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkImportNumber(value.number))) return within(found, "number");
+  if ((found = checkImportText(value.title))) return within(found, "title");
+  if ((found = checkImportText(value.body))) return within(found, "body");
+  if (value.bodyParts !== undefined) {
+    if ((found = checkImportParts(value.bodyParts))) return within(found, "bodyParts");
+  }
+  if ((found = checkPlatformTime(value.createdAt))) return within(found, "createdAt");
+  if ((found = checkImportProvenance(value.imported))) return within(found, "imported");
+  return undefined;
+}
+
+export function checkImportRemark(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkImportNumber(value.number))) return within(found, "number");
+  if ((found = checkImportTarget(value.target))) return within(found, "target");
+  if ((found = checkImportId(value.id))) return within(found, "id");
+  if ((found = checkImportText(value.body))) return within(found, "body");
+  if (value.bodyParts !== undefined) {
+    if ((found = checkImportParts(value.bodyParts))) return within(found, "bodyParts");
+  }
+  if ((found = checkPlatformTime(value.createdAt))) return within(found, "createdAt");
+  if ((found = checkImportProvenance(value.imported))) return within(found, "imported");
+  if (
+    value.verdict !== undefined &&
+    value.verdict !== "approve" &&
+    value.verdict !== "changes" &&
+    value.verdict !== "comment"
+  ) {
+    return expected('"approve", "changes" or "comment"', value.verdict, "verdict");
+  }
+  if (value.headOid !== undefined && typeof value.headOid !== "string" && value.headOid !== null) {
+    return expected("a string or null", value.headOid, "headOid");
+  }
+  if (value.path !== undefined) {
+    if ((found = checkImportText(value.path))) return within(found, "path");
+  }
+  if (value.line !== undefined && !isInteger(value.line)) {
+    return expected("an integer", value.line, "line");
+  }
+  if (value.side !== undefined && value.side !== "LEFT" && value.side !== "RIGHT") {
+    return expected('"LEFT" or "RIGHT"', value.side, "side");
+  }
+  return undefined;
+}
+
+function checkImportRecordIssue(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.kind !== "issue") return expected('"issue"', value.kind, "kind");
+  if ((found = checkImportNumber(value.number))) return within(found, "number");
+  if ((found = checkImportText(value.title))) return within(found, "title");
+  if ((found = checkImportText(value.body))) return within(found, "body");
+  if (value.bodyParts !== undefined) {
+    if ((found = checkImportParts(value.bodyParts))) return within(found, "bodyParts");
+  }
+  if ((found = checkPlatformTime(value.createdAt))) return within(found, "createdAt");
+  if ((found = checkImportProvenance(value.imported))) return within(found, "imported");
+  if (value.state !== "open" && value.state !== "closed") {
+    return expected('"open" or "closed"', value.state, "state");
+  }
+  if ((found = checkImportLabels(value.labels))) return within(found, "labels");
+  return undefined;
+}
+
+function checkImportRecordPull(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.kind !== "pull") return expected('"pull"', value.kind, "kind");
+  if ((found = checkImportNumber(value.number))) return within(found, "number");
+  if ((found = checkImportText(value.title))) return within(found, "title");
+  if ((found = checkImportText(value.body))) return within(found, "body");
+  if (value.bodyParts !== undefined) {
+    if ((found = checkImportParts(value.bodyParts))) return within(found, "bodyParts");
+  }
+  if ((found = checkPlatformTime(value.createdAt))) return within(found, "createdAt");
+  if ((found = checkImportProvenance(value.imported))) return within(found, "imported");
+  if (value.state !== "open" && value.state !== "closed" && value.state !== "merged") {
+    return expected('"open", "closed" or "merged"', value.state, "state");
+  }
+  if ((found = checkImportRef(value.head))) return within(found, "head");
+  if ((found = checkImportRef(value.base))) return within(found, "base");
+  if ((found = checkImportRef(value.sourceRef))) return within(found, "sourceRef");
+  if (value.labels !== undefined) {
+    if ((found = checkImportLabels(value.labels))) return within(found, "labels");
+  }
+  if (value.sourceHead !== undefined) {
+    if (!isObject(value.sourceHead)) return expected("an object", value.sourceHead, "sourceHead");
+    if (typeof value.sourceHead.ref !== "string") {
+      return expected("a string", value.sourceHead.ref, "sourceHead", "ref");
+    }
+    if (typeof value.sourceHead.sha !== "string" && value.sourceHead.sha !== null) {
+      return expected("a string or null", value.sourceHead.sha, "sourceHead", "sha");
+    }
+    if (typeof value.sourceHead.repository !== "string" && value.sourceHead.repository !== null) {
+      return expected("a string or null", value.sourceHead.repository, "sourceHead", "repository");
+    }
+  }
+  if (value.patchParts !== undefined) {
+    if ((found = checkImportCount(value.patchParts))) return within(found, "patchParts");
+  }
+  if (value.merged !== undefined) {
+    if (!isObject(value.merged)) return expected("an object", value.merged, "merged");
+    if ((found = checkImportText(value.merged.by))) return within(found, "merged", "by");
+    if ((found = checkPlatformTime(value.merged.at))) return within(found, "merged", "at");
+    if (typeof value.merged.commit !== "string") {
+      return expected("a string", value.merged.commit, "merged", "commit");
+    }
+    if (!/^[a-f0-9]{40}$/u.test(value.merged.commit)) {
+      return fault("must match /^[a-f0-9]{40}$/u", "merged", "commit");
+    }
+  }
+  return undefined;
+}
+
+function checkImportRecordComment(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.kind !== "comment") return expected('"comment"', value.kind, "kind");
+  if ((found = checkImportNumber(value.number))) return within(found, "number");
+  if ((found = checkImportTarget(value.target))) return within(found, "target");
+  if ((found = checkImportId(value.id))) return within(found, "id");
+  if ((found = checkImportText(value.body))) return within(found, "body");
+  if (value.bodyParts !== undefined) {
+    if ((found = checkImportParts(value.bodyParts))) return within(found, "bodyParts");
+  }
+  if ((found = checkPlatformTime(value.createdAt))) return within(found, "createdAt");
+  if ((found = checkImportProvenance(value.imported))) return within(found, "imported");
+  if (
+    value.verdict !== undefined &&
+    value.verdict !== "approve" &&
+    value.verdict !== "changes" &&
+    value.verdict !== "comment"
+  ) {
+    return expected('"approve", "changes" or "comment"', value.verdict, "verdict");
+  }
+  if (value.headOid !== undefined && typeof value.headOid !== "string" && value.headOid !== null) {
+    return expected("a string or null", value.headOid, "headOid");
+  }
+  if (value.path !== undefined) {
+    if ((found = checkImportText(value.path))) return within(found, "path");
+  }
+  if (value.line !== undefined && !isInteger(value.line)) {
+    return expected("an integer", value.line, "line");
+  }
+  if (value.side !== undefined && value.side !== "LEFT" && value.side !== "RIGHT") {
+    return expected('"LEFT" or "RIGHT"', value.side, "side");
+  }
+  return undefined;
+}
+
+function checkImportRecordReview(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.kind !== "review") return expected('"review"', value.kind, "kind");
+  if ((found = checkImportNumber(value.number))) return within(found, "number");
+  if ((found = checkImportTarget(value.target))) return within(found, "target");
+  if ((found = checkImportId(value.id))) return within(found, "id");
+  if ((found = checkImportText(value.body))) return within(found, "body");
+  if (value.bodyParts !== undefined) {
+    if ((found = checkImportParts(value.bodyParts))) return within(found, "bodyParts");
+  }
+  if ((found = checkPlatformTime(value.createdAt))) return within(found, "createdAt");
+  if ((found = checkImportProvenance(value.imported))) return within(found, "imported");
+  if (
+    value.verdict !== undefined &&
+    value.verdict !== "approve" &&
+    value.verdict !== "changes" &&
+    value.verdict !== "comment"
+  ) {
+    return expected('"approve", "changes" or "comment"', value.verdict, "verdict");
+  }
+  if (value.headOid !== undefined && typeof value.headOid !== "string" && value.headOid !== null) {
+    return expected("a string or null", value.headOid, "headOid");
+  }
+  if (value.path !== undefined) {
+    if ((found = checkImportText(value.path))) return within(found, "path");
+  }
+  if (value.line !== undefined && !isInteger(value.line)) {
+    return expected("an integer", value.line, "line");
+  }
+  if (value.side !== undefined && value.side !== "LEFT" && value.side !== "RIGHT") {
+    return expected('"LEFT" or "RIGHT"', value.side, "side");
+  }
+  return undefined;
+}
+
+function checkImportRecordLabel(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.kind !== "label") return expected('"label"', value.kind, "kind");
+  if ((found = checkImportId(value.id))) return within(found, "id");
+  if (typeof value.name !== "string") return expected("a string", value.name, "name");
+  if (value.name.length > 200 && codePoints(value.name) > 200) {
+    return fault("must have at most 200 characters", "name");
+  }
+  if (typeof value.color !== "string") return expected("a string", value.color, "color");
+  if (value.color.length > 10 && codePoints(value.color) > 10) {
+    return fault("must have at most 10 characters", "color");
+  }
+  if ((found = checkImportText(value.description))) return within(found, "description");
+  return undefined;
+}
+
+function checkImportRecordBody(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.kind !== "body") return expected('"body"', value.kind, "kind");
+  if ((found = checkImportNumber(value.number))) return within(found, "number");
+  if ((found = checkImportTarget(value.target))) return within(found, "target");
+  if (
+    value.record !== "issue" &&
+    value.record !== "pull" &&
+    value.record !== "comment" &&
+    value.record !== "review"
+  ) {
+    return expected('"issue", "pull", "comment" or "review"', value.record, "record");
+  }
+  if (value.id !== undefined) {
+    if ((found = checkImportId(value.id))) return within(found, "id");
+  }
+  if ((found = checkPlatformTime(value.createdAt))) return within(found, "createdAt");
+  if ((found = checkPlatformTime(value.version))) return within(found, "version");
+  if (!isInteger(value.part)) return expected("an integer", value.part, "part");
+  if (value.part < 0) return fault("must be at least 0", "part");
+  if (value.part > 127) return fault("must be at most 127", "part");
+  if ((found = checkImportParts(value.parts))) return within(found, "parts");
+  if (typeof value.text !== "string") return expected("a string", value.text, "text");
+  if (value.text.length > 8192 && codePoints(value.text) > 8192) {
+    return fault("must have at most 8192 characters", "text");
+  }
+  return undefined;
+}
+
+function checkImportRecordPatch(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.kind !== "patch") return expected('"patch"', value.kind, "kind");
+  if ((found = checkImportNumber(value.number))) return within(found, "number");
+  if (!isInteger(value.part)) return expected("an integer", value.part, "part");
+  if (value.part < 0) return fault("must be at least 0", "part");
+  if (value.part > 100000) return fault("must be at most 100000", "part");
+  if (typeof value.text !== "string") return expected("a string", value.text, "text");
+  if (value.text.length > 16384 && codePoints(value.text) > 16384) {
+    return fault("must have at most 16384 characters", "text");
+  }
+  return undefined;
+}
+
+export function checkImportRecord(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  switch (value.kind) {
+    case "issue":
+      if ((found = checkImportRecordIssue(value))) return found;
+      break;
+    case "pull":
+      if ((found = checkImportRecordPull(value))) return found;
+      break;
+    case "comment":
+      if ((found = checkImportRecordComment(value))) return found;
+      break;
+    case "review":
+      if ((found = checkImportRecordReview(value))) return found;
+      break;
+    case "label":
+      if ((found = checkImportRecordLabel(value))) return found;
+      break;
+    case "body":
+      if ((found = checkImportRecordBody(value))) return found;
+      break;
+    case "patch":
+      if ((found = checkImportRecordPatch(value))) return found;
+      break;
+    default:
+      return expected('"issue", "pull", "comment", "review", "label", "body" or "patch"', value.kind, "kind");
+  }
+  return undefined;
+}
+
+export function checkImportInput(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.url !== "string") return expected("a string", value.url, "url");
+  if (value.url === "") return fault("must not be empty", "url");
+  if (value.url.length > 2048 && codePoints(value.url) > 2048) {
+    return fault("must have at most 2048 characters", "url");
+  }
+  if (value.name !== undefined) {
+    if ((found = checkRepositoryName(value.name))) return within(found, "name");
+  }
+  if (value.private !== undefined && typeof value.private !== "boolean") {
+    return expected("a boolean", value.private, "private");
+  }
+  if (value.mirror !== undefined && typeof value.mirror !== "boolean") {
+    return expected("a boolean", value.mirror, "mirror");
+  }
+  if (value.source_token !== undefined) {
+    if ((found = checkImportSourceToken(value.source_token))) return within(found, "source_token");
+  }
+  if (value.forge !== undefined) {
+    if ((found = checkImportForge(value.forge))) return within(found, "forge");
+  }
+  return undefined;
+}
+
+export function checkImportProgress(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.phase !== "git" && value.phase !== "metadata" && value.phase !== "workflows") {
+    return expected('"git", "metadata" or "workflows"', value.phase, "phase");
+  }
+  if ((found = checkImportCount(value.completed))) return within(found, "completed");
+  if (typeof value.message !== "string") return expected("a string", value.message, "message");
+  if (value.message.length > 200 && codePoints(value.message) > 200) {
+    return fault("must have at most 200 characters", "message");
+  }
+  if (value.checkpoint !== undefined) {
+    if (typeof value.checkpoint !== "string") {
+      return expected("a string", value.checkpoint, "checkpoint");
+    }
+    if (value.checkpoint.length > 2048 && codePoints(value.checkpoint) > 2048) {
+      return fault("must have at most 2048 characters", "checkpoint");
+    }
+  }
+  if (value.default_branch !== undefined) {
+    if ((found = checkImportRef(value.default_branch))) return within(found, "default_branch");
+  }
+  if (value.internal_prefix !== undefined) {
+    if (typeof value.internal_prefix !== "string") {
+      return expected("a string", value.internal_prefix, "internal_prefix");
+    }
+    if (!/^import_*\/pr$/u.test(value.internal_prefix)) {
+      return fault("must match /^import_*\\/pr$/u", "internal_prefix");
+    }
+  }
+  return undefined;
+}
+
+export function checkImportSummary(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkImportCount(value.branches))) return within(found, "branches");
+  if ((found = checkImportCount(value.tags))) return within(found, "tags");
+  if ((found = checkImportCount(value.commits))) return within(found, "commits");
+  if ((found = checkImportCount(value.records))) return within(found, "records");
+  if (!isNumber(value.elapsed_ms)) return expected("a number", value.elapsed_ms, "elapsed_ms");
+  if (value.elapsed_ms < 0) return fault("must be at least 0", "elapsed_ms");
+  return undefined;
+}
+
+export function checkImportStatus(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.repository !== "string") {
+    return expected("a string", value.repository, "repository");
+  }
+  if (typeof value.source !== "string") return expected("a string", value.source, "source");
+  if (typeof value.mirror !== "boolean") return expected("a boolean", value.mirror, "mirror");
+  if (
+    value.state !== "queued" &&
+    value.state !== "running" &&
+    value.state !== "complete" &&
+    value.state !== "mirroring" &&
+    value.state !== "failed" &&
+    value.state !== "cutover"
+  ) {
+    return expected('"queued", "running", "complete", "mirroring", "failed" or "cutover"', value.state, "state");
+  }
+  if ((found = checkImportProgress(value.progress))) return within(found, "progress");
+  if (!isArray(value.warnings)) return expected("an array", value.warnings, "warnings");
+  for (let i = 0; i < value.warnings.length; i++) {
+    const item = value.warnings[i];
+    if (typeof item !== "string") return expected("a string", item, "warnings", i);
+  }
+  if (typeof value.error !== "string" && value.error !== null) {
+    return expected("a string or null", value.error, "error");
+  }
+  if (typeof value.updated_at !== "string") {
+    return expected("a string", value.updated_at, "updated_at");
+  }
+  if (typeof value.next_sync !== "string" && value.next_sync !== null) {
+    return expected("a string or null", value.next_sync, "next_sync");
+  }
+  if (value.summary !== undefined) {
+    if ((found = checkImportSummary(value.summary))) return within(found, "summary");
+  }
+  if (value.local !== undefined && typeof value.local !== "boolean") {
+    return expected("a boolean", value.local, "local");
+  }
+  return undefined;
+}
+
+export function checkImportAssignment(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.repository !== "string") {
+    return expected("a string", value.repository, "repository");
+  }
+  if (typeof value.source !== "string") return expected("a string", value.source, "source");
+  if ((found = checkImportForge(value.forge))) return within(found, "forge");
+  if (typeof value.token !== "string") return expected("a string", value.token, "token");
+  if (value.source_token !== undefined && typeof value.source_token !== "string") {
+    return expected("a string", value.source_token, "source_token");
+  }
+  if (typeof value.mirror !== "boolean") return expected("a boolean", value.mirror, "mirror");
+  if (typeof value.checkpoint !== "string") {
+    return expected("a string", value.checkpoint, "checkpoint");
+  }
+  return undefined;
+}
+
+export function checkImportCredentials(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.url !== "string") return expected("a string", value.url, "url");
+  if (typeof value.token !== "string") return expected("a string", value.token, "token");
+  return undefined;
+}
+
+export function checkImportBatch(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (!isArray(value.records)) return expected("an array", value.records, "records");
+  for (let i = 0; i < value.records.length; i++) {
+    const item = value.records[i];
+    if ((found = checkImportRecord(item))) return within(found, "records", i);
+  }
+  if (value.records.length > 40) return fault("must have at most 40 items", "records");
+  if ((found = checkImportProgress(value.progress))) return within(found, "progress");
+  return undefined;
+}
+
+export function checkImportHeartbeat(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.progress !== undefined) {
+    if ((found = checkImportProgress(value.progress))) return within(found, "progress");
+  }
+  return undefined;
+}
+
+export function checkImportRetry(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.source_token !== undefined) {
+    if ((found = checkImportSourceToken(value.source_token))) return within(found, "source_token");
+  }
+  return undefined;
+}
+
+export function checkImportWarnings(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (!isArray(value.warnings)) return expected("an array", value.warnings, "warnings");
+  for (let i = 0; i < value.warnings.length; i++) {
+    const item = value.warnings[i];
+    if (typeof item !== "string") return expected("a string", item, "warnings", i);
+  }
+  return undefined;
+}
+
+export function checkImportWorkflow(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.file !== "string") return expected("a string", value.file, "file");
+  if (value.file.length > 300 && codePoints(value.file) > 300) {
+    return fault("must have at most 300 characters", "file");
+  }
+  if (typeof value.text !== "string") return expected("a string", value.text, "text");
+  if (value.text.length > 131072 && codePoints(value.text) > 131072) {
+    return fault("must have at most 131072 characters", "text");
+  }
+  return undefined;
+}
+
+export function checkImportOutcome(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (!isArray(value.warnings)) return expected("an array", value.warnings, "warnings");
+  for (let i = 0; i < value.warnings.length; i++) {
+    const item = value.warnings[i];
+    if (typeof item !== "string") return expected("a string", item, "warnings", i);
+    if (item.length > 500 && codePoints(item) > 500) {
+      return fault("must have at most 500 characters", "warnings", i);
+    }
+  }
+  if (value.warnings.length > 500) return fault("must have at most 500 items", "warnings");
+  if (value.error !== undefined) {
+    if (typeof value.error !== "string") return expected("a string", value.error, "error");
+    if (value.error.length > 200 && codePoints(value.error) > 200) {
+      return fault("must have at most 200 characters", "error");
+    }
+  }
+  if (value.default_branch !== undefined) {
+    if ((found = checkImportRef(value.default_branch))) return within(found, "default_branch");
+  }
+  if (value.summary !== undefined) {
+    if ((found = checkImportSummary(value.summary))) return within(found, "summary");
+  }
+  return undefined;
+}
+
 export function checkOrchestratorGrant(value: unknown): Fault | undefined {
   let found: Fault | undefined;
   if (!isObject(value)) return expected("an object", value);
@@ -2994,6 +3711,433 @@ export function checkPullRecord(value: unknown): Fault | undefined {
   if (!isObject(value)) return expected("an object", value);
   if ((found = checkRepositoryPath(value.repository))) return within(found, "repository");
   if ((found = checkPullNumber(value.number))) return within(found, "number");
+  return undefined;
+}
+
+export function checkAcknowledgement(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.ok !== "boolean") return expected("a boolean", value.ok, "ok");
+  return undefined;
+}
+
+export function checkRunnerName(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (!/^[a-zA-Z0-9][A-Za-z0-9_.-]{0,63}$/u.test(value)) {
+    return fault("must match /^[a-zA-Z0-9][A-Za-z0-9_.-]{0,63}$/u");
+  }
+  return undefined;
+}
+
+export function checkRunnerOs(value: unknown): Fault | undefined {
+  if (
+    value !== "darwin" &&
+    value !== "macos" &&
+    value !== "linux" &&
+    value !== "windows" &&
+    value !== "win32"
+  ) {
+    return expected('"darwin", "macos", "linux", "windows" or "win32"', value);
+  }
+  return undefined;
+}
+
+export function checkRunnerArch(value: unknown): Fault | undefined {
+  if (value !== "x64" && value !== "arm64" && value !== "aarch64" && value !== "amd64") {
+    return expected('"x64", "arm64", "aarch64" or "amd64"', value);
+  }
+  return undefined;
+}
+
+export function checkRunnerGroupName(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (value === "") return fault("must not be empty");
+  if (!/^\s*\S(?:[\s\S]{0,62}\S)?\s*$/u.test(value)) {
+    return fault("must match /^\\s*\\S(?:[\\s\\S]{0,62}\\S)?\\s*$/u");
+  }
+  return undefined;
+}
+
+export function checkRunnerRegistration(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkRunnerName(value.name))) return within(found, "name");
+  if ((found = checkRunnerOs(value.os))) return within(found, "os");
+  if ((found = checkRunnerArch(value.arch))) return within(found, "arch");
+  if (value.labels !== undefined) {
+    if (!isArray(value.labels)) return expected("an array", value.labels, "labels");
+    for (let i = 0; i < value.labels.length; i++) {
+      const item = value.labels[i];
+      if (typeof item !== "string") return expected("a string", item, "labels", i);
+      if (!/^[A-Za-z0-9_.-]{1,64}$/u.test(item)) {
+        return fault("must match /^[A-Za-z0-9_.-]{1,64}$/u", "labels", i);
+      }
+    }
+    if (value.labels.length > 32) return fault("must have at most 32 items", "labels");
+  }
+  if (value.group !== undefined) {
+    if (typeof value.group !== "string") return expected("a string", value.group, "group");
+    if (value.group === "") return fault("must not be empty", "group");
+  }
+  return undefined;
+}
+
+export function checkRunnerCredentials(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if (typeof value.token !== "string") return expected("a string", value.token, "token");
+  return undefined;
+}
+
+export function checkRunner(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (!isInteger(value.id)) return expected("an integer", value.id, "id");
+  if (typeof value.gild_id !== "string") return expected("a string", value.gild_id, "gild_id");
+  if (typeof value.name !== "string") return expected("a string", value.name, "name");
+  if (typeof value.os !== "string") return expected("a string", value.os, "os");
+  if (value.arch !== undefined && typeof value.arch !== "string") {
+    return expected("a string", value.arch, "arch");
+  }
+  if (value.status !== "online" && value.status !== "offline") {
+    return expected('"online" or "offline"', value.status, "status");
+  }
+  if (typeof value.busy !== "boolean") return expected("a boolean", value.busy, "busy");
+  if (value.last_seen !== undefined && !isInteger(value.last_seen)) {
+    return expected("an integer", value.last_seen, "last_seen");
+  }
+  if (value.group !== undefined && typeof value.group !== "string") {
+    return expected("a string", value.group, "group");
+  }
+  if (value.group_name !== undefined && typeof value.group_name !== "string") {
+    return expected("a string", value.group_name, "group_name");
+  }
+  if (!isArray(value.labels)) return expected("an array", value.labels, "labels");
+  for (let i = 0; i < value.labels.length; i++) {
+    const item = value.labels[i];
+    if (!isObject(item)) return expected("an object", item, "labels", i);
+    if (!isInteger(item.id)) return expected("an integer", item.id, "labels", i, "id");
+    if (typeof item.name !== "string") return expected("a string", item.name, "labels", i, "name");
+    if (item.type !== "custom") return expected('"custom"', item.type, "labels", i, "type");
+  }
+  return undefined;
+}
+
+export function checkRunnerHeartbeat(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (value.busy !== undefined && typeof value.busy !== "boolean") {
+    return expected("a boolean", value.busy, "busy");
+  }
+  return undefined;
+}
+
+export function checkRunnerList(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (!isInteger(value.total_count)) return expected("an integer", value.total_count, "total_count");
+  if (!isArray(value.runners)) return expected("an array", value.runners, "runners");
+  for (let i = 0; i < value.runners.length; i++) {
+    const item = value.runners[i];
+    if ((found = checkRunner(item))) return within(found, "runners", i);
+  }
+  return undefined;
+}
+
+export function checkRunnerGroup(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if (value.id === "") return fault("must not be empty", "id");
+  if ((found = checkRunnerGroupName(value.name))) return within(found, "name");
+  if (value.visibility !== "all" && value.visibility !== "selected") {
+    return expected('"all" or "selected"', value.visibility, "visibility");
+  }
+  if (typeof value.allow_public_repositories !== "boolean") {
+    return expected("a boolean", value.allow_public_repositories, "allow_public_repositories");
+  }
+  if (!isArray(value.repositories)) return expected("an array", value.repositories, "repositories");
+  for (let i = 0; i < value.repositories.length; i++) {
+    const item = value.repositories[i];
+    if (typeof item !== "string") return expected("a string", item, "repositories", i);
+    if (!/^[a-zA-Z0-9][A-Za-z0-9_.-]*\/[a-zA-Z0-9][A-Za-z0-9_.-]*$/u.test(item)) {
+      return fault("must match /^[a-zA-Z0-9][A-Za-z0-9_.-]*\\/[a-zA-Z0-9][A-Za-z0-9_.-]*$/u", "repositories", i);
+    }
+  }
+  if (value.repositories.length > 1000) return fault("must have at most 1000 items", "repositories");
+  return undefined;
+}
+
+export function checkRunnerGroupList(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (!isInteger(value.total_count)) return expected("an integer", value.total_count, "total_count");
+  if (!isArray(value.runner_groups)) {
+    return expected("an array", value.runner_groups, "runner_groups");
+  }
+  for (let i = 0; i < value.runner_groups.length; i++) {
+    const item = value.runner_groups[i];
+    if ((found = checkRunnerGroup(item))) return within(found, "runner_groups", i);
+  }
+  return undefined;
+}
+
+export function checkRunnerGroupPatch(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.name !== undefined) {
+    if ((found = checkRunnerGroupName(value.name))) return within(found, "name");
+  }
+  if (
+    value.visibility !== undefined &&
+    value.visibility !== "all" &&
+    value.visibility !== "selected"
+  ) {
+    return expected('"all" or "selected"', value.visibility, "visibility");
+  }
+  if (
+    value.allow_public_repositories !== undefined &&
+    typeof value.allow_public_repositories !== "boolean"
+  ) {
+    return expected("a boolean", value.allow_public_repositories, "allow_public_repositories");
+  }
+  if (value.repositories !== undefined) {
+    if (!isArray(value.repositories)) return expected("an array", value.repositories, "repositories");
+    for (let i = 0; i < value.repositories.length; i++) {
+      const item = value.repositories[i];
+      if (typeof item !== "string") return expected("a string", item, "repositories", i);
+      if (!/^[a-zA-Z0-9][A-Za-z0-9_.-]*\/[a-zA-Z0-9][A-Za-z0-9_.-]*$/u.test(item)) {
+        return fault("must match /^[a-zA-Z0-9][A-Za-z0-9_.-]*\\/[a-zA-Z0-9][A-Za-z0-9_.-]*$/u", "repositories", i);
+      }
+    }
+    if (value.repositories.length > 1000) return fault("must have at most 1000 items", "repositories");
+  }
+  return undefined;
+}
+
+export function checkRunnerGroupInput(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkRunnerGroupName(value.name))) return within(found, "name");
+  if (
+    value.visibility !== undefined &&
+    value.visibility !== "all" &&
+    value.visibility !== "selected"
+  ) {
+    return expected('"all" or "selected"', value.visibility, "visibility");
+  }
+  if (
+    value.allow_public_repositories !== undefined &&
+    typeof value.allow_public_repositories !== "boolean"
+  ) {
+    return expected("a boolean", value.allow_public_repositories, "allow_public_repositories");
+  }
+  if (value.repositories !== undefined) {
+    if (!isArray(value.repositories)) return expected("an array", value.repositories, "repositories");
+    for (let i = 0; i < value.repositories.length; i++) {
+      const item = value.repositories[i];
+      if (typeof item !== "string") return expected("a string", item, "repositories", i);
+      if (!/^[a-zA-Z0-9][A-Za-z0-9_.-]*\/[a-zA-Z0-9][A-Za-z0-9_.-]*$/u.test(item)) {
+        return fault("must match /^[a-zA-Z0-9][A-Za-z0-9_.-]*\\/[a-zA-Z0-9][A-Za-z0-9_.-]*$/u", "repositories", i);
+      }
+    }
+    if (value.repositories.length > 1000) return fault("must have at most 1000 items", "repositories");
+  }
+  return undefined;
+}
+
+function checkProfileLinkOption1(value: unknown): Fault | undefined {
+  if (value !== "") return expected('""', value);
+  return undefined;
+}
+
+function checkProfileLinkOption2(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (value.length > 2048 && codePoints(value) > 2048) {
+    return fault("must have at most 2048 characters");
+  }
+  if (!/^https?:\/\/[^\s/?#]\S*$/u.test(value)) {
+    return fault("must match /^https?:\\/\\/[^\\s/?#]\\S*$/u");
+  }
+  return undefined;
+}
+
+export function checkProfileLink(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if ((found = anyOf(value, '"" or a string', checkProfileLinkOption1, checkProfileLinkOption2))) {
+    return found;
+  }
+  return undefined;
+}
+
+function checkProfileEmailOption1(value: unknown): Fault | undefined {
+  if (value !== "") return expected('""', value);
+  return undefined;
+}
+
+function checkProfileEmailOption2(value: unknown): Fault | undefined {
+  if (typeof value !== "string") return expected("a string", value);
+  if (value.length > 254 && codePoints(value) > 254) return fault("must have at most 254 characters");
+  if (!/^[A-Za-z0-9_'+-]+(?:\.[A-Za-z0-9_'+-]+)*@(?:[A-Za-z0-9]+(?:-+[A-Za-z0-9]+)*\.)+[A-Za-z]{2,}$/u.test(value)) {
+    return fault("must match /^[A-Za-z0-9_'+-]+(?:\\.[A-Za-z0-9_'+-]+)*@(?:[A-Za-z0-9]+(?:-+[A-Za-z0-9]+)*\\.)+[A-Za-z]{2,}$/u");
+  }
+  return undefined;
+}
+
+export function checkProfileEmail(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if ((found = anyOf(value, '"" or a string', checkProfileEmailOption1, checkProfileEmailOption2))) {
+    return found;
+  }
+  return undefined;
+}
+
+export function checkProfile(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.displayName !== "string") {
+    return expected("a string", value.displayName, "displayName");
+  }
+  if (value.displayName.length > 100 && codePoints(value.displayName) > 100) {
+    return fault("must have at most 100 characters", "displayName");
+  }
+  if ((found = checkProfileEmail(value.publicEmail))) return within(found, "publicEmail");
+  if (typeof value.description !== "string") {
+    return expected("a string", value.description, "description");
+  }
+  if (value.description.length > 1000 && codePoints(value.description) > 1000) {
+    return fault("must have at most 1000 characters", "description");
+  }
+  if ((found = checkProfileLink(value.url))) return within(found, "url");
+  if (!isArray(value.socialLinks)) return expected("an array", value.socialLinks, "socialLinks");
+  for (let i = 0; i < value.socialLinks.length; i++) {
+    const item = value.socialLinks[i];
+    if ((found = checkProfileLink(item))) return within(found, "socialLinks", i);
+  }
+  if (value.socialLinks.length > 4) return fault("must have at most 4 items", "socialLinks");
+  if (typeof value.location !== "string") return expected("a string", value.location, "location");
+  if (value.location.length > 100 && codePoints(value.location) > 100) {
+    return fault("must have at most 100 characters", "location");
+  }
+  if (typeof value.picture !== "string" && value.picture !== null) {
+    return expected("a string or null", value.picture, "picture");
+  }
+  return undefined;
+}
+
+export function checkProfileInput(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.displayName !== undefined) {
+    if (typeof value.displayName !== "string") {
+      return expected("a string", value.displayName, "displayName");
+    }
+    if (value.displayName.length > 100 && codePoints(value.displayName) > 100) {
+      return fault("must have at most 100 characters", "displayName");
+    }
+  }
+  if (value.publicEmail !== undefined) {
+    if ((found = checkProfileEmail(value.publicEmail))) return within(found, "publicEmail");
+  }
+  if (value.description !== undefined) {
+    if (typeof value.description !== "string") {
+      return expected("a string", value.description, "description");
+    }
+    if (value.description.length > 1000 && codePoints(value.description) > 1000) {
+      return fault("must have at most 1000 characters", "description");
+    }
+  }
+  if (value.url !== undefined) {
+    if ((found = checkProfileLink(value.url))) return within(found, "url");
+  }
+  if (value.socialLinks !== undefined) {
+    if (!isArray(value.socialLinks)) return expected("an array", value.socialLinks, "socialLinks");
+    for (let i = 0; i < value.socialLinks.length; i++) {
+      const item = value.socialLinks[i];
+      if ((found = checkProfileLink(item))) return within(found, "socialLinks", i);
+    }
+    if (value.socialLinks.length > 4) return fault("must have at most 4 items", "socialLinks");
+  }
+  if (value.location !== undefined) {
+    if (typeof value.location !== "string") return expected("a string", value.location, "location");
+    if (value.location.length > 100 && codePoints(value.location) > 100) {
+      return fault("must have at most 100 characters", "location");
+    }
+  }
+  for (const key of Object.keys(value)) {
+    if (
+      key !== "displayName" &&
+      key !== "publicEmail" &&
+      key !== "description" &&
+      key !== "url" &&
+      key !== "socialLinks" &&
+      key !== "location" &&
+      value[key] !== undefined
+    ) {
+      return fault("is not a known field", key);
+    }
+  }
+  return undefined;
+}
+
+export function checkRenameJob(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if (typeof value.from !== "string") return expected("a string", value.from, "from");
+  if (typeof value.to !== "string") return expected("a string", value.to, "to");
+  if (typeof value.org !== "boolean") return expected("a boolean", value.org, "org");
+  if (typeof value.orgOwner !== "boolean") return expected("a boolean", value.orgOwner, "orgOwner");
+  if (
+    value.phase !== "waiting" &&
+    value.phase !== "copying" &&
+    value.phase !== "publishing" &&
+    value.phase !== "rebinding" &&
+    value.phase !== "rollback" &&
+    value.phase !== "complete" &&
+    value.phase !== "failed"
+  ) {
+    return expected('"waiting", "copying", "publishing", "rebinding", "rollback", "complete" or "failed"', value.phase, "phase");
+  }
+  if (!isArray(value.repos)) return expected("an array", value.repos, "repos");
+  for (let i = 0; i < value.repos.length; i++) {
+    const item = value.repos[i];
+    if (!isObject(item)) return expected("an object", item, "repos", i);
+    if (typeof item.from !== "string") return expected("a string", item.from, "repos", i, "from");
+    if (typeof item.to !== "string") return expected("a string", item.to, "repos", i, "to");
+    if (typeof item.id !== "string") return expected("a string", item.id, "repos", i, "id");
+  }
+  if (!isNumber(value.copied)) return expected("a number", value.copied, "copied");
+  if (!isNumber(value.rebound)) return expected("a number", value.rebound, "rebound");
+  if (typeof value.error !== "string" && value.error !== null) {
+    return expected("a string or null", value.error, "error");
+  }
+  return undefined;
+}
+
+export function checkRenameStatus(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.job !== null) {
+    if ((found = checkRenameJob(value.job))) return within(found, "job");
+  }
+  return undefined;
+}
+
+export function checkRepositoryRename(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkRepositoryName(value.name))) return within(found, "name");
+  return undefined;
+}
+
+export function checkOrganizationRename(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if ((found = checkAccountName(value.name))) return within(found, "name");
+  return undefined;
+}
+
+export function checkRenamed(value: unknown): Fault | undefined {
+  if (!isObject(value)) return expected("an object", value);
+  if (value.ok !== true) return expected("true", value.ok, "ok");
+  if (typeof value.name !== "string") return expected("a string", value.name, "name");
   return undefined;
 }
 
@@ -3614,6 +4758,90 @@ export function checkReviewThreadSummary(value: unknown): Fault | undefined {
   if (!isInteger(value.revision)) return expected("an integer", value.revision, "revision");
   if (value.revision < 1) return fault("must be at least 1", "revision");
   if (!isInteger(value.createdAt)) return expected("an integer", value.createdAt, "createdAt");
+  return undefined;
+}
+
+export function checkChannelOpenCommand(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "channel.open") return expected('"channel.open"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if (typeof value.org !== "string") return expected("a string", value.org, "org");
+  if (!/^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$/u.test(value.org)) {
+    return fault("must match /^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$/u", "org");
+  }
+  if (!isArray(value.members)) return expected("an array", value.members, "members");
+  for (let i = 0; i < value.members.length; i++) {
+    const item = value.members[i];
+    if ((found = checkChannelMember(item))) return within(found, "members", i);
+  }
+  if (value.members.length < 1) return fault("must have at least 1 item", "members");
+  if (value.members.length > 100) return fault("must have at most 100 items", "members");
+  if (value.maxBytes !== undefined) {
+    if (!isInteger(value.maxBytes)) return expected("an integer", value.maxBytes, "maxBytes");
+    if (value.maxBytes < 1) return fault("must be at least 1", "maxBytes");
+    if (value.maxBytes > 67108864) return fault("must be at most 67108864", "maxBytes");
+  }
+  return undefined;
+}
+
+export function checkChannelGetCommand(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "channel.get") return expected('"channel.get"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if ((found = checkChannelId(value.channel))) return within(found, "channel");
+  return undefined;
+}
+
+export function checkChannelPostCommand(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "channel.post") return expected('"channel.post"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if ((found = checkChannelId(value.channel))) return within(found, "channel");
+  if ((found = checkChannelName(value.from))) return within(found, "from");
+  if (typeof value.text !== "string") return expected("a string", value.text, "text");
+  if (value.note !== undefined && value.note !== true) return expected("true", value.note, "note");
+  if (value.answers !== undefined) {
+    if ((found = checkChannelMessageRef(value.answers))) return within(found, "answers");
+  }
+  if (value.reserved !== undefined && value.reserved !== true) {
+    return expected("true", value.reserved, "reserved");
+  }
+  if (value.automatic !== undefined && value.automatic !== true) {
+    return expected("true", value.automatic, "automatic");
+  }
+  if (value.key !== undefined) {
+    if (typeof value.key !== "string") return expected("a string", value.key, "key");
+    if (value.key === "") return fault("must not be empty", "key");
+    if (value.key.length > 200 && codePoints(value.key) > 200) {
+      return fault("must have at most 200 characters", "key");
+    }
+  }
+  if (!cel.holds(value, (self) => cel.or(() => cel.not(cel.has(cel.read(self), "reserved")), () => cel.has(cel.read(self), "note")))) {
+    return fault("fails a check: only a note may be reserved");
+  }
+  return undefined;
+}
+
+export function checkChannelFollowCommand(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "channel.follow") return expected('"channel.follow"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if ((found = checkChannelId(value.channel))) return within(found, "channel");
+  if (!isInteger(value.after)) return expected("an integer", value.after, "after");
+  if (value.after < 0) return fault("must be at least 0", "after");
+  return undefined;
+}
+
+export function checkChannelUnfollowCommand(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "channel.unfollow") return expected('"channel.unfollow"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if ((found = checkChannelId(value.channel))) return within(found, "channel");
   return undefined;
 }
 
@@ -4271,6 +5499,87 @@ export function checkThreadUnwatchCommand(value: unknown): Fault | undefined {
   if (!isObject(value)) return expected("an object", value);
   if (value.type !== "thread.unwatch") return expected('"thread.unwatch"', value.type, "type");
   if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  return undefined;
+}
+
+export function checkChannelInfoEvent(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "channel.info") return expected('"channel.info"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if ((found = checkChannelId(value.channel))) return within(found, "channel");
+  if (!isArray(value.members)) return expected("an array", value.members, "members");
+  for (let i = 0; i < value.members.length; i++) {
+    const item = value.members[i];
+    if ((found = checkChannelMember(item))) return within(found, "members", i);
+  }
+  if (typeof value.opened !== "string") return expected("a string", value.opened, "opened");
+  if (!isInteger(value.maxBytes)) return expected("an integer", value.maxBytes, "maxBytes");
+  if (!isInteger(value.keptBytes)) return expected("an integer", value.keptBytes, "keptBytes");
+  if (!isInteger(value.head)) return expected("an integer", value.head, "head");
+  return undefined;
+}
+
+export function checkChannelPostedEvent(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "channel.posted") return expected('"channel.posted"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if ((found = checkChannelId(value.channel))) return within(found, "channel");
+  if (!isInteger(value.seq)) return expected("an integer", value.seq, "seq");
+  if ((found = checkChannelMessage(value.message))) return within(found, "message");
+  return undefined;
+}
+
+export function checkChannelFollowingEvent(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "channel.following") return expected('"channel.following"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if ((found = checkChannelId(value.channel))) return within(found, "channel");
+  return undefined;
+}
+
+export function checkChannelUnfollowedEvent(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "channel.unfollowed") {
+    return expected('"channel.unfollowed"', value.type, "type");
+  }
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if ((found = checkChannelId(value.channel))) return within(found, "channel");
+  return undefined;
+}
+
+export function checkChannelErrorEvent(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "channel.error") return expected('"channel.error"', value.type, "type");
+  if (typeof value.id !== "string") return expected("a string", value.id, "id");
+  if ((found = checkChannelErrorCode(value.code))) return within(found, "code");
+  if (typeof value.message !== "string") return expected("a string", value.message, "message");
+  return undefined;
+}
+
+export function checkChannelMessageEvent(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "channel.message") return expected('"channel.message"', value.type, "type");
+  if ((found = checkChannelId(value.channel))) return within(found, "channel");
+  if (!isInteger(value.seq)) return expected("an integer", value.seq, "seq");
+  if (value.seq < 1) return fault("must be at least 1", "seq");
+  if ((found = checkChannelMessage(value.message))) return within(found, "message");
+  if (value.withheld !== undefined && value.withheld !== true) {
+    return expected("true", value.withheld, "withheld");
+  }
+  return undefined;
+}
+
+export function checkChannelCaughtUpEvent(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isObject(value)) return expected("an object", value);
+  if (value.type !== "channel.caught_up") return expected('"channel.caught_up"', value.type, "type");
+  if ((found = checkChannelId(value.channel))) return within(found, "channel");
   return undefined;
 }
 
@@ -5011,6 +6320,34 @@ export function checkListDeliveriesResponse200(value: unknown): Fault | undefine
   return undefined;
 }
 
+export function checkClaimImportResponse200(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (value !== null) {
+    if ((found = checkImportAssignment(value))) return found;
+  }
+  return undefined;
+}
+
+export function checkListImportRecordsResponse200(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isArray(value)) return expected("an array", value);
+  for (let i = 0; i < value.length; i++) {
+    const item = value[i];
+    if ((found = checkImportRecord(item))) return within(found, i);
+  }
+  return undefined;
+}
+
+export function checkListImportWorkflowsResponse200(value: unknown): Fault | undefined {
+  let found: Fault | undefined;
+  if (!isArray(value)) return expected("an array", value);
+  for (let i = 0; i < value.length; i++) {
+    const item = value[i];
+    if ((found = checkImportWorkflow(item))) return within(found, i);
+  }
+  return undefined;
+}
+
 export function checkListChildrenResponse200(value: unknown): Fault | undefined {
   let found: Fault | undefined;
   if (!isArray(value)) return expected("an array", value);
@@ -5069,6 +6406,16 @@ export function checkHookDeliveryWebhook(value: unknown): Fault | undefined {
 export function checkCommand(value: unknown): Fault | undefined {
   if (!isObject(value)) return expected("an object", value);
   switch (value.type) {
+    case "channel.open":
+      return checkChannelOpenCommand(value);
+    case "channel.get":
+      return checkChannelGetCommand(value);
+    case "channel.post":
+      return checkChannelPostCommand(value);
+    case "channel.follow":
+      return checkChannelFollowCommand(value);
+    case "channel.unfollow":
+      return checkChannelUnfollowCommand(value);
     case "attach":
       return checkAttachCommand(value);
     case "user_message":
@@ -5173,6 +6520,20 @@ export function checkCommand(value: unknown): Fault | undefined {
 export function checkServerEvent(value: unknown): Fault | undefined {
   if (!isObject(value)) return expected("an object", value);
   switch (value.type) {
+    case "channel.info":
+      return checkChannelInfoEvent(value);
+    case "channel.posted":
+      return checkChannelPostedEvent(value);
+    case "channel.following":
+      return checkChannelFollowingEvent(value);
+    case "channel.unfollowed":
+      return checkChannelUnfollowedEvent(value);
+    case "channel.error":
+      return checkChannelErrorEvent(value);
+    case "channel.message":
+      return checkChannelMessageEvent(value);
+    case "channel.caught_up":
+      return checkChannelCaughtUpEvent(value);
     case "response":
       return checkResponseEvent(value);
     case "message":

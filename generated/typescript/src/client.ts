@@ -15,6 +15,13 @@ export { backoff } from "./client/session.js";
 
 /** What iterating over a client yields. */
 export type Event =
+  | types.ChannelInfoEvent
+  | types.ChannelPostedEvent
+  | types.ChannelFollowingEvent
+  | types.ChannelUnfollowedEvent
+  | types.ChannelErrorEvent
+  | types.ChannelMessageEvent
+  | types.ChannelCaughtUpEvent
   | types.ResponseEvent
   | types.MessageEvent
   | types.ToolResultEvent
@@ -71,6 +78,55 @@ export class Client extends BaseClient<Event> {
         ? address
         : (listener) => openWebSocket(listener, address, options, "/", []);
     super(codec, open, options);
+  }
+
+  /** Make a channel. Its members never change, and it is never closed or opened again. */
+  channelOpen(
+    fields: Fields<types.ChannelOpenCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ChannelErrorEvent | types.ChannelInfoEvent | types.ResponseEvent> {
+    return this._call("channel.open", fields, options);
+  }
+
+  /** Ask who is in a channel, and how full it is. */
+  channelGet(
+    fields: Fields<types.ChannelGetCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ChannelErrorEvent | types.ChannelInfoEvent | types.ResponseEvent> {
+    return this._call("channel.get", fields, options);
+  }
+
+  /**
+   * Add a message. The answer comes once it would survive a crash. A client that the server
+   * admits is the channel's host, and may post as any member who speaks, except a session's
+   * agent; give anything less trusted a bridge instead of a connection. That is our decision, as
+   * are `key` and `automatic`.
+   */
+  channelPost(
+    fields: Fields<types.ChannelPostCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ChannelErrorEvent | types.ChannelPostedEvent | types.ResponseEvent> {
+    return this._call("channel.post", fields, options);
+  }
+
+  /**
+   * Read a channel. After `channel.following` come the stored messages past `after`, then
+   * `channel.caught_up`, then each new one. Following a channel again replaces the first, and an
+   * attach does not end it. The replay is our decision.
+   */
+  channelFollow(
+    fields: Fields<types.ChannelFollowCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ChannelErrorEvent | types.ChannelFollowingEvent | types.ResponseEvent> {
+    return this._call("channel.follow", fields, options);
+  }
+
+  /** Stop reading a channel. It succeeds for one that was not followed too. */
+  channelUnfollow(
+    fields: Fields<types.ChannelUnfollowCommand, "type", "id">,
+    options?: CallOptions,
+  ): Promise<types.ChannelUnfollowedEvent | types.ResponseEvent> {
+    return this._call("channel.unfollow", fields, options);
   }
 
   /**
@@ -1120,6 +1176,286 @@ export class HttpClient extends BaseHttpClient {
   }
 
   /**
+   * `POST /api/v1/user/imports`. Makes a repository, and queues its import for a worker. 409 if
+   * the name is taken; 422 if there is no `name` and the address ends in none. Needs the scope
+   * `repo:write`.
+   */
+  createImportUser(
+    body: types.ImportInput,
+    options?: CallOptions & { headers?: types.CreateImportUserHeaders },
+  ): Promise<
+    | HttpResponse<202, types.ImportStatus>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.createImportUser, undefined, body, options);
+  }
+
+  /**
+   * `POST /api/v1/orgs/{org}/imports`. Makes a repository, and queues its import for a worker.
+   * 409 if the name is taken; 422 if there is no `name` and the address ends in none. Needs the
+   * scope `repo:write`.
+   */
+  createImportOrg(
+    params: types.CreateImportOrgParams,
+    body: types.ImportInput,
+    options?: CallOptions & { headers?: types.CreateImportOrgHeaders },
+  ): Promise<
+    | HttpResponse<202, types.ImportStatus>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.createImportOrg, params, body, options);
+  }
+
+  /**
+   * `GET /api/v1/repos/{owner}/{repo}/import`. 404 if the repository was not imported. Needs the
+   * scope `repo:read`.
+   */
+  getImport(params: types.GetImportParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.ImportStatus>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.getImport, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/import/claim`. Takes an import that is `queued`, or a
+   * mirror whose `next_sync` has come, and makes it `running`. Null if there is nothing to do,
+   * or another worker has it. A claim's own token may not claim: 403. Needs the scope
+   * `repo:write`.
+   */
+  claimImport(
+    params: types.ClaimImportParams,
+    options?: CallOptions & { headers?: types.ClaimImportHeaders },
+  ): Promise<
+    | HttpResponse<200, types.ClaimImportResponse200>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.claimImport, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/import/credentials`. For the holder of the claim. Ours:
+   * these are the source's address and `source_token`, or an empty token, since the server has
+   * no git remote of its own. Needs the scope `repo:write`.
+   */
+  importCredentials(
+    params: types.ImportCredentialsParams,
+    options?: CallOptions & { headers?: types.ImportCredentialsHeaders },
+  ): Promise<
+    | HttpResponse<200, types.ImportCredentials>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.importCredentials, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/import/heartbeat`. For the holder of the claim. Renews
+   * its lease. Needs the scope `repo:write`.
+   */
+  importHeartbeat(
+    params: types.ImportHeartbeatParams,
+    body: types.ImportHeartbeat,
+    options?: CallOptions & { headers?: types.ImportHeartbeatHeaders },
+  ): Promise<
+    | HttpResponse<200, types.ImportStatus>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.importHeartbeat, params, body, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/import/batch`. For the holder of the claim. The records
+   * and the progress are stored together or not at all. Needs the scope `repo:write`.
+   */
+  importBatch(
+    params: types.ImportBatchParams,
+    body: types.ImportBatch,
+    options?: CallOptions & { headers?: types.ImportBatchHeaders },
+  ): Promise<
+    | HttpResponse<200, types.Acknowledgement>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.importBatch, params, body, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/import/workflow`. For the holder of the claim. Keeps a
+   * workflow file, in place of any of the same name. Needs the scope `repo:write`.
+   */
+  importWorkflow(
+    params: types.ImportWorkflowParams,
+    body: types.ImportWorkflow,
+    options?: CallOptions & { headers?: types.ImportWorkflowHeaders },
+  ): Promise<
+    | HttpResponse<200, types.ImportWarnings>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.importWorkflow, params, body, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/import/finish`. For the holder of the claim, which it
+   * ends. The import is `failed` if there is an `error`; otherwise a mirror is `mirroring` and
+   * any other `complete`. Needs the scope `repo:write`.
+   */
+  finishImport(
+    params: types.FinishImportParams,
+    body: types.ImportOutcome,
+    options?: CallOptions & { headers?: types.FinishImportHeaders },
+  ): Promise<
+    | HttpResponse<200, types.ImportStatus>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.finishImport, params, body, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/import/retry`. Queues a `failed` import again, with its
+   * checkpoint. 409 in any other state. Needs the scope `repo:write`.
+   */
+  retryImport(
+    params: types.RetryImportParams,
+    body: types.ImportRetry,
+    options?: CallOptions & { headers?: types.RetryImportHeaders },
+  ): Promise<
+    | HttpResponse<200, types.ImportStatus>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.retryImport, params, body, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/import/cutover`. Takes an import from `mirroring` to
+   * `cutover`, for good. 409 in any other state. Needs the scope `repo:write`.
+   */
+  cutOverImport(
+    params: types.CutOverImportParams,
+    options?: CallOptions & { headers?: types.CutOverImportHeaders },
+  ): Promise<
+    | HttpResponse<200, types.ImportStatus>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.cutOverImport, params, undefined, options);
+  }
+
+  /**
+   * `GET /api/v1/repos/{owner}/{repo}/import/records`. Ours. What workers have sent, in the
+   * order in which each record first came. Needs the scope `repo:read`.
+   */
+  listImportRecords(params: types.ListImportRecordsParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.ListImportRecordsResponse200>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listImportRecords, params, undefined, options);
+  }
+
+  /**
+   * `GET /api/v1/repos/{owner}/{repo}/import/workflows`. Ours. The workflow files that workers
+   * have sent. Needs the scope `repo:read`.
+   */
+  listImportWorkflows(params: types.ListImportWorkflowsParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.ListImportWorkflowsResponse200>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listImportWorkflows, params, undefined, options);
+  }
+
+  /**
    * `GET /api/v1/repos/{owner}/{repo}/orchestrators`. List the grants, oldest first. A
    * repository's list has its organisation's too. The scope is our decision. Needs the scope
    * `repo:read`.
@@ -1623,6 +1959,494 @@ export class HttpClient extends BaseHttpClient {
     return this._request(routes.createPull, params, body, options);
   }
 
+  /** `GET /api/v1/orgs/{org}/actions/runners`.  Needs the scope `actions`. */
+  listRunnersOrg(params: types.ListRunnersOrgParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.RunnerList>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listRunnersOrg, params, undefined, options);
+  }
+
+  /** `GET /api/v1/users/{name}/actions/runners`.  Needs the scope `actions`. */
+  listRunnersUser(params: types.ListRunnersUserParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.RunnerList>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listRunnersUser, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/orgs/{org}/actions/runners`. Emits `runner`. Ours: 409 if the name is taken,
+   * in any case; 422 if the group is unknown. Needs the scope `actions`.
+   */
+  registerRunnerOrg(
+    params: types.RegisterRunnerOrgParams,
+    body: types.RunnerRegistration,
+    options?: CallOptions & { headers?: types.RegisterRunnerOrgHeaders },
+  ): Promise<
+    | HttpResponse<201, types.RunnerCredentials>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.registerRunnerOrg, params, body, options);
+  }
+
+  /**
+   * `POST /api/v1/users/{name}/actions/runners`. Emits `runner`. Ours: 409 if the name is taken,
+   * in any case; 422 if the group is unknown. Needs the scope `actions`.
+   */
+  registerRunnerUser(
+    params: types.RegisterRunnerUserParams,
+    body: types.RunnerRegistration,
+    options?: CallOptions & { headers?: types.RegisterRunnerUserHeaders },
+  ): Promise<
+    | HttpResponse<201, types.RunnerCredentials>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.registerRunnerUser, params, body, options);
+  }
+
+  /**
+   * `DELETE /api/v1/orgs/{org}/actions/runners/{runner}`. Revokes the runner's token, and emits
+   * `runner`. Needs the scope `actions`.
+   */
+  removeRunnerOrg(
+    params: types.RemoveRunnerOrgParams,
+    options?: CallOptions & { headers?: types.RemoveRunnerOrgHeaders },
+  ): Promise<
+    | HttpResponse<200, types.Acknowledgement>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.removeRunnerOrg, params, undefined, options);
+  }
+
+  /**
+   * `DELETE /api/v1/users/{name}/actions/runners/{runner}`. Revokes the runner's token, and
+   * emits `runner`. Needs the scope `actions`.
+   */
+  removeRunnerUser(
+    params: types.RemoveRunnerUserParams,
+    options?: CallOptions & { headers?: types.RemoveRunnerUserHeaders },
+  ): Promise<
+    | HttpResponse<200, types.Acknowledgement>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.removeRunnerUser, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/runner/heartbeat`. Ours. A runner says, with its own token and no other, that
+   * it is `online`.
+   */
+  runnerHeartbeat(
+    body: types.RunnerHeartbeat,
+    options?: CallOptions & { headers?: types.RunnerHeartbeatHeaders },
+  ): Promise<
+    | HttpResponse<200, types.Runner>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.runnerHeartbeat, undefined, body, options);
+  }
+
+  /**
+   * `GET /api/v1/repos/{owner}/{repo}/actions/runners`. Ours. The runners of the repository's
+   * owner whose group serves it. Needs the scope `actions`.
+   */
+  listRepositoryRunners(params: types.ListRepositoryRunnersParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.RunnerList>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listRepositoryRunners, params, undefined, options);
+  }
+
+  /** `GET /api/v1/orgs/{org}/actions/runner-groups`.  Needs the scope `actions`. */
+  listRunnerGroupsOrg(params: types.ListRunnerGroupsOrgParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.RunnerGroupList>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listRunnerGroupsOrg, params, undefined, options);
+  }
+
+  /** `GET /api/v1/users/{name}/actions/runner-groups`.  Needs the scope `actions`. */
+  listRunnerGroupsUser(params: types.ListRunnerGroupsUserParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.RunnerGroupList>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.listRunnerGroupsUser, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/orgs/{org}/actions/runner-groups`. Ours: 409 if the name is taken, in any
+   * case. Needs the scope `actions`.
+   */
+  createRunnerGroupOrg(
+    params: types.CreateRunnerGroupOrgParams,
+    body: types.RunnerGroupInput,
+    options?: CallOptions & { headers?: types.CreateRunnerGroupOrgHeaders },
+  ): Promise<
+    | HttpResponse<201, types.RunnerGroup>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.createRunnerGroupOrg, params, body, options);
+  }
+
+  /**
+   * `POST /api/v1/users/{name}/actions/runner-groups`. Ours: 409 if the name is taken, in any
+   * case. Needs the scope `actions`.
+   */
+  createRunnerGroupUser(
+    params: types.CreateRunnerGroupUserParams,
+    body: types.RunnerGroupInput,
+    options?: CallOptions & { headers?: types.CreateRunnerGroupUserHeaders },
+  ): Promise<
+    | HttpResponse<201, types.RunnerGroup>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.createRunnerGroupUser, params, body, options);
+  }
+
+  /** `GET /api/v1/orgs/{org}/actions/runner-groups/{group}`.  Needs the scope `actions`. */
+  getRunnerGroupOrg(params: types.GetRunnerGroupOrgParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.RunnerGroup>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.getRunnerGroupOrg, params, undefined, options);
+  }
+
+  /** `GET /api/v1/users/{name}/actions/runner-groups/{group}`.  Needs the scope `actions`. */
+  getRunnerGroupUser(params: types.GetRunnerGroupUserParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.RunnerGroup>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.getRunnerGroupUser, params, undefined, options);
+  }
+
+  /**
+   * `PATCH /api/v1/orgs/{org}/actions/runner-groups/{group}`. Changes the fields that are given,
+   * and no other. Needs the scope `actions`.
+   */
+  updateRunnerGroupOrg(
+    params: types.UpdateRunnerGroupOrgParams,
+    body: types.RunnerGroupPatch,
+    options?: CallOptions & { headers?: types.UpdateRunnerGroupOrgHeaders },
+  ): Promise<
+    | HttpResponse<200, types.RunnerGroup>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.updateRunnerGroupOrg, params, body, options);
+  }
+
+  /**
+   * `PATCH /api/v1/users/{name}/actions/runner-groups/{group}`. Changes the fields that are
+   * given, and no other. Needs the scope `actions`.
+   */
+  updateRunnerGroupUser(
+    params: types.UpdateRunnerGroupUserParams,
+    body: types.RunnerGroupPatch,
+    options?: CallOptions & { headers?: types.UpdateRunnerGroupUserHeaders },
+  ): Promise<
+    | HttpResponse<200, types.RunnerGroup>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.updateRunnerGroupUser, params, body, options);
+  }
+
+  /**
+   * `DELETE /api/v1/orgs/{org}/actions/runner-groups/{group}`. Ours: 409 for `default`, and for
+   * a group that has runners, since moving them would change whom they serve. Needs the scope
+   * `actions`.
+   */
+  deleteRunnerGroupOrg(
+    params: types.DeleteRunnerGroupOrgParams,
+    options?: CallOptions & { headers?: types.DeleteRunnerGroupOrgHeaders },
+  ): Promise<
+    | HttpResponse<200, types.Acknowledgement>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.deleteRunnerGroupOrg, params, undefined, options);
+  }
+
+  /**
+   * `DELETE /api/v1/users/{name}/actions/runner-groups/{group}`. Ours: 409 for `default`, and
+   * for a group that has runners, since moving them would change whom they serve. Needs the
+   * scope `actions`.
+   */
+  deleteRunnerGroupUser(
+    params: types.DeleteRunnerGroupUserParams,
+    options?: CallOptions & { headers?: types.DeleteRunnerGroupUserHeaders },
+  ): Promise<
+    | HttpResponse<200, types.Acknowledgement>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.deleteRunnerGroupUser, params, undefined, options);
+  }
+
+  /** `GET /api/v1/user/profile`.  Needs the scope `admin`. */
+  getProfileUser(options?: CallOptions): Promise<
+    | HttpResponse<200, types.Profile>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.getProfileUser, undefined, undefined, options);
+  }
+
+  /** `GET /api/v1/orgs/{org}/profile`.  Needs the scope `admin`. */
+  getProfileOrg(params: types.GetProfileOrgParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.Profile>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.getProfileOrg, params, undefined, options);
+  }
+
+  /**
+   * `PATCH /api/v1/user/profile`. Changes the fields that are given, and no other. Needs the
+   * scope `admin`.
+   */
+  updateProfileUser(
+    body: types.ProfileInput,
+    options?: CallOptions & { headers?: types.UpdateProfileUserHeaders },
+  ): Promise<
+    | HttpResponse<200, types.Profile>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.updateProfileUser, undefined, body, options);
+  }
+
+  /**
+   * `PATCH /api/v1/orgs/{org}/profile`. Changes the fields that are given, and no other. Needs
+   * the scope `admin`.
+   */
+  updateProfileOrg(
+    params: types.UpdateProfileOrgParams,
+    body: types.ProfileInput,
+    options?: CallOptions & { headers?: types.UpdateProfileOrgHeaders },
+  ): Promise<
+    | HttpResponse<200, types.Profile>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.updateProfileOrg, params, body, options);
+  }
+
+  /** `GET /api/v1/repos/{owner}/{repo}/rename`.  Needs the scope `admin`. */
+  getRenameRepo(params: types.GetRenameRepoParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.RenameStatus>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.getRenameRepo, params, undefined, options);
+  }
+
+  /** `GET /api/v1/orgs/{org}/rename`.  Needs the scope `admin`. */
+  getRenameOrg(params: types.GetRenameOrgParams, options?: CallOptions): Promise<
+    | HttpResponse<200, types.RenameStatus>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.getRenameOrg, params, undefined, options);
+  }
+
+  /**
+   * `POST /api/v1/repos/{owner}/{repo}/rename`. Ours: all that named the repository follows it,
+   * the repository lists of tokens included, and the old name is free. 409 if the name is taken;
+   * 422 if it is the present one. Needs the scope `admin`.
+   */
+  renameRepo(
+    params: types.RenameRepoParams,
+    body: types.RepositoryRename,
+    options?: CallOptions & { headers?: types.RenameRepoHeaders },
+  ): Promise<
+    | HttpResponse<200, types.Renamed>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.renameRepo, params, body, options);
+  }
+
+  /**
+   * `POST /api/v1/orgs/{org}/rename`. As `rename_repo`, for an organisation and all of its
+   * repositories. Needs the scope `admin`.
+   */
+  renameOrg(
+    params: types.RenameOrgParams,
+    body: types.OrganizationRename,
+    options?: CallOptions & { headers?: types.RenameOrgHeaders },
+  ): Promise<
+    | HttpResponse<200, types.Renamed>
+    | HttpResponse<400, types.PlatformError>
+    | HttpResponse<401, types.PlatformError>
+    | HttpResponse<403, types.PlatformError>
+    | HttpResponse<404, types.PlatformError>
+    | HttpResponse<409, types.PlatformError>
+    | HttpResponse<413, types.PlatformError>
+    | HttpResponse<422, types.PlatformError>
+    | HttpResponse<429, types.PlatformError>
+    | HttpResponse<503, types.PlatformError>
+  > {
+    return this._request(routes.renameOrg, params, body, options);
+  }
+
   /**
    * `POST /api/v1/tokens`. Make a token. An agent may not. This route is our decision. Needs the
    * scope `admin`.
@@ -1701,6 +2525,13 @@ const codec: Codec = {
   plan: {
     tag: "type",
     events: [
+      "channel.info",
+      "channel.posted",
+      "channel.following",
+      "channel.unfollowed",
+      "channel.error",
+      "channel.message",
+      "channel.caught_up",
       "response",
       "message",
       "tool_result",
@@ -1750,6 +2581,11 @@ const codec: Codec = {
     maxFrameBytes: 16777216,
     retried: [1001, 1005, 1006, 1011, 1012, 1013, 1014, 4002, 4029],
     commands: {
+      "channel.open": { idField: "id", idKind: "string" },
+      "channel.get": { idField: "id", idKind: "string" },
+      "channel.post": { idField: "id", idKind: "string" },
+      "channel.follow": { idField: "id", idKind: "string" },
+      "channel.unfollow": { idField: "id", idKind: "string" },
       attach: { constants: { protocolVersion: 1 }, idField: "id", idKind: "string" },
       user_message: { idField: "id", idKind: "string" },
       cancel: { idField: "id", idKind: "string", openEnded: true },
@@ -1801,6 +2637,26 @@ const codec: Codec = {
     },
     batches: { replay: "events" },
     replies: [
+      {
+        to: { names: ["channel.get", "channel.open"] },
+        by: { names: ["channel.error", "channel.info", "response"] },
+        match: "id",
+      },
+      {
+        to: { names: ["channel.post"] },
+        by: { names: ["channel.error", "channel.posted", "response"] },
+        match: "id",
+      },
+      {
+        to: { names: ["channel.follow"] },
+        by: { names: ["channel.error", "channel.following", "response"] },
+        match: "id",
+      },
+      {
+        to: { names: ["channel.unfollow"] },
+        by: { names: ["channel.unfollowed", "response"] },
+        match: "id",
+      },
       {
         to: {
           names: [
@@ -1919,6 +2775,16 @@ const codec: Codec = {
     ],
     requests: [],
     logs: [
+      {
+        name: "messages",
+        entries: { names: ["channel.message"] },
+        position: "seq",
+        resume: "channel.follow",
+        after: "after",
+        stream: "channel",
+        multiplexed: true,
+        opened: { names: ["channel.following"] },
+      },
       {
         name: "history",
         entries: { names: ["message", "notice", "tool_result"] },
@@ -2329,6 +3195,212 @@ const routes = {
       "503": { media: "json", check: checks.checkPlatformError },
     },
   },
+  createImportUser: {
+    method: "POST",
+    path: "/api/v1/user/imports",
+    body: { media: "json", check: checks.checkImportInput },
+    responses: {
+      "202": { media: "json", check: checks.checkImportStatus },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  createImportOrg: {
+    method: "POST",
+    path: "/api/v1/orgs/{org}/imports",
+    body: { media: "json", check: checks.checkImportInput },
+    responses: {
+      "202": { media: "json", check: checks.checkImportStatus },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  getImport: {
+    method: "GET",
+    path: "/api/v1/repos/{owner}/{repo}/import",
+    responses: {
+      "200": { media: "json", check: checks.checkImportStatus },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  claimImport: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/import/claim",
+    responses: {
+      "200": { media: "json", check: checks.checkClaimImportResponse200 },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  importCredentials: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/import/credentials",
+    responses: {
+      "200": { media: "json", check: checks.checkImportCredentials },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  importHeartbeat: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/import/heartbeat",
+    body: { media: "json", check: checks.checkImportHeartbeat },
+    responses: {
+      "200": { media: "json", check: checks.checkImportStatus },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  importBatch: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/import/batch",
+    body: { media: "json", check: checks.checkImportBatch },
+    responses: {
+      "200": { media: "json", check: checks.checkAcknowledgement },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  importWorkflow: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/import/workflow",
+    body: { media: "json", check: checks.checkImportWorkflow },
+    responses: {
+      "200": { media: "json", check: checks.checkImportWarnings },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  finishImport: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/import/finish",
+    body: { media: "json", check: checks.checkImportOutcome },
+    responses: {
+      "200": { media: "json", check: checks.checkImportStatus },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  retryImport: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/import/retry",
+    body: { media: "json", check: checks.checkImportRetry },
+    responses: {
+      "200": { media: "json", check: checks.checkImportStatus },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  cutOverImport: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/import/cutover",
+    responses: {
+      "200": { media: "json", check: checks.checkImportStatus },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listImportRecords: {
+    method: "GET",
+    path: "/api/v1/repos/{owner}/{repo}/import/records",
+    responses: {
+      "200": { media: "json", check: checks.checkListImportRecordsResponse200 },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listImportWorkflows: {
+    method: "GET",
+    path: "/api/v1/repos/{owner}/{repo}/import/workflows",
+    responses: {
+      "200": { media: "json", check: checks.checkListImportWorkflowsResponse200 },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
   listOrchestratorsRepo: {
     method: "GET",
     path: "/api/v1/repos/{owner}/{repo}/orchestrators",
@@ -2685,6 +3757,400 @@ const routes = {
     body: { media: "json", check: checks.checkPullInput },
     responses: {
       "201": { media: "json", check: checks.checkPullRecord },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listRunnersOrg: {
+    method: "GET",
+    path: "/api/v1/orgs/{org}/actions/runners",
+    responses: {
+      "200": { media: "json", check: checks.checkRunnerList },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listRunnersUser: {
+    method: "GET",
+    path: "/api/v1/users/{name}/actions/runners",
+    responses: {
+      "200": { media: "json", check: checks.checkRunnerList },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  registerRunnerOrg: {
+    method: "POST",
+    path: "/api/v1/orgs/{org}/actions/runners",
+    body: { media: "json", check: checks.checkRunnerRegistration },
+    responses: {
+      "201": { media: "json", check: checks.checkRunnerCredentials },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  registerRunnerUser: {
+    method: "POST",
+    path: "/api/v1/users/{name}/actions/runners",
+    body: { media: "json", check: checks.checkRunnerRegistration },
+    responses: {
+      "201": { media: "json", check: checks.checkRunnerCredentials },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  removeRunnerOrg: {
+    method: "DELETE",
+    path: "/api/v1/orgs/{org}/actions/runners/{runner}",
+    responses: {
+      "200": { media: "json", check: checks.checkAcknowledgement },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  removeRunnerUser: {
+    method: "DELETE",
+    path: "/api/v1/users/{name}/actions/runners/{runner}",
+    responses: {
+      "200": { media: "json", check: checks.checkAcknowledgement },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  runnerHeartbeat: {
+    method: "POST",
+    path: "/api/v1/runner/heartbeat",
+    body: { media: "json", check: checks.checkRunnerHeartbeat },
+    responses: {
+      "200": { media: "json", check: checks.checkRunner },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listRepositoryRunners: {
+    method: "GET",
+    path: "/api/v1/repos/{owner}/{repo}/actions/runners",
+    responses: {
+      "200": { media: "json", check: checks.checkRunnerList },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listRunnerGroupsOrg: {
+    method: "GET",
+    path: "/api/v1/orgs/{org}/actions/runner-groups",
+    responses: {
+      "200": { media: "json", check: checks.checkRunnerGroupList },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  listRunnerGroupsUser: {
+    method: "GET",
+    path: "/api/v1/users/{name}/actions/runner-groups",
+    responses: {
+      "200": { media: "json", check: checks.checkRunnerGroupList },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  createRunnerGroupOrg: {
+    method: "POST",
+    path: "/api/v1/orgs/{org}/actions/runner-groups",
+    body: { media: "json", check: checks.checkRunnerGroupInput },
+    responses: {
+      "201": { media: "json", check: checks.checkRunnerGroup },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  createRunnerGroupUser: {
+    method: "POST",
+    path: "/api/v1/users/{name}/actions/runner-groups",
+    body: { media: "json", check: checks.checkRunnerGroupInput },
+    responses: {
+      "201": { media: "json", check: checks.checkRunnerGroup },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  getRunnerGroupOrg: {
+    method: "GET",
+    path: "/api/v1/orgs/{org}/actions/runner-groups/{group}",
+    responses: {
+      "200": { media: "json", check: checks.checkRunnerGroup },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  getRunnerGroupUser: {
+    method: "GET",
+    path: "/api/v1/users/{name}/actions/runner-groups/{group}",
+    responses: {
+      "200": { media: "json", check: checks.checkRunnerGroup },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  updateRunnerGroupOrg: {
+    method: "PATCH",
+    path: "/api/v1/orgs/{org}/actions/runner-groups/{group}",
+    body: { media: "json", check: checks.checkRunnerGroupPatch },
+    responses: {
+      "200": { media: "json", check: checks.checkRunnerGroup },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  updateRunnerGroupUser: {
+    method: "PATCH",
+    path: "/api/v1/users/{name}/actions/runner-groups/{group}",
+    body: { media: "json", check: checks.checkRunnerGroupPatch },
+    responses: {
+      "200": { media: "json", check: checks.checkRunnerGroup },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  deleteRunnerGroupOrg: {
+    method: "DELETE",
+    path: "/api/v1/orgs/{org}/actions/runner-groups/{group}",
+    responses: {
+      "200": { media: "json", check: checks.checkAcknowledgement },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  deleteRunnerGroupUser: {
+    method: "DELETE",
+    path: "/api/v1/users/{name}/actions/runner-groups/{group}",
+    responses: {
+      "200": { media: "json", check: checks.checkAcknowledgement },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  getProfileUser: {
+    method: "GET",
+    path: "/api/v1/user/profile",
+    responses: {
+      "200": { media: "json", check: checks.checkProfile },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  getProfileOrg: {
+    method: "GET",
+    path: "/api/v1/orgs/{org}/profile",
+    responses: {
+      "200": { media: "json", check: checks.checkProfile },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  updateProfileUser: {
+    method: "PATCH",
+    path: "/api/v1/user/profile",
+    body: { media: "json", check: checks.checkProfileInput },
+    responses: {
+      "200": { media: "json", check: checks.checkProfile },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  updateProfileOrg: {
+    method: "PATCH",
+    path: "/api/v1/orgs/{org}/profile",
+    body: { media: "json", check: checks.checkProfileInput },
+    responses: {
+      "200": { media: "json", check: checks.checkProfile },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  getRenameRepo: {
+    method: "GET",
+    path: "/api/v1/repos/{owner}/{repo}/rename",
+    responses: {
+      "200": { media: "json", check: checks.checkRenameStatus },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  getRenameOrg: {
+    method: "GET",
+    path: "/api/v1/orgs/{org}/rename",
+    responses: {
+      "200": { media: "json", check: checks.checkRenameStatus },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  renameRepo: {
+    method: "POST",
+    path: "/api/v1/repos/{owner}/{repo}/rename",
+    body: { media: "json", check: checks.checkRepositoryRename },
+    responses: {
+      "200": { media: "json", check: checks.checkRenamed },
+      "400": { media: "json", check: checks.checkPlatformError },
+      "401": { media: "json", check: checks.checkPlatformError },
+      "403": { media: "json", check: checks.checkPlatformError },
+      "404": { media: "json", check: checks.checkPlatformError },
+      "409": { media: "json", check: checks.checkPlatformError },
+      "413": { media: "json", check: checks.checkPlatformError },
+      "422": { media: "json", check: checks.checkPlatformError },
+      "429": { media: "json", check: checks.checkPlatformError },
+      "503": { media: "json", check: checks.checkPlatformError },
+    },
+  },
+  renameOrg: {
+    method: "POST",
+    path: "/api/v1/orgs/{org}/rename",
+    body: { media: "json", check: checks.checkOrganizationRename },
+    responses: {
+      "200": { media: "json", check: checks.checkRenamed },
       "400": { media: "json", check: checks.checkPlatformError },
       "401": { media: "json", check: checks.checkPlatformError },
       "403": { media: "json", check: checks.checkPlatformError },

@@ -28,6 +28,38 @@ export function isServerEvent(value: unknown): value is types.ServerEvent {
   return !run(checks.checkServerEvent, value);
 }
 
+export function isChannelId(value: unknown): value is types.ChannelId {
+  return !run(checks.checkChannelId, value);
+}
+
+export function isChannelName(value: unknown): value is types.ChannelName {
+  return !run(checks.checkChannelName, value);
+}
+
+export function isChannelMessageRef(value: unknown): value is types.ChannelMessageRef {
+  return !run(checks.checkChannelMessageRef, value);
+}
+
+export function isChannelMember(value: unknown): value is types.ChannelMember {
+  return !run(checks.checkChannelMember, value);
+}
+
+export function isChannelMessage(value: unknown): value is types.ChannelMessage {
+  return !run(checks.checkChannelMessage, value);
+}
+
+export function isChannelErrorCode(value: unknown): value is types.ChannelErrorCode {
+  return !run(checks.checkChannelErrorCode, value);
+}
+
+export function isChannelLineToAgent(value: unknown): value is types.ChannelLineToAgent {
+  return !run(checks.checkChannelLineToAgent, value);
+}
+
+export function isChannelLineFromAgent(value: unknown): value is types.ChannelLineFromAgent {
+  return !run(checks.checkChannelLineFromAgent, value);
+}
+
 export function isUpload(value: unknown): value is types.Upload {
   return !run(checks.checkUpload, value);
 }
@@ -356,6 +388,110 @@ export function isHookSignature(value: unknown): value is types.HookSignature {
   return !run(checks.checkHookSignature, value);
 }
 
+export function isImportText(value: unknown): value is types.ImportText {
+  return !run(checks.checkImportText, value);
+}
+
+export function isImportId(value: unknown): value is types.ImportId {
+  return !run(checks.checkImportId, value);
+}
+
+export function isImportNumber(value: unknown): value is types.ImportNumber {
+  return !run(checks.checkImportNumber, value);
+}
+
+export function isImportCount(value: unknown): value is types.ImportCount {
+  return !run(checks.checkImportCount, value);
+}
+
+export function isImportParts(value: unknown): value is types.ImportParts {
+  return !run(checks.checkImportParts, value);
+}
+
+export function isImportRef(value: unknown): value is types.ImportRef {
+  return !run(checks.checkImportRef, value);
+}
+
+export function isImportLabels(value: unknown): value is types.ImportLabels {
+  return !run(checks.checkImportLabels, value);
+}
+
+export function isImportForge(value: unknown): value is types.ImportForge {
+  return !run(checks.checkImportForge, value);
+}
+
+export function isImportTarget(value: unknown): value is types.ImportTarget {
+  return !run(checks.checkImportTarget, value);
+}
+
+export function isImportSourceToken(value: unknown): value is types.ImportSourceToken {
+  return !run(checks.checkImportSourceToken, value);
+}
+
+export function isImportProvenance(value: unknown): value is types.ImportProvenance {
+  return !run(checks.checkImportProvenance, value);
+}
+
+export function isImportThread(value: unknown): value is types.ImportThread {
+  return !run(checks.checkImportThread, value);
+}
+
+export function isImportRemark(value: unknown): value is types.ImportRemark {
+  return !run(checks.checkImportRemark, value);
+}
+
+export function isImportRecord(value: unknown): value is types.ImportRecord {
+  return !run(checks.checkImportRecord, value);
+}
+
+export function isImportInput(value: unknown): value is types.ImportInput {
+  return !run(checks.checkImportInput, value);
+}
+
+export function isImportProgress(value: unknown): value is types.ImportProgress {
+  return !run(checks.checkImportProgress, value);
+}
+
+export function isImportSummary(value: unknown): value is types.ImportSummary {
+  return !run(checks.checkImportSummary, value);
+}
+
+export function isImportStatus(value: unknown): value is types.ImportStatus {
+  return !run(checks.checkImportStatus, value);
+}
+
+export function isImportAssignment(value: unknown): value is types.ImportAssignment {
+  return !run(checks.checkImportAssignment, value);
+}
+
+export function isImportCredentials(value: unknown): value is types.ImportCredentials {
+  return !run(checks.checkImportCredentials, value);
+}
+
+export function isImportBatch(value: unknown): value is types.ImportBatch {
+  return !run(checks.checkImportBatch, value);
+}
+
+export function isImportHeartbeat(value: unknown): value is types.ImportHeartbeat {
+  return !run(checks.checkImportHeartbeat, value);
+}
+
+export function isImportRetry(value: unknown): value is types.ImportRetry {
+  return !run(checks.checkImportRetry, value);
+}
+
+export function isImportWarnings(value: unknown): value is types.ImportWarnings {
+  return !run(checks.checkImportWarnings, value);
+}
+
+export function isImportWorkflow(value: unknown): value is types.ImportWorkflow {
+  return !run(checks.checkImportWorkflow, value);
+}
+
+export function isImportOutcome(value: unknown): value is types.ImportOutcome {
+  return !run(checks.checkImportOutcome, value);
+}
+
 export function isOrchestratorGrant(value: unknown): value is types.OrchestratorGrant {
   return !run(checks.checkOrchestratorGrant, value);
 }
@@ -462,6 +598,98 @@ export function isPullInput(value: unknown): value is types.PullInput {
 
 export function isPullRecord(value: unknown): value is types.PullRecord {
   return !run(checks.checkPullRecord, value);
+}
+
+export function isAcknowledgement(value: unknown): value is types.Acknowledgement {
+  return !run(checks.checkAcknowledgement, value);
+}
+
+export function isRunnerName(value: unknown): value is types.RunnerName {
+  return !run(checks.checkRunnerName, value);
+}
+
+export function isRunnerOs(value: unknown): value is types.RunnerOs {
+  return !run(checks.checkRunnerOs, value);
+}
+
+export function isRunnerArch(value: unknown): value is types.RunnerArch {
+  return !run(checks.checkRunnerArch, value);
+}
+
+export function isRunnerGroupName(value: unknown): value is types.RunnerGroupName {
+  return !run(checks.checkRunnerGroupName, value);
+}
+
+export function isRunnerRegistration(value: unknown): value is types.RunnerRegistration {
+  return !run(checks.checkRunnerRegistration, value);
+}
+
+export function isRunnerCredentials(value: unknown): value is types.RunnerCredentials {
+  return !run(checks.checkRunnerCredentials, value);
+}
+
+export function isRunner(value: unknown): value is types.Runner {
+  return !run(checks.checkRunner, value);
+}
+
+export function isRunnerHeartbeat(value: unknown): value is types.RunnerHeartbeat {
+  return !run(checks.checkRunnerHeartbeat, value);
+}
+
+export function isRunnerList(value: unknown): value is types.RunnerList {
+  return !run(checks.checkRunnerList, value);
+}
+
+export function isRunnerGroup(value: unknown): value is types.RunnerGroup {
+  return !run(checks.checkRunnerGroup, value);
+}
+
+export function isRunnerGroupList(value: unknown): value is types.RunnerGroupList {
+  return !run(checks.checkRunnerGroupList, value);
+}
+
+export function isRunnerGroupPatch(value: unknown): value is types.RunnerGroupPatch {
+  return !run(checks.checkRunnerGroupPatch, value);
+}
+
+export function isRunnerGroupInput(value: unknown): value is types.RunnerGroupInput {
+  return !run(checks.checkRunnerGroupInput, value);
+}
+
+export function isProfileLink(value: unknown): value is types.ProfileLink {
+  return !run(checks.checkProfileLink, value);
+}
+
+export function isProfileEmail(value: unknown): value is types.ProfileEmail {
+  return !run(checks.checkProfileEmail, value);
+}
+
+export function isProfile(value: unknown): value is types.Profile {
+  return !run(checks.checkProfile, value);
+}
+
+export function isProfileInput(value: unknown): value is types.ProfileInput {
+  return !run(checks.checkProfileInput, value);
+}
+
+export function isRenameJob(value: unknown): value is types.RenameJob {
+  return !run(checks.checkRenameJob, value);
+}
+
+export function isRenameStatus(value: unknown): value is types.RenameStatus {
+  return !run(checks.checkRenameStatus, value);
+}
+
+export function isRepositoryRename(value: unknown): value is types.RepositoryRename {
+  return !run(checks.checkRepositoryRename, value);
+}
+
+export function isOrganizationRename(value: unknown): value is types.OrganizationRename {
+  return !run(checks.checkOrganizationRename, value);
+}
+
+export function isRenamed(value: unknown): value is types.Renamed {
+  return !run(checks.checkRenamed, value);
 }
 
 export function isTokenHolder(value: unknown): value is types.TokenHolder {
@@ -578,6 +806,26 @@ export function isReviewThread(value: unknown): value is types.ReviewThread {
 
 export function isReviewThreadSummary(value: unknown): value is types.ReviewThreadSummary {
   return !run(checks.checkReviewThreadSummary, value);
+}
+
+export function isChannelOpenCommand(value: unknown): value is types.ChannelOpenCommand {
+  return !run(checks.checkChannelOpenCommand, value);
+}
+
+export function isChannelGetCommand(value: unknown): value is types.ChannelGetCommand {
+  return !run(checks.checkChannelGetCommand, value);
+}
+
+export function isChannelPostCommand(value: unknown): value is types.ChannelPostCommand {
+  return !run(checks.checkChannelPostCommand, value);
+}
+
+export function isChannelFollowCommand(value: unknown): value is types.ChannelFollowCommand {
+  return !run(checks.checkChannelFollowCommand, value);
+}
+
+export function isChannelUnfollowCommand(value: unknown): value is types.ChannelUnfollowCommand {
+  return !run(checks.checkChannelUnfollowCommand, value);
 }
 
 export function isAttachCommand(value: unknown): value is types.AttachCommand {
@@ -770,6 +1018,34 @@ export function isThreadWatchCommand(value: unknown): value is types.ThreadWatch
 
 export function isThreadUnwatchCommand(value: unknown): value is types.ThreadUnwatchCommand {
   return !run(checks.checkThreadUnwatchCommand, value);
+}
+
+export function isChannelInfoEvent(value: unknown): value is types.ChannelInfoEvent {
+  return !run(checks.checkChannelInfoEvent, value);
+}
+
+export function isChannelPostedEvent(value: unknown): value is types.ChannelPostedEvent {
+  return !run(checks.checkChannelPostedEvent, value);
+}
+
+export function isChannelFollowingEvent(value: unknown): value is types.ChannelFollowingEvent {
+  return !run(checks.checkChannelFollowingEvent, value);
+}
+
+export function isChannelUnfollowedEvent(value: unknown): value is types.ChannelUnfollowedEvent {
+  return !run(checks.checkChannelUnfollowedEvent, value);
+}
+
+export function isChannelErrorEvent(value: unknown): value is types.ChannelErrorEvent {
+  return !run(checks.checkChannelErrorEvent, value);
+}
+
+export function isChannelMessageEvent(value: unknown): value is types.ChannelMessageEvent {
+  return !run(checks.checkChannelMessageEvent, value);
+}
+
+export function isChannelCaughtUpEvent(value: unknown): value is types.ChannelCaughtUpEvent {
+  return !run(checks.checkChannelCaughtUpEvent, value);
 }
 
 export function isResponseEvent(value: unknown): value is types.ResponseEvent {
@@ -1038,6 +1314,18 @@ export function isDeleteHookResponse200(value: unknown): value is types.DeleteHo
 
 export function isListDeliveriesResponse200(value: unknown): value is types.ListDeliveriesResponse200 {
   return !run(checks.checkListDeliveriesResponse200, value);
+}
+
+export function isClaimImportResponse200(value: unknown): value is types.ClaimImportResponse200 {
+  return !run(checks.checkClaimImportResponse200, value);
+}
+
+export function isListImportRecordsResponse200(value: unknown): value is types.ListImportRecordsResponse200 {
+  return !run(checks.checkListImportRecordsResponse200, value);
+}
+
+export function isListImportWorkflowsResponse200(value: unknown): value is types.ListImportWorkflowsResponse200 {
+  return !run(checks.checkListImportWorkflowsResponse200, value);
 }
 
 export function isListChildrenResponse200(value: unknown): value is types.ListChildrenResponse200 {

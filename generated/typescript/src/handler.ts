@@ -6,7 +6,12 @@ type Awaitable<Value> = Value | Promise<Value>;
 
 /** What to send in answer to a command. */
 export type Reply =
+  | types.ChannelErrorEvent
+  | types.ChannelInfoEvent
   | types.ResponseEvent
+  | types.ChannelPostedEvent
+  | types.ChannelFollowingEvent
+  | types.ChannelUnfollowedEvent
   | types.JournalForkedEvent
   | types.JournalRefusedEvent
   | types.JournalMarkedEvent
@@ -25,6 +30,25 @@ export type Reply =
 
 /** What a server implements: a method for each command, which returns its reply. */
 export interface Handler {
+  /** Make a channel. Its members never change, and it is never closed or opened again. */
+  channelOpen(command: types.ChannelOpenCommand): Awaitable<types.ChannelErrorEvent | types.ChannelInfoEvent | types.ResponseEvent>;
+  /** Ask who is in a channel, and how full it is. */
+  channelGet(command: types.ChannelGetCommand): Awaitable<types.ChannelErrorEvent | types.ChannelInfoEvent | types.ResponseEvent>;
+  /**
+   * Add a message. The answer comes once it would survive a crash. A client that the server
+   * admits is the channel's host, and may post as any member who speaks, except a session's
+   * agent; give anything less trusted a bridge instead of a connection. That is our decision, as
+   * are `key` and `automatic`.
+   */
+  channelPost(command: types.ChannelPostCommand): Awaitable<types.ChannelErrorEvent | types.ChannelPostedEvent | types.ResponseEvent>;
+  /**
+   * Read a channel. After `channel.following` come the stored messages past `after`, then
+   * `channel.caught_up`, then each new one. Following a channel again replaces the first, and an
+   * attach does not end it. The replay is our decision.
+   */
+  channelFollow(command: types.ChannelFollowCommand): Awaitable<types.ChannelErrorEvent | types.ChannelFollowingEvent | types.ResponseEvent>;
+  /** Stop reading a channel. It succeeds for one that was not followed too. */
+  channelUnfollow(command: types.ChannelUnfollowCommand): Awaitable<types.ChannelUnfollowedEvent | types.ResponseEvent>;
   /**
    * Join a session, or start one. The server sends `attached`, then the history, the run in
    * flight and the state in one or more `replay` frames, and then the response. Attaching again
@@ -268,6 +292,11 @@ export interface Handler {
 }
 
 const methods = new Map<string, keyof Handler>([
+  ["channel.open", "channelOpen"],
+  ["channel.get", "channelGet"],
+  ["channel.post", "channelPost"],
+  ["channel.follow", "channelFollow"],
+  ["channel.unfollow", "channelUnfollow"],
   ["attach", "attach"],
   ["user_message", "userMessage"],
   ["cancel", "cancel"],

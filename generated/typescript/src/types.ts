@@ -2,6 +2,11 @@
 
 /** A frame that a client sends. */
 export type Command =
+  | ChannelOpenCommand
+  | ChannelGetCommand
+  | ChannelPostCommand
+  | ChannelFollowCommand
+  | ChannelUnfollowCommand
   | AttachCommand
   | UserMessageCommand
   | CancelCommand
@@ -53,6 +58,13 @@ export type Command =
 
 /** A frame that a server sends. */
 export type ServerEvent =
+  | ChannelInfoEvent
+  | ChannelPostedEvent
+  | ChannelFollowingEvent
+  | ChannelUnfollowedEvent
+  | ChannelErrorEvent
+  | ChannelMessageEvent
+  | ChannelCaughtUpEvent
   | ResponseEvent
   | MessageEvent
   | ToolResultEvent
@@ -98,6 +110,110 @@ export type ServerEvent =
   | AgentUpdatedEvent
   | AgentSubmissionEvent
   | AgentTurnEvent;
+
+/**
+ * A server makes it as `<org>.channel.ch-<ULID in lower case>`, and never uses it again.
+ * Must match /^[A-Za-z0-9._-]{1,200}$/u.
+ */
+export type ChannelId = string;
+
+/**
+ * A member's name, such as `acme.human.ana`. Names are compared exactly.
+ * Must not be empty and have at most 512 characters.
+ */
+export type ChannelName = string;
+
+/**
+ * The id of a message.
+ * Must not be empty and have at most 64 characters.
+ */
+export type ChannelMessageRef = string;
+
+/**
+ * One member. Being one grants nothing outside the channel.
+ * Checked: a session's agent must be able to speak
+ */
+export interface ChannelMember {
+  name: ChannelName;
+  can: "speak" | "listen";
+  /** Whoever opened the channel had only the name, and nothing vouched for it. */
+  unverified?: true;
+  /**
+   * Our decision: the member is the agent of this session. Each message that is for it gets one
+   * turn, in order, and one answer, or else a note that says why there is none. Those turns may
+   * cost money.
+   */
+  session?: string;
+}
+
+/**
+ * What a member said, which is untrusted input. Against the channel's capacity it counts as
+ * the UTF-8 bytes of these fields as compact JSON, and one more for a line feed.
+ */
+export interface ChannelMessage {
+  /**
+   * A ULID. Those of one millisecond are in no order, so order messages by `seq`.
+   * Must match /^[0-7][0-9A-HJKMNP-TV-Z]{25}$/u.
+   */
+  id: string;
+  from: ChannelName;
+  at: string;
+  /** Must have at most 65536 bytes. */
+  text: string;
+  /** It is about the chat and not part of it, so no agent is given it. */
+  note?: true;
+  /** The message that this one finishes, as its reply or as the reason that there is none. */
+  answers?: ChannelMessageRef;
+}
+
+/**
+ * The codes are our decision. A post is checked for those from `unknown_channel` on, in this
+ * order.
+ *
+ * - `duplicate_member`: two members have one name.
+ * - `unknown_session`: a member's `session` does not exist.
+ * - `too_many_followed`: a connection follows at most 16 channels.
+ * - `store_failed`: the store could not be read or written.
+ * - `unknown_channel`: no channel has the id.
+ * - `not_member`: no member has the name in `from`.
+ * - `listen_only`: that member cannot speak.
+ * - `session_owned`: that member is a session's agent, for which only the server posts.
+ * - `message_too_large`: the text has more than 65,536 bytes of UTF-8. It is never cut.
+ * - `channel_full`: the message does not fit in what is left.
+ */
+export type ChannelErrorCode =
+  | "duplicate_member"
+  | "unknown_session"
+  | "too_many_followed"
+  | "store_failed"
+  | "unknown_channel"
+  | "not_member"
+  | "listen_only"
+  | "session_owned"
+  | "message_too_large"
+  | "channel_full";
+
+/**
+ * What a bridge writes to its process for a message, as one line of JSON. It writes none until
+ * the process has said a note, and none for notes, withheld messages or the process's own.
+ */
+export interface ChannelLineToAgent {
+  id: ChannelMessageRef;
+  from: ChannelName;
+  text: string;
+}
+
+/**
+ * What a process says to its bridge: a line that starts with `mirab-say`, one space, and this
+ * as JSON. No other line is posted, and the process is not told. `answers` is dropped unless
+ * it names a message that the process was given and has not answered.
+ */
+export interface ChannelLineFromAgent {
+  /** Must have at most 65536 bytes. */
+  text: string;
+  note?: true;
+  answers?: ChannelMessageRef;
+}
 
 /** A stored file, ready to be sent with a message. */
 export interface Upload {
@@ -1502,6 +1618,309 @@ export interface HookQueued {
  */
 export type HookSignature = string;
 
+/** Must have at most 65536 characters. */
+export type ImportText = string;
+
+/** Must match /^[A-Za-z0-9_.:-]{1,160}$/u. */
+export type ImportId = string;
+
+/** Must be an integer and be at least 1 and be at most 1000000000. */
+export type ImportNumber = number;
+
+/** Must be an integer and be at least 0 and be at most 9007199254740991. */
+export type ImportCount = number;
+
+/** Must be an integer and be at least 1 and be at most 128. */
+export type ImportParts = number;
+
+/** Must have at most 300 characters. */
+export type ImportRef = string;
+
+/** Must have at most 100 items. */
+export type ImportLabels = string[];
+
+export type ImportForge = "github" | "gitlab" | "git";
+
+export type ImportTarget = "issue" | "pr";
+
+/**
+ * What the worker signs in to the source with. Only the holder of the claim is ever given it.
+ * Must have at most 16384 characters.
+ */
+export type ImportSourceToken = string;
+
+/** Where a record came from. */
+export interface ImportProvenance {
+  forge: "github" | "gitlab";
+  /**
+   * Must match
+   * /^[A-Za-z][A-Za-z0-9+.-]*:\/\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*\@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\[[0-9a-fA-F:.]+\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:\@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:\@/?-]|%[0-9a-fA-F]{2})*)?$/u.
+   */
+  url: string;
+  /** Must have at most 200 characters. */
+  author: string;
+  id: ImportId;
+  updatedAt: PlatformTime;
+  state?: string;
+  closedAt?: PlatformTime | null;
+  mergedAt?: PlatformTime | null;
+}
+
+/** What an issue and a pull request share. */
+export interface ImportThread {
+  number: ImportNumber;
+  title: ImportText;
+  body: ImportText;
+  /** How many `body` records hold the whole text. */
+  bodyParts?: ImportParts;
+  createdAt: PlatformTime;
+  imported: ImportProvenance;
+}
+
+/** What a comment and a review share. */
+export interface ImportRemark {
+  number: ImportNumber;
+  target: ImportTarget;
+  id: ImportId;
+  body: ImportText;
+  bodyParts?: ImportParts;
+  createdAt: PlatformTime;
+  imported: ImportProvenance;
+  verdict?: "approve" | "changes" | "comment";
+  headOid?: string | null;
+  path?: ImportText;
+  /** Must be an integer. */
+  line?: number;
+  side?: "LEFT" | "RIGHT";
+}
+
+/**
+ * One piece of a source's history. Ours: a record replaces the one with the same `kind`,
+ * `target`, `record`, `number`, `id` and `part`, so a worker may send a batch twice.
+ */
+export type ImportRecord =
+  | {
+      kind: "issue";
+      number: ImportNumber;
+      title: ImportText;
+      body: ImportText;
+      /** How many `body` records hold the whole text. */
+      bodyParts?: ImportParts;
+      createdAt: PlatformTime;
+      imported: ImportProvenance;
+      state: "open" | "closed";
+      labels: ImportLabels;
+    }
+  | {
+      kind: "pull";
+      number: ImportNumber;
+      title: ImportText;
+      body: ImportText;
+      /** How many `body` records hold the whole text. */
+      bodyParts?: ImportParts;
+      createdAt: PlatformTime;
+      imported: ImportProvenance;
+      state: "open" | "closed" | "merged";
+      head: ImportRef;
+      base: ImportRef;
+      sourceRef: ImportRef;
+      labels?: ImportLabels;
+      sourceHead?: {
+        ref: string;
+        sha: string | null;
+        repository: string | null;
+      };
+      patchParts?: ImportCount;
+      merged?: {
+        by: ImportText;
+        at: PlatformTime;
+        /** Must match /^[a-f0-9]{40}$/u. */
+        commit: string;
+      };
+    }
+  | {
+      kind: "comment";
+      number: ImportNumber;
+      target: ImportTarget;
+      id: ImportId;
+      body: ImportText;
+      bodyParts?: ImportParts;
+      createdAt: PlatformTime;
+      imported: ImportProvenance;
+      verdict?: "approve" | "changes" | "comment";
+      headOid?: string | null;
+      path?: ImportText;
+      /** Must be an integer. */
+      line?: number;
+      side?: "LEFT" | "RIGHT";
+    }
+  | {
+      kind: "review";
+      number: ImportNumber;
+      target: ImportTarget;
+      id: ImportId;
+      body: ImportText;
+      bodyParts?: ImportParts;
+      createdAt: PlatformTime;
+      imported: ImportProvenance;
+      verdict?: "approve" | "changes" | "comment";
+      headOid?: string | null;
+      path?: ImportText;
+      /** Must be an integer. */
+      line?: number;
+      side?: "LEFT" | "RIGHT";
+    }
+  | {
+      kind: "label";
+      id: ImportId;
+      /** Must have at most 200 characters. */
+      name: string;
+      /** Must have at most 10 characters. */
+      color: string;
+      description: ImportText;
+    }
+  | {
+      kind: "body";
+      number: ImportNumber;
+      target: ImportTarget;
+      record: "issue" | "pull" | "comment" | "review";
+      id?: ImportId;
+      createdAt: PlatformTime;
+      version: PlatformTime;
+      /** Must be an integer and be at least 0 and be at most 127. */
+      part: number;
+      parts: ImportParts;
+      /** Must have at most 8192 characters. */
+      text: string;
+    }
+  | {
+      kind: "patch";
+      number: ImportNumber;
+      /** Must be an integer and be at least 0 and be at most 100000. */
+      part: number;
+      /** Must have at most 16384 characters. */
+      text: string;
+    };
+
+export interface ImportInput {
+  /**
+   * The source. The server never fetches it. Ours: 422 if it holds a password or a control
+   * character, or starts with `-`.
+   * Must not be empty and have at most 2048 characters.
+   */
+  url: string;
+  /** The new repository's name. By default the last part of `url`, without `.git`. */
+  name?: RepositoryName;
+  /**
+   * The default is ours.
+   * @defaultValue true
+   */
+  private?: boolean;
+  /**
+   * Whether to keep following the source.
+   * @defaultValue false
+   */
+  mirror?: boolean;
+  source_token?: ImportSourceToken;
+  /** Ours: by default, told from the host in `url`. */
+  forge?: ImportForge;
+}
+
+export interface ImportProgress {
+  phase: "git" | "metadata" | "workflows";
+  completed: ImportCount;
+  /** Must have at most 200 characters. */
+  message: string;
+  /**
+   * Where the next worker should take over. If it is left out, the last one stands.
+   * Must have at most 2048 characters.
+   */
+  checkpoint?: string;
+  default_branch?: ImportRef;
+  /** Must match /^import_*\/pr$/u. */
+  internal_prefix?: string;
+}
+
+export interface ImportSummary {
+  branches: ImportCount;
+  tags: ImportCount;
+  commits: ImportCount;
+  records: ImportCount;
+  /** Must be at least 0. */
+  elapsed_ms: number;
+}
+
+export interface ImportStatus {
+  repository: string;
+  source: string;
+  mirror: boolean;
+  state: "queued" | "running" | "complete" | "mirroring" | "failed" | "cutover";
+  progress: ImportProgress;
+  warnings: string[];
+  error: string | null;
+  updated_at: string;
+  /** When a mirror can next be claimed. */
+  next_sync: string | null;
+  summary?: ImportSummary;
+  /** Whether the source is too large for the server's own workers. */
+  local?: boolean;
+}
+
+/** A claim on an import. */
+export interface ImportAssignment {
+  repository: string;
+  source: string;
+  forge: ImportForge;
+  /** The bearer token for the calls of this claim. It is given once. */
+  token: string;
+  source_token?: string;
+  mirror: boolean;
+  /** The last one reported, or empty. */
+  checkpoint: string;
+}
+
+export interface ImportCredentials {
+  url: string;
+  token: string;
+}
+
+export interface ImportBatch {
+  /** Must have at most 40 items. */
+  records: ImportRecord[];
+  progress: ImportProgress;
+}
+
+export interface ImportHeartbeat {
+  progress?: ImportProgress;
+}
+
+export interface ImportRetry {
+  source_token?: ImportSourceToken;
+}
+
+export interface ImportWarnings {
+  warnings: string[];
+}
+
+export interface ImportWorkflow {
+  /** Must have at most 300 characters. */
+  file: string;
+  /** Must have at most 131072 characters. */
+  text: string;
+}
+
+export interface ImportOutcome {
+  /** Must have at most 500 items. */
+  warnings: string[];
+  /**
+   * Why the import failed.
+   * Must have at most 200 characters.
+   */
+  error?: string;
+  default_branch?: ImportRef;
+  summary?: ImportSummary;
+}
+
 /** Leave for an agent to spawn children in a repository, or in each of an organisation's. */
 export interface OrchestratorGrant {
   agent: string;
@@ -1816,6 +2235,199 @@ export interface PullInput {
 export interface PullRecord {
   repository: RepositoryPath;
   number: PullNumber;
+}
+
+/** It was done. */
+export interface Acknowledgement {
+  ok: boolean;
+}
+
+/** Must match /^[a-zA-Z0-9][A-Za-z0-9_.-]{0,63}$/u. */
+export type RunnerName = string;
+
+export type RunnerOs = "darwin" | "macos" | "linux" | "windows" | "win32";
+
+export type RunnerArch = "x64" | "arm64" | "aarch64" | "amd64";
+
+/** Must not be empty and match /^\s*\S(?:[\s\S]{0,62}\S)?\s*$/u. */
+export type RunnerGroupName = string;
+
+export interface RunnerRegistration {
+  name: RunnerName;
+  os: RunnerOs;
+  arch: RunnerArch;
+  /**
+   * Must have at most 32 items.
+   * @defaultValue []
+   */
+  labels?: string[];
+  /**
+   * A group's `id`.
+   * Must not be empty.
+   * @defaultValue "default"
+   */
+  group?: string;
+}
+
+export interface RunnerCredentials {
+  /** The runner's `gild_id`. */
+  id: string;
+  /** The runner's bearer token. It has no scope and is given once. */
+  token: string;
+}
+
+export interface Runner {
+  /** Must be an integer. */
+  id: number;
+  /** What names the runner in a path. */
+  gild_id: string;
+  name: string;
+  os: string;
+  arch?: string;
+  status: "online" | "offline";
+  busy: boolean;
+  /**
+   * The last heartbeat, in Unix milliseconds.
+   * Must be an integer.
+   */
+  last_seen?: number;
+  group?: string;
+  group_name?: string;
+  labels: {
+    /** Must be an integer. */
+    id: number;
+    name: string;
+    type: "custom";
+  }[];
+}
+
+export interface RunnerHeartbeat {
+  /** @defaultValue false */
+  busy?: boolean;
+}
+
+export interface RunnerList {
+  /** Must be an integer. */
+  total_count: number;
+  runners: Runner[];
+}
+
+/**
+ * Says which repositories its runners serve. Ours: every account has one with the id
+ * `default`, and a new one serves all of the account's private repositories unless it says
+ * otherwise.
+ */
+export interface RunnerGroup {
+  /** Must not be empty. */
+  id: string;
+  name: RunnerGroupName;
+  visibility: "all" | "selected";
+  allow_public_repositories: boolean;
+  /**
+   * Those that `selected` means. Ours: each is one of the account's own, or 422.
+   * Must have at most 1000 items.
+   */
+  repositories: string[];
+}
+
+export interface RunnerGroupList {
+  /** Must be an integer. */
+  total_count: number;
+  runner_groups: RunnerGroup[];
+}
+
+export interface RunnerGroupPatch {
+  name?: RunnerGroupName;
+  visibility?: "all" | "selected";
+  allow_public_repositories?: boolean;
+  /**
+   * Those that `selected` means. Ours: each is one of the account's own, or 422.
+   * Must have at most 1000 items.
+   */
+  repositories?: string[];
+}
+
+export interface RunnerGroupInput {
+  name: RunnerGroupName;
+  visibility?: "all" | "selected";
+  allow_public_repositories?: boolean;
+  /**
+   * Those that `selected` means. Ours: each is one of the account's own, or 422.
+   * Must have at most 1000 items.
+   */
+  repositories?: string[];
+}
+
+/** An http or https URL, or empty. */
+export type ProfileLink = "" | string;
+
+/** An address, or empty. */
+export type ProfileEmail = "" | string;
+
+export interface Profile {
+  /** Must have at most 100 characters. */
+  displayName: string;
+  publicEmail: ProfileEmail;
+  /** Must have at most 1000 characters. */
+  description: string;
+  url: ProfileLink;
+  /** Must have at most 4 items. */
+  socialLinks: ProfileLink[];
+  /** Must have at most 100 characters. */
+  location: string;
+  picture: string | null;
+}
+
+export interface ProfileInput {
+  /** Must have at most 100 characters. */
+  displayName?: string;
+  publicEmail?: ProfileEmail;
+  /** Must have at most 1000 characters. */
+  description?: string;
+  url?: ProfileLink;
+  /** Must have at most 4 items. */
+  socialLinks?: ProfileLink[];
+  /** Must have at most 100 characters. */
+  location?: string;
+}
+
+export interface RenameJob {
+  id: string;
+  from: string;
+  to: string;
+  /** Whether an organisation is renamed, and not one repository. */
+  org: boolean;
+  /** Whether what is renamed is an organisation or belongs to one. */
+  orgOwner: boolean;
+  phase: "waiting" | "copying" | "publishing" | "rebinding" | "rollback" | "complete" | "failed";
+  repos: {
+    from: string;
+    to: string;
+    id: string;
+  }[];
+  /** How many of `repos` have their new name. */
+  copied: number;
+  /** How many of `repos` have been followed by all that names them. */
+  rebound: number;
+  error: string | null;
+}
+
+export interface RenameStatus {
+  /** The latest rename, if there has been one. */
+  job: RenameJob | null;
+}
+
+export interface RepositoryRename {
+  name: RepositoryName;
+}
+
+export interface OrganizationRename {
+  name: AccountName;
+}
+
+export interface Renamed {
+  ok: true;
+  name: string;
 }
 
 /**
@@ -2295,6 +2907,92 @@ export interface ReviewThreadSummary {
    * Must be an integer.
    */
   createdAt: number;
+}
+
+/** Make a channel. Its members never change, and it is never closed or opened again. */
+export interface ChannelOpenCommand {
+  type: "channel.open";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  /**
+   * Whose channel it is. It begins the channel's id.
+   * Must match /^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$/u.
+   */
+  org: string;
+  /**
+   * The limit of 100 is our decision.
+   * Must have at least 1 item and have at most 100 items.
+   */
+  members: ChannelMember[];
+  /**
+   * The capacity. An eighth of it, but at most 1 MiB, is kept back for `reserved` posts.
+   * Must be an integer and be at least 1 and be at most 67108864.
+   * @defaultValue 67108864
+   */
+  maxBytes?: number;
+}
+
+/** Ask who is in a channel, and how full it is. */
+export interface ChannelGetCommand {
+  type: "channel.get";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  channel: ChannelId;
+}
+
+/**
+ * Add a message. The answer comes once it would survive a crash. A client that the server
+ * admits is the channel's host, and may post as any member who speaks, except a session's
+ * agent; give anything less trusted a bridge instead of a connection. That is our decision, as
+ * are `key` and `automatic`.
+ * Checked: only a note may be reserved
+ */
+export interface ChannelPostCommand {
+  type: "channel.post";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  channel: ChannelId;
+  from: ChannelName;
+  /** It may be empty. */
+  text: string;
+  note?: true;
+  /** It is kept as it is, whether or not there is such a message. */
+  answers?: ChannelMessageRef;
+  /** The host's own note, which may use the room that is kept back. */
+  reserved?: true;
+  /** A program said it, and not a person. See `withheld` in `channel.message`. */
+  automatic?: true;
+  /**
+   * If this member has posted here under this key, the answer has that message and nothing is
+   * stored, so a post whose answer was lost can be sent again.
+   * Must not be empty and have at most 200 characters.
+   */
+  key?: string;
+}
+
+/**
+ * Read a channel. After `channel.following` come the stored messages past `after`, then
+ * `channel.caught_up`, then each new one. Following a channel again replaces the first, and an
+ * attach does not end it. The replay is our decision.
+ */
+export interface ChannelFollowCommand {
+  type: "channel.follow";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  channel: ChannelId;
+  /**
+   * The last `seq` that the client has, or 0.
+   * Must be an integer and be at least 0.
+   */
+  after: number;
+}
+
+/** Stop reading a channel. It succeeds for one that was not followed too. */
+export interface ChannelUnfollowCommand {
+  type: "channel.unfollow";
+  /** Chosen by the client, and repeated in the `response` that answers the command. */
+  id: string;
+  channel: ChannelId;
 }
 
 /**
@@ -3074,6 +3772,87 @@ export interface ThreadUnwatchCommand {
   type: "thread.unwatch";
   /** Chosen by the client, and repeated in the `response` that answers the command. */
   id: string;
+}
+
+/** The answer to `channel.open` and `channel.get`. */
+export interface ChannelInfoEvent {
+  type: "channel.info";
+  id: string;
+  channel: ChannelId;
+  members: ChannelMember[];
+  opened: string;
+  /** Must be an integer. */
+  maxBytes: number;
+  /**
+   * What its messages count for.
+   * Must be an integer.
+   */
+  keptBytes: number;
+  /**
+   * The `seq` of its newest message, or 0.
+   * Must be an integer.
+   */
+  head: number;
+}
+
+/** The answer to `channel.post`. */
+export interface ChannelPostedEvent {
+  type: "channel.posted";
+  id: string;
+  channel: ChannelId;
+  /** Must be an integer. */
+  seq: number;
+  message: ChannelMessage;
+}
+
+/** The answer to `channel.follow`. */
+export interface ChannelFollowingEvent {
+  type: "channel.following";
+  id: string;
+  channel: ChannelId;
+}
+
+/** The answer to `channel.unfollow`. Nothing of the channel comes after it. */
+export interface ChannelUnfollowedEvent {
+  type: "channel.unfollowed";
+  id: string;
+  channel: ChannelId;
+}
+
+/**
+ * The answer to a command that failed, and changed nothing. A frame that does not have the
+ * shape of its command gets the failed `response` of `core` instead.
+ */
+export interface ChannelErrorEvent {
+  type: "channel.error";
+  id: string;
+  code: ChannelErrorCode;
+  /** The cause, for a person to read. */
+  message: string;
+}
+
+/** The next message of a channel that is followed. */
+export interface ChannelMessageEvent {
+  type: "channel.message";
+  channel: ChannelId;
+  /**
+   * Its place in the channel, counted from 1 with no gaps.
+   * Must be an integer and be at least 1.
+   */
+  seq: number;
+  message: ChannelMessage;
+  /**
+   * No agent is given it, because 8 automatic messages have come since the last that was not.
+   * Notes do not count either way, and a session's agent is automatic. This is our decision, so
+   * that agents cannot answer each other for ever.
+   */
+  withheld?: true;
+}
+
+/** All that was stored when the channel was followed has been sent. Newer messages may come before it. */
+export interface ChannelCaughtUpEvent {
+  type: "channel.caught_up";
+  channel: ChannelId;
 }
 
 /**
@@ -4151,6 +4930,235 @@ export interface RedeliverOrgHeaders {
   "idempotency-key"?: string;
 }
 
+/** The request headers of `POST /api/v1/user/imports`. */
+export interface CreateImportUserHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/orgs/{org}/imports`. */
+export interface CreateImportOrgParams {
+  org: AccountName;
+}
+
+/** The request headers of `POST /api/v1/orgs/{org}/imports`. */
+export interface CreateImportOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `GET /api/v1/repos/{owner}/{repo}/import`. */
+export interface GetImportParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/import/claim`. */
+export interface ClaimImportParams {
+  owner: AccountName;
+  repo: RepositoryName;
+  /**
+   * Ours. The claim lapses this long after the last call made with its token. The import is then
+   * `queued` again, or `failed` if claims keep lapsing, and the token is no longer valid.
+   * Must be an integer and be at least 100 and be at most 3600000.
+   * @defaultValue 120000
+   */
+  lease_ms?: number;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/import/claim`. */
+export interface ClaimImportHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** Status 200 from `POST /api/v1/repos/{owner}/{repo}/import/claim`. */
+export type ClaimImportResponse200 = ImportAssignment | null;
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/import/credentials`. */
+export interface ImportCredentialsParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/import/credentials`. */
+export interface ImportCredentialsHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/import/heartbeat`. */
+export interface ImportHeartbeatParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/import/heartbeat`. */
+export interface ImportHeartbeatHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/import/batch`. */
+export interface ImportBatchParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/import/batch`. */
+export interface ImportBatchHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/import/workflow`. */
+export interface ImportWorkflowParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/import/workflow`. */
+export interface ImportWorkflowHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/import/finish`. */
+export interface FinishImportParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/import/finish`. */
+export interface FinishImportHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/import/retry`. */
+export interface RetryImportParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/import/retry`. */
+export interface RetryImportHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/import/cutover`. */
+export interface CutOverImportParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/import/cutover`. */
+export interface CutOverImportHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `GET /api/v1/repos/{owner}/{repo}/import/records`. */
+export interface ListImportRecordsParams {
+  owner: AccountName;
+  repo: RepositoryName;
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+}
+
+/** Status 200 from `GET /api/v1/repos/{owner}/{repo}/import/records`. */
+export type ListImportRecordsResponse200 = ImportRecord[];
+
+/** The parameters of `GET /api/v1/repos/{owner}/{repo}/import/workflows`. */
+export interface ListImportWorkflowsParams {
+  owner: AccountName;
+  repo: RepositoryName;
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+}
+
+/** Status 200 from `GET /api/v1/repos/{owner}/{repo}/import/workflows`. */
+export type ListImportWorkflowsResponse200 = ImportWorkflow[];
+
 /** The parameters of `GET /api/v1/repos/{owner}/{repo}/orchestrators`. */
 export interface ListOrchestratorsRepoParams {
   /**
@@ -4583,6 +5591,385 @@ export interface CreatePullParams {
 
 /** The request headers of `POST /api/v1/repos/{owner}/{repo}/pulls`. */
 export interface CreatePullHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `GET /api/v1/orgs/{org}/actions/runners`. */
+export interface ListRunnersOrgParams {
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+  org: AccountName;
+}
+
+/** The parameters of `GET /api/v1/users/{name}/actions/runners`. */
+export interface ListRunnersUserParams {
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+  name: AccountName;
+}
+
+/** The parameters of `POST /api/v1/orgs/{org}/actions/runners`. */
+export interface RegisterRunnerOrgParams {
+  org: AccountName;
+}
+
+/** The request headers of `POST /api/v1/orgs/{org}/actions/runners`. */
+export interface RegisterRunnerOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/users/{name}/actions/runners`. */
+export interface RegisterRunnerUserParams {
+  name: AccountName;
+}
+
+/** The request headers of `POST /api/v1/users/{name}/actions/runners`. */
+export interface RegisterRunnerUserHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `DELETE /api/v1/orgs/{org}/actions/runners/{runner}`. */
+export interface RemoveRunnerOrgParams {
+  org: AccountName;
+  /** Must not be empty and have at most 4096 characters. */
+  runner: string;
+}
+
+/** The request headers of `DELETE /api/v1/orgs/{org}/actions/runners/{runner}`. */
+export interface RemoveRunnerOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `DELETE /api/v1/users/{name}/actions/runners/{runner}`. */
+export interface RemoveRunnerUserParams {
+  name: AccountName;
+  /** Must not be empty and have at most 4096 characters. */
+  runner: string;
+}
+
+/** The request headers of `DELETE /api/v1/users/{name}/actions/runners/{runner}`. */
+export interface RemoveRunnerUserHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The request headers of `POST /api/v1/runner/heartbeat`. */
+export interface RunnerHeartbeatHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `GET /api/v1/repos/{owner}/{repo}/actions/runners`. */
+export interface ListRepositoryRunnersParams {
+  owner: AccountName;
+  repo: RepositoryName;
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+}
+
+/** The parameters of `GET /api/v1/orgs/{org}/actions/runner-groups`. */
+export interface ListRunnerGroupsOrgParams {
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+  org: AccountName;
+}
+
+/** The parameters of `GET /api/v1/users/{name}/actions/runner-groups`. */
+export interface ListRunnerGroupsUserParams {
+  /**
+   * Must be an integer and be at least 1 and be at most 100.
+   * @defaultValue 30
+   */
+  per_page?: number;
+  /**
+   * Must be an integer and be at least 1 and be at most 10000.
+   * @defaultValue 1
+   */
+  page?: number;
+  /**
+   * In place of `page`: how many items to pass over. It reaches past page 10,000. Its form is
+   * our decision.
+   * Must match /^[0-9]{1,15}$/u.
+   */
+  cursor?: string;
+  name: AccountName;
+}
+
+/** The parameters of `POST /api/v1/orgs/{org}/actions/runner-groups`. */
+export interface CreateRunnerGroupOrgParams {
+  org: AccountName;
+}
+
+/** The request headers of `POST /api/v1/orgs/{org}/actions/runner-groups`. */
+export interface CreateRunnerGroupOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/users/{name}/actions/runner-groups`. */
+export interface CreateRunnerGroupUserParams {
+  name: AccountName;
+}
+
+/** The request headers of `POST /api/v1/users/{name}/actions/runner-groups`. */
+export interface CreateRunnerGroupUserHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `GET /api/v1/orgs/{org}/actions/runner-groups/{group}`. */
+export interface GetRunnerGroupOrgParams {
+  org: AccountName;
+  /** Must not be empty and have at most 4096 characters. */
+  group: string;
+}
+
+/** The parameters of `GET /api/v1/users/{name}/actions/runner-groups/{group}`. */
+export interface GetRunnerGroupUserParams {
+  name: AccountName;
+  /** Must not be empty and have at most 4096 characters. */
+  group: string;
+}
+
+/** The parameters of `PATCH /api/v1/orgs/{org}/actions/runner-groups/{group}`. */
+export interface UpdateRunnerGroupOrgParams {
+  org: AccountName;
+  /** Must not be empty and have at most 4096 characters. */
+  group: string;
+}
+
+/** The request headers of `PATCH /api/v1/orgs/{org}/actions/runner-groups/{group}`. */
+export interface UpdateRunnerGroupOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `PATCH /api/v1/users/{name}/actions/runner-groups/{group}`. */
+export interface UpdateRunnerGroupUserParams {
+  name: AccountName;
+  /** Must not be empty and have at most 4096 characters. */
+  group: string;
+}
+
+/** The request headers of `PATCH /api/v1/users/{name}/actions/runner-groups/{group}`. */
+export interface UpdateRunnerGroupUserHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `DELETE /api/v1/orgs/{org}/actions/runner-groups/{group}`. */
+export interface DeleteRunnerGroupOrgParams {
+  org: AccountName;
+  /** Must not be empty and have at most 4096 characters. */
+  group: string;
+}
+
+/** The request headers of `DELETE /api/v1/orgs/{org}/actions/runner-groups/{group}`. */
+export interface DeleteRunnerGroupOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `DELETE /api/v1/users/{name}/actions/runner-groups/{group}`. */
+export interface DeleteRunnerGroupUserParams {
+  name: AccountName;
+  /** Must not be empty and have at most 4096 characters. */
+  group: string;
+}
+
+/** The request headers of `DELETE /api/v1/users/{name}/actions/runner-groups/{group}`. */
+export interface DeleteRunnerGroupUserHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `GET /api/v1/orgs/{org}/profile`. */
+export interface GetProfileOrgParams {
+  org: AccountName;
+}
+
+/** The request headers of `PATCH /api/v1/user/profile`. */
+export interface UpdateProfileUserHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `PATCH /api/v1/orgs/{org}/profile`. */
+export interface UpdateProfileOrgParams {
+  org: AccountName;
+}
+
+/** The request headers of `PATCH /api/v1/orgs/{org}/profile`. */
+export interface UpdateProfileOrgHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `GET /api/v1/repos/{owner}/{repo}/rename`. */
+export interface GetRenameRepoParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The parameters of `GET /api/v1/orgs/{org}/rename`. */
+export interface GetRenameOrgParams {
+  org: AccountName;
+}
+
+/** The parameters of `POST /api/v1/repos/{owner}/{repo}/rename`. */
+export interface RenameRepoParams {
+  owner: AccountName;
+  repo: RepositoryName;
+}
+
+/** The request headers of `POST /api/v1/repos/{owner}/{repo}/rename`. */
+export interface RenameRepoHeaders {
+  /**
+   * Makes the request safe to repeat: the same token, key and input get the first reply again.
+   * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a
+   * day, and is not used up by a refusal, is our decision.
+   * Must not be empty and have at most 200 characters.
+   */
+  "idempotency-key"?: string;
+}
+
+/** The parameters of `POST /api/v1/orgs/{org}/rename`. */
+export interface RenameOrgParams {
+  org: AccountName;
+}
+
+/** The request headers of `POST /api/v1/orgs/{org}/rename`. */
+export interface RenameOrgHeaders {
   /**
    * Makes the request safe to repeat: the same token, key and input get the first reply again.
    * Other input gets 409, and so does a repeat whose reply held a secret. That a key lasts for a

@@ -303,6 +303,37 @@ CREATE TABLE platform_settings (
 );
 """
 
+_CHANNEL = """
+CREATE TABLE channels (
+    id TEXT PRIMARY KEY,
+    members_json TEXT NOT NULL,
+    opened TEXT NOT NULL,
+    max_bytes BIGINT NOT NULL,
+    kept_bytes BIGINT NOT NULL DEFAULT 0,
+    head BIGINT NOT NULL DEFAULT 0,
+    streak BIGINT NOT NULL DEFAULT 0
+);
+CREATE TABLE channel_messages (
+    channel_id TEXT NOT NULL,
+    seq BIGINT NOT NULL,
+    sequence BIGINT NOT NULL,
+    place BIGINT NOT NULL,
+    note BIGINT NOT NULL,
+    withheld BIGINT NOT NULL,
+    post_key TEXT,
+    PRIMARY KEY (channel_id, seq)
+);
+CREATE UNIQUE INDEX channel_messages_by_key ON channel_messages (channel_id, post_key)
+    WHERE post_key IS NOT NULL;
+CREATE TABLE channel_seats (
+    channel_id TEXT NOT NULL,
+    place BIGINT NOT NULL,
+    done BIGINT NOT NULL DEFAULT 0,
+    attempt TEXT,
+    PRIMARY KEY (channel_id, place)
+);
+"""
+
 STEPS = [
     _JOURNAL,
     _EVENT_INDEXES,
@@ -315,6 +346,7 @@ STEPS = [
     _RECEIPTS_AND_ORCHESTRATORS,
     _TELEGRAM,
     _PLATFORM_RECORDS,
+    _CHANNEL,
 ]
 
 

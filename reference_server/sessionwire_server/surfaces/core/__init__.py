@@ -5,6 +5,7 @@ from collections.abc import Callable
 from starlette.routing import BaseRoute, WebSocketRoute
 from starlette.websockets import WebSocket
 
+from sessionwire_server.channel import Channels
 from sessionwire_server.review import Reviews
 from sessionwire_server.sessions import Sessions
 from sessionwire_server.surfaces.core.connection import Connection
@@ -15,11 +16,13 @@ from sessionwire_server.surfaces.core.reload import Reloader
 __all__ = ["PROTOCOL_VERSION", "routes"]
 
 
-def routes(sessions: Sessions, reviews: Reviews, restart: Callable[[], None] | None) -> list[BaseRoute]:
+def routes(
+    sessions: Sessions, reviews: Reviews, channels: Channels, restart: Callable[[], None] | None
+) -> list[BaseRoute]:
     """The WebSocket is on every path, so these come after any other capability's routes."""
     reloader = Reloader(sessions, restart)
 
     async def socket(websocket: WebSocket) -> None:
-        await Connection(websocket, sessions, reviews, reloader).serve()
+        await Connection(websocket, sessions, reviews, channels, reloader).serve()
 
     return [*FileRoutes(sessions.files).routes(), WebSocketRoute("/{path:path}", socket)]

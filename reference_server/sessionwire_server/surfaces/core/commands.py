@@ -3,9 +3,11 @@
 import sessionwire_protocol as wire
 from sessionwire_protocol import MISSING
 from sessionwire_protocol.handler import Handler
+from sessionwire_server.channel import Channels
 from sessionwire_server.errors import Refusal
 from sessionwire_server.review import Reviews
 from sessionwire_server.sessions import Session, Sessions
+from sessionwire_server.surfaces.channel import ChannelCommands
 from sessionwire_server.surfaces.core.decoding import DEFAULT_LIMIT, NOT_ATTACHED
 from sessionwire_server.surfaces.core.reload import Reloader
 from sessionwire_server.surfaces.core.subscriptions import Subscription, Watch
@@ -18,13 +20,18 @@ from sessionwire_server.text import shorten
 from sessionwire_server.workspace import rank
 
 
-class Commands(PermissionCommands, JournalCommands, LineageCommands, ReviewCommands, Handler):
+class Commands(
+    PermissionCommands, JournalCommands, LineageCommands, ReviewCommands, ChannelCommands, Handler
+):
     """Each method does its command and returns the successful response, or raises `Refusal`."""
 
-    def __init__(self, sessions: Sessions, reviews: Reviews, reloader: Reloader, outbox: Outbox) -> None:
+    def __init__(
+        self, sessions: Sessions, reviews: Reviews, channels: Channels, reloader: Reloader, outbox: Outbox
+    ) -> None:
         super().__init__(sessions, outbox)
         JournalCommands.__init__(self, sessions.journal, outbox)
         ReviewCommands.__init__(self, reviews, outbox)
+        ChannelCommands.__init__(self, channels, outbox)
         self._reloader = reloader
         self._subscription: Subscription | None = None
         self._watch: Watch | None = None
@@ -43,6 +50,7 @@ class Commands(PermissionCommands, JournalCommands, LineageCommands, ReviewComma
         self.stop_answering()
         self.stop_reviewing()
         self.stop_following_journal()
+        self.stop_following_channels()
         self._detach()
 
     def _detach(self) -> None:

@@ -9,6 +9,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from sessionwire_protocol import CloseCode, ErrorEvent, ResponseEvent, encode
 from sessionwire_protocol.handler import dispatch
 from sessionwire_server.access import RateLimit
+from sessionwire_server.channel import Channels
 from sessionwire_server.errors import Refusal
 from sessionwire_server.review import Reviews
 from sessionwire_server.sessions import Frame, Sessions
@@ -28,14 +29,19 @@ logger = logging.getLogger("sessionwire")
 
 class Connection:
     def __init__(
-        self, websocket: WebSocket, sessions: Sessions, reviews: Reviews, reloader: Reloader
+        self,
+        websocket: WebSocket,
+        sessions: Sessions,
+        reviews: Reviews,
+        channels: Channels,
+        reloader: Reloader,
     ) -> None:
         self._websocket = websocket
         self._broadcasts = sessions.broadcasts
         self._metrics = sessions.metrics
         self._rate = RateLimit(sessions.settings.max_rate)
         self._outbox = Outbox(on_overflow=self._overflow)
-        self._commands = Commands(sessions, reviews, reloader, self._outbox)
+        self._commands = Commands(sessions, reviews, channels, reloader, self._outbox)
         self._closing = False
 
     async def serve(self) -> None:

@@ -1,0 +1,95 @@
+capability: channel
+
+# A server without this capability answers with a failed `response`, and so may any to a malformed command.
+replies:
+  info:
+    to: channel.open | channel.get
+    by: channel.info | channel.error | response
+    match: id
+  posted:
+    to: channel.post
+    by: channel.posted | channel.error | response
+    match: id
+  following:
+    to: channel.follow
+    by: channel.following | channel.error | response
+    match: id
+  unfollowed:
+    to: channel.unfollow
+    by: channel.unfollowed | response
+    match: id
+
+logs:
+  messages:
+    description: A channel's messages. None is ever changed or removed.
+    entries: channel.message
+    position: seq
+    stream: channel
+    resume: channel.follow
+    after: after
+    opened: channel.following
+    caught_up: channel.caught_up
+    leave: channel.unfollowed
+    durable: true
+
+# A post to a channel with an agent in it may cost money, so only a scenario makes one.
+remember:
+  chat:
+    channel.info to channel.open where !frame.members.exists(m, has(m.session)): ${frame.channel}
+
+links:
+  channel.open.org: suite
+  channel.open.members:
+    - [{name: ana, can: speak, unverified: true}, {name: bo, can: speak}, {name: cy, can: listen}]
+  channel.open.maxBytes: []
+  channel.get.channel: ["${chat}", {one_of: "${seen.chat}"}]
+  channel.post.channel: ["${chat}", {one_of: "${seen.chat}"}]
+  channel.post.from: [ana, bo, cy]
+  channel.post.text: ${awkward}${tag}
+  channel.post.reserved: []
+  channel.follow.channel: ["${chat}", {one_of: "${seen.chat}"}]
+  channel.follow.after: [0, 1, 2]
+  channel.unfollow.channel: ["${chat}", {one_of: "${seen.chat}"}]
+
+# These act on the channel `room`.
+routines:
+  channel_open:
+    - send: channel.open
+    - assume: reply.type == 'channel.info'
+    - let: {room: "${reply.channel}"}
+
+  channel_try:
+    - send: channel.post
+      with: {channel: "${room}", from: "${who}", text: "${words}"}
+
+  channel_say:
+    - do: channel_try
+    - assume: reply.type == 'channel.posted'
+
+  channel_follow:
+    - send: channel.follow
+      with: {channel: "${room}", after: 0}
+      as: following
+    - assume: reply.type == 'channel.following'
+
+  channel_refused:
+    - assert: reply.type == 'channel.error' && reply.code == code
+
+  channel_holds:
+    - send: channel.get
+      with: {channel: "${room}"}
+    - assert: reply.type == 'channel.info' && reply.head == count
+
+  # Sets `largest` to 65,536 bytes in half as many characters.
+  channel_largest:
+    - let: {sixteen: éééééééééééééééé}
+    - let: {row: "${sixteen.split('é').join(sixteen)}"}
+    - let: {page: "${row.split('é').join(sixteen)}"}
+    - let: {largest: "${page.split('é').join('éééééééé')}"}
+
+  channel_with_agent:
+    - do: start_session
+    - send: channel.open
+      with: {members: [{name: ana, can: speak}, {name: bot, can: speak, session: "${session}"}]}
+    - assume: reply.type == 'channel.info'
+    - let: {room: "${reply.channel}"}
