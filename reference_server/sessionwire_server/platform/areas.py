@@ -11,6 +11,9 @@ AREAS = [
     "tokens",
     "receipts",
     "orchestrators",
+    "imports.operations",
+    "runners.operations",
+    "settings.operations",
 ]
 """Modules of this package, each with an `AREA`."""
 

@@ -1,0 +1,1 @@
+"""Runners, and the groups that say which repositories they serve."""
