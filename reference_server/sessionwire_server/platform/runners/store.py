@@ -44,7 +44,8 @@ def groups(sql: Sql, account_id: str) -> dict[str, Group]:
 def save_group(sql: Sql, account_id: str, group: Group) -> None:
     sql.execute(
         """INSERT INTO platform_runner_groups (account_id, id, group_json, place)
-        VALUES (?, ?, ?, (SELECT coalesce(max(place), 0) + 1 FROM platform_runner_groups WHERE account_id = ?))
+        VALUES (?, ?, ?,
+            (SELECT coalesce(max(place), 0) + 1 FROM platform_runner_groups WHERE account_id = ?))
         ON CONFLICT (account_id, id) DO UPDATE SET group_json = excluded.group_json""",
         (account_id, group.id, group.model_dump_json(), account_id),
     )
