@@ -69,8 +69,8 @@ def set_grant(sql: Sql, agent_id: str, over_id: str, child_limit: int, by: str, 
     sql.execute(
         """INSERT INTO platform_orchestrators (agent_id, over_id, child_limit, granted_by, granted_at, place)
         VALUES (?, ?, ?, ?, ?, (SELECT coalesce(max(place), 0) + 1 FROM platform_orchestrators))
-        ON CONFLICT (agent_id, over_id) DO UPDATE SET
-        child_limit = excluded.child_limit, granted_by = excluded.granted_by, granted_at = excluded.granted_at""",
+        ON CONFLICT (agent_id, over_id) DO UPDATE SET child_limit = excluded.child_limit,
+        granted_by = excluded.granted_by, granted_at = excluded.granted_at""",
         (agent_id, over_id, child_limit, by, at),
     )
 
