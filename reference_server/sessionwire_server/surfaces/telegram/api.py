@@ -181,8 +181,7 @@ class Api:
                 reason = "too many requests"
             except errors.TelegramError as error:
                 reason = shorten(error.message.replace(self._secret, MASK))
-                final = isinstance(error, errors.BadRequest | errors.Forbidden | errors.ChatMigrated)
-                if final or (isinstance(error, errors.Conflict) and "webhook" in reason.lower()):
+                if _is_final(error):
                     raise Refused(reason) from None
                 if not self._failing:
                     logger.warning("telegram cannot be reached; trying again", extra={"error": reason})
@@ -207,14 +206,20 @@ class Api:
         await asyncio.sleep(turn - now)
 
 
+def _is_final(error: errors.TelegramError) -> bool:
+    if isinstance(error, errors.Conflict):  # any other is a second poller, which may go away
+        return "webhook" in error.message.lower()
+    refused = isinstance(error, errors.BadRequest | errors.Forbidden | errors.ChatMigrated)
+    return refused or "too large" in error.message.lower()  # the library takes a 413 for a network's fault
+
+
 @asynccontextmanager
 async def connect(token: str, base_url: str) -> AsyncIterator[Api]:
     secret, base_url = token.partition(":")[2], base_url.rstrip("/")
 
     def hide(record: logging.LogRecord) -> bool:
         """The token is in every address, and both libraries log those to whoever mounts the server."""
-        if secret in (message := record.getMessage()):
-            record.msg, record.args = message.replace(secret, MASK), ()
+        record.msg, record.args = record.getMessage().replace(secret, MASK), ()
         return True
 
     loggers = [logging.getLogger(name) for name in ("httpx", "telegram.Bot", "telegram.request.BaseRequest")]

@@ -132,7 +132,7 @@ class Mirror:
         await self._api.ready(self._chat)
         if self._answered <= session.head <= link.delivered:  # so the draft is of this very answer
             text = "".join(event.delta for event in session.snapshot() if isinstance(event, TextDeltaEvent))
-            pieces = await asyncio.to_thread(lambda: Styled().markdown(text).pieces()) if text else []
+            pieces = await asyncio.to_thread(lambda: Styled.markdown(text).pieces()) if text else []
             if pieces and await self._revise(link, pieces):
                 self._stirred.set()
 

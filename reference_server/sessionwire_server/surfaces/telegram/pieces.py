@@ -1,6 +1,7 @@
 """Text as Telegram takes it: plain, with entities beside it, so that nothing ever needs escaping."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,7 +13,7 @@ MAX_UNITS = 4096
 """Of UTF-16, in one message."""
 MAX_ENTITIES = 100
 
-_MARKDOWN = MarkdownIt("js-default").disable("table")
+_MARKDOWN = MarkdownIt("js-default")
 _STYLES = {"strong": "bold", "heading": "bold", "em": "italic", "s": "strikethrough"}
 
 
@@ -46,6 +47,7 @@ class Styled:
     parts: list[str] = field(default_factory=list)
     styles: list[Style] = field(default_factory=list)
     length: int = 0
+    _source: list[str] = field(default_factory=list)
 
     def add(self, text: str, style: str | None = None, detail: str | None = None) -> "Styled":
         start = self.length
@@ -58,9 +60,14 @@ class Styled:
     def paragraph(self) -> "Styled":
         return self.add("\n\n") if self.length else self
 
-    def markdown(self, source: str) -> "Styled":
-        self._blocks(SyntaxTreeNode(_MARKDOWN.parse(source)), "\n\n", "")
-        return self
+    @classmethod
+    def markdown(cls, source: str) -> "Styled":
+        text = cls(_source=re.split(r"\r\n?|\n", source))
+        try:
+            text._blocks(SyntaxTreeNode(_MARKDOWN.parse(source)), "\n\n", "")
+        except RecursionError:
+            return cls().add(source)
+        return text
 
     def pieces(self) -> list[Piece]:
         """None is blank, or has blanks at an end, which Telegram would drop."""
@@ -99,6 +106,8 @@ class Styled:
                 self.add(node.content, "code")
             case "fence" | "code_block":
                 self.add(node.content.removesuffix("\n"), "pre", next(iter(node.info.split()), None))
+            case "table" if node.map:  # Telegram has none, and in fixed width its columns may still line up
+                self.add("\n".join(self._source[slice(*node.map)]), "pre")
             case "hr":
                 self.add("———")
             case "bullet_list" | "ordered_list":

@@ -38,7 +38,7 @@ class Upload(NamedTuple):
 
 
 def answer(message: wire.MessageEvent) -> list[Piece]:
-    text = Styled().markdown(message.text)
+    text = Styled.markdown(message.text)
     for index, call in enumerate(() if message.tool_calls is MISSING else message.tool_calls):
         label = call.name if call.view.label is MISSING else call.view.label
         (text.add("\n") if index else text.paragraph()).add(f"⚙ {shorten(label)} ")
@@ -82,9 +82,7 @@ def question(request: wire.PermissionRequestEvent) -> Piece:
 def outcome(intent: Entry | None, ending: dict[str, Any]) -> Piece:
     """What a question becomes once it has ended."""
     asked = intent.event.payload if intent else {}
-    names = {
-        option.get("optionId", option.get("option_id")): option["name"] for option in asked.get("options", ())
-    }
+    names = {option["optionId"]: option["name"] for option in asked.get("options", ())}
     chosen = names.get(ending.get("option_id"))
     end = f"Answered: {chosen}" if chosen else _ENDINGS.get(ending.get("reason", ""), "No longer needed.")
     return (
