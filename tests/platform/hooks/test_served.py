@@ -2,6 +2,7 @@
 
 import json
 import os
+import queue
 import shutil
 import subprocess
 import sys
@@ -9,8 +10,11 @@ import sys
 import httpx
 import pytest
 
+from sessionwire_server import Settings, create_app
+from sessionwire_server.platform.feed import following
 from tests.manual import blocks
 from tests.platform.hooks.receiving import receiving, silence
+from tests.server.running import run_app, wait_until
 
 ALLOWING = ("--surfaces", "platform", "--allow-webhook", "127.0.0.1")
 
@@ -54,9 +58,11 @@ def test_deliveries_and_cursors_survive_a_kill_and_a_stop_ends_streams_cleanly(s
             pushed = api.post("/repos/owner/r/events", json={"event": "push", "payload": {"a": "\n\u2028"}})
         first = receiver.next()
         server.kill()
-        receiver.answer = 200
+        receiver.answer, receiver.requests, after = 200, queue.Queue(), {}
         server = start_server(*ALLOWING)
-        after = {got.headers["x-gild-event"]: got for got in (receiver.next(), receiver.next())}
+        while len(after) < 2:
+            got = receiver.next()
+            after[got.headers["x-gild-event"]] = got
     assert after["ping"].headers["x-gild-delivery"] == first.headers["x-gild-delivery"]
     assert after["push"].payload == pushed.json()["payload"]
 
@@ -65,3 +71,23 @@ def test_deliveries_and_cursors_survive_a_kill_and_a_stop_ends_streams_cleanly(s
         assert server.stop() == 0
         data = [line[5:] for line in stream.read().split(b"\n") if line.startswith(b"data:")]
     assert list(map(json.loads, data)) == [pushed.json()]
+
+
+def test_followers_are_limited_and_a_stream_ends_with_its_client_or_its_token(tmp_path, monkeypatch):
+    monkeypatch.setattr(following, "MAX_FOLLOWERS", 1)
+    settings = Settings(store=tmp_path / "journal.db", root=tmp_path, surfaces=["platform"])
+    with run_app(create_app(settings), settings) as server, client(server) as api:
+        made = api.post("/tokens", json={"holder": "reader"}).json()
+        polling = {"authorization": f"Bearer {made['token']}"}
+        streaming = {**polling, "accept": "text/event-stream"}
+
+        def status(headers):
+            return api.get("/events?wait=0", headers=headers).status_code
+
+        with api.stream("GET", "/events", headers=streaming):
+            assert (status(polling), status({})) == (429, 200)
+        wait_until(lambda: status(polling) == 200)
+        with api.stream("GET", "/events", headers=streaming) as stream:
+            api.delete(f"/tokens/{made['id']}")
+            assert stream.read() == b":\n\n"
+        assert status(streaming) == 401
