@@ -33,7 +33,8 @@ class Refused(Exception):
 
 def accepted(response: Any) -> Any:
     if response.status >= 400:
-        raise Refused(f"the server answered {response.status}: {response.body.message}")
+        kind = Failed if response.status in (413, 422) else Refused  # no other worker would do better
+        raise kind(f"the server answered {response.status}: {response.body.message}")
     return response.body
 
 
@@ -118,13 +119,13 @@ class Job:
             end = done + len(part)
             progress = {"phase": "metadata", "completed": end, "message": "Records", "checkpoint": str(end)}
             try:
-                records = [json.loads(line) for line in part]
+                records = [json.loads(line) for line in part if line.strip()]
                 batch = wire.ImportBatch.model_validate({"records": records, "progress": progress})
             except ValueError:
                 raise Failed(f"one of lines {done + 1} to {end} of --records is not a record") from None
             accepted(await self.http.import_batch(**self.at, body=batch))
             done = end
-        return len(lines)
+        return sum(1 for line in lines if line.strip())
 
     async def send_workflows(self, branch: str) -> list[str]:
         warnings: list[str] = []
@@ -164,5 +165,5 @@ if __name__ == "__main__":
     parser.add_argument("--records", type=Path, help="issues and the like: one ImportRecord on each line")
     try:
         sys.exit(asyncio.run(main(parser.parse_args())))
-    except (Refused, ClientError, TimeoutError, ValueError) as error:
+    except (Failed, Refused, ClientError, TimeoutError, ValueError) as error:
         sys.exit(f"import_worker: {error}")

@@ -56,12 +56,13 @@ def register(call: Call[wire.RunnerRegistration]) -> Json:
         expires_at=call.caller.token.expires_at,
         at=call.now,
     )
+    body["labels"] = list(dict.fromkeys(body["labels"]))
     runner = Runner(
         id=platform.new_id(),
         number=store.next_number(call.sql),
         account_id=call.account.id,
         token_id=token.id,
-        **body | {"labels": list(dict.fromkeys(body["labels"]))},
+        **body,
     )
     store.save_runner(call.sql, runner)
     _announce(call, "registered", runner)
