@@ -10,6 +10,7 @@ from sessionwire.spec.judge import Judge
 from sessionwire.spec.matching_text import matching_text
 from sessionwire.spec.model import Spec
 from sessionwire.spec.shapes import Array, Map, Record, Ref, Scalar, Shape, Tuple, Union
+from sessionwire.spec.syntaxes import trimmed_lengths
 
 MAX_TRIES = 300
 """Candidates judged for one shape."""
@@ -181,7 +182,9 @@ def _strings(name: str, limits: Limits) -> Iterator[str]:
     most = min(limits.get("maxLength", MAX_SIZE), limits.get("maxBytes", MAX_SIZE))
     if limits.get("format") in _FORMATS:
         yield _FORMATS[limits["format"]]
-    if "pattern" in limits:
+    if lengths := trimmed_lengths(limits):
+        most = min(most, MAX_SIZE if lengths[1] is None else lengths[1])
+    elif "pattern" in limits:
         for repeats in (3, 1, 0, 2, *range(4, 9), *range(max(least - 16, 9), least + 1)):
             for text in matching_text(limits["pattern"], repeats):
                 yield from (text, text.ljust(least, "a"), text.rjust(least, "a"))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from sessionwire.emit.docs.markdown import blocks, code, sentences, series, table, text, value
 from sessionwire.emit.docs.site import Page
 from sessionwire.spec.shapes import Array, Field, Map, Record, Ref, Scalar, Shape, Tuple, Union
+from sessionwire.spec.syntaxes import in_words
 
 _LIMITS = {
     "minimum": "at least {}",
@@ -116,9 +117,11 @@ def _operand(page: Page, shape: Shape) -> str:
 
 
 def _limits(shape: Shape) -> list[str]:
-    found = []
+    found, said = [], in_words(shape.keywords)
     for keyword, bound in shape.keywords.items():
-        if keyword in _LIMITS:
+        if keyword in said:
+            found += filter(None, [said[keyword]])
+        elif keyword in _LIMITS:
             found.append(_LIMITS[keyword].format(bound, s="" if bound == 1 else "s"))
         elif keyword == "pattern":
             found.append(f"matching {code(bound)}")

@@ -8,31 +8,9 @@ from typing import Any
 from sessionwire.spec import cel_syntax
 from sessionwire.spec.nodes import Node
 from sessionwire.spec.shapes import Check, Field, Record
+from sessionwire.spec.syntaxes import SYNTAXES, trimmed_pattern
 
 DERIVING = ("omit", "partial", "filled")
-
-_HEX = "[0-9a-fA-F]"
-_LEAP_YEAR = "(?:[0-9]{2}(?:0[48]|[2468][048]|[13579][26])|(?:0[48]|[2468][048]|[13579][26])00)"
-_DAY = "(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
-_YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
-_TIME = r"(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,9})?"
-_ATOM = "[A-Za-z0-9_'+-]+"
-
-
-def _in_url(also: str) -> str:
-    return f"(?:[A-Za-z0-9._~!$&'()*+,;={also}-]|%{_HEX}{{2}})"
-
-
-_AUTHORITY = rf"(?:{_in_url(':')}*@)?(?:{_in_url('')}+|\[[0-9a-fA-F:.]+\])(?::[0-9]{{0,5}})?"
-_AFTER_HOST = f"(?:[/?]{_in_url(':@/?')}*)?(?:#{_in_url(':@/?')}*)?"
-
-SYNTAXES = {
-    # name: (its `format`, its `pattern`)
-    "uuid": ("uuid", f"^{_HEX}{{8}}-{_HEX}{{4}}-{_HEX}{{4}}-{_HEX}{{4}}-{_HEX}{{12}}$"),
-    "email": ("email", rf"^{_ATOM}(?:\.{_ATOM})*@(?:[A-Za-z0-9]+(?:-+[A-Za-z0-9]+)*\.)+[A-Za-z]{{2,}}$"),
-    "url": ("uri", f"^[A-Za-z][A-Za-z0-9+.-]*://{_AUTHORITY}{_AFTER_HOST}$"),
-    "utc-time": ("date-time", f"^(?:{_YEAR}-{_DAY}|{_LEAP_YEAR}-02-29)T{_TIME}Z$"),
-}
 
 
 def spell_out(keys: Mapping[str, Node], keywords: dict[str, Any]) -> None:
@@ -49,15 +27,7 @@ def spell_out(keys: Mapping[str, Node], keywords: dict[str, Any]) -> None:
             raise keys["trimmed"].error("missing-key", "`trimmed` needs `minLength` or `maxLength` beside it")
         if (most := keywords.pop("maxLength", None)) is not None and most > 1000:
             raise keys["maxLength"].error("too-large", "with `trimmed`, `maxLength` is at most 1,000")
-        keywords["pattern"] = _trimmed(keywords.get("minLength", 0), most)
-
-
-def _trimmed(least: int, most: int | None) -> str:
-    if most == 0:
-        return r"^\s*$"
-    rest = "" if most == 1 else rf"(?:[\s\S]{{{max(least - 2, 0)},{'' if most is None else most - 2}}}\S)"
-    text = rf"\S{rest}{'?' * bool(rest and least < 2)}\s*"
-    return rf"^\s*{text}$" if least else rf"^\s*(?:{text})?$"
+        keywords["pattern"] = trimmed_pattern(keywords.get("minLength", 0), most)
 
 
 def derive(record: Record, omitted: set[str], partial: bool, defaulted: set[str]) -> Record:

@@ -1,6 +1,6 @@
 """The editor's schema for shapes."""
 
-from sessionwire.spec.read.derived import SYNTAXES
+from sessionwire.spec.syntaxes import SYNTAXES
 from sessionwire.spec.terms import EFFECTS
 from sessionwire.starter.editor.parts import (
     Schema,
