@@ -4,7 +4,6 @@ traits:
   one_hook:
     description: >-
       That only an admin of the repository's owner, or of the organisation, may touch its hooks is our decision.
-    scope: hooks
     params:
       hook: HookId
 
@@ -175,6 +174,7 @@ contracts:
     uses: [one_hook]
     under: [repo, org]
     http: GET /hooks/{hook}
+    scope: hooks
     responses:
       200: Hook
 
@@ -183,6 +183,7 @@ contracts:
     uses: [one_hook, write]
     under: [repo, org]
     http: PATCH /hooks/{hook}
+    scope: hooks
     body: HookPatch
     responses:
       200: Hook
@@ -192,6 +193,7 @@ contracts:
     uses: [one_hook, write]
     under: [repo, org]
     http: DELETE /hooks/{hook}
+    scope: hooks
     responses:
       200:
         description: This body is our decision.
@@ -203,6 +205,7 @@ contracts:
     uses: [one_hook, write]
     under: [repo, org]
     http: POST /hooks/{hook}/pings
+    scope: hooks
     responses:
       202: HookQueued
 
@@ -211,6 +214,7 @@ contracts:
     uses: [one_hook, paged]
     under: [repo, org]
     http: GET /hooks/{hook}/deliveries
+    scope: hooks
     responses:
       200: HookDelivery[]
 
@@ -219,6 +223,7 @@ contracts:
     uses: [one_hook]
     under: [repo, org]
     http: GET /hooks/{hook}/deliveries/{delivery}
+    scope: hooks
     params:
       delivery: HookId
     responses:
@@ -229,6 +234,7 @@ contracts:
     uses: [one_hook, write]
     under: [repo, org]
     http: POST /hooks/{hook}/deliveries/{delivery}/attempts
+    scope: hooks
     params:
       delivery: HookId
     responses:
