@@ -1253,7 +1253,7 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[429], wire.PlatformError]
         | Response[Literal[503], wire.PlatformError]
     ):
-        """`GET /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Read a hook."""
+        """`GET /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Read a hook. Needs the scope `hooks`."""
         fields = {"hook": hook, "owner": owner, "repo": repo}
         return await self._request(CONTRACTS["get_hook_repo"], fields, {}, None, timeout)
 
@@ -1272,7 +1272,7 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[429], wire.PlatformError]
         | Response[Literal[503], wire.PlatformError]
     ):
-        """`GET /api/v1/orgs/{org}/hooks/{hook}`. Read a hook."""
+        """`GET /api/v1/orgs/{org}/hooks/{hook}`. Read a hook. Needs the scope `hooks`."""
         fields = {"hook": hook, "org": org}
         return await self._request(CONTRACTS["get_hook_org"], fields, {}, None, timeout)
 
@@ -1298,7 +1298,7 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[503], wire.PlatformError]
     ):
         """`PATCH /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Change a hook. What is left out stays as it
-        is.
+        is. Needs the scope `hooks`.
         """
         fields = {"hook": hook, "owner": owner, "repo": repo}
         return await self._request(
@@ -1329,7 +1329,9 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[429], wire.PlatformError]
         | Response[Literal[503], wire.PlatformError]
     ):
-        """`PATCH /api/v1/orgs/{org}/hooks/{hook}`. Change a hook. What is left out stays as it is."""
+        """`PATCH /api/v1/orgs/{org}/hooks/{hook}`. Change a hook. What is left out stays as it is. Needs
+        the scope `hooks`.
+        """
         fields = {"hook": hook, "org": org}
         return await self._request(
             CONTRACTS["update_hook_org"],
@@ -1359,7 +1361,9 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[429], wire.PlatformError]
         | Response[Literal[503], wire.PlatformError]
     ):
-        """`DELETE /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Delete a hook and its deliveries."""
+        """`DELETE /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Delete a hook and its deliveries. Needs the
+        scope `hooks`.
+        """
         fields = {"hook": hook, "owner": owner, "repo": repo}
         return await self._request(
             CONTRACTS["delete_hook_repo"],
@@ -1388,7 +1392,9 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[429], wire.PlatformError]
         | Response[Literal[503], wire.PlatformError]
     ):
-        """`DELETE /api/v1/orgs/{org}/hooks/{hook}`. Delete a hook and its deliveries."""
+        """`DELETE /api/v1/orgs/{org}/hooks/{hook}`. Delete a hook and its deliveries. Needs the scope
+        `hooks`.
+        """
         fields = {"hook": hook, "org": org}
         return await self._request(
             CONTRACTS["delete_hook_org"],
@@ -1419,7 +1425,7 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[503], wire.PlatformError]
     ):
         """`POST /api/v1/repos/{owner}/{repo}/hooks/{hook}/pings`. Send a hook a `ping`. That its payload
-        is `hook_id` alone is our decision.
+        is `hook_id` alone is our decision. Needs the scope `hooks`.
         """
         fields = {"hook": hook, "owner": owner, "repo": repo}
         return await self._request(
@@ -1450,7 +1456,7 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[503], wire.PlatformError]
     ):
         """`POST /api/v1/orgs/{org}/hooks/{hook}/pings`. Send a hook a `ping`. That its payload is
-        `hook_id` alone is our decision.
+        `hook_id` alone is our decision. Needs the scope `hooks`.
         """
         fields = {"hook": hook, "org": org}
         return await self._request(
@@ -1481,7 +1487,7 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[503], wire.PlatformError]
     ):
         """`GET /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries`. List a hook's deliveries, newest
-        first. The order is our decision.
+        first. The order is our decision. Needs the scope `hooks`.
         """
         fields = {
             "hook": hook,
@@ -1512,7 +1518,7 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[503], wire.PlatformError]
     ):
         """`GET /api/v1/orgs/{org}/hooks/{hook}/deliveries`. List a hook's deliveries, newest first. The
-        order is our decision.
+        order is our decision. Needs the scope `hooks`.
         """
         fields = {"hook": hook, "per_page": per_page, "page": page, "cursor": cursor, "org": org}
         return await self._request(CONTRACTS["list_deliveries_org"], fields, {}, None, timeout)
@@ -1534,7 +1540,9 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[429], wire.PlatformError]
         | Response[Literal[503], wire.PlatformError]
     ):
-        """`GET /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}`. Read a delivery."""
+        """`GET /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}`. Read a delivery. Needs
+        the scope `hooks`.
+        """
         fields = {"hook": hook, "owner": owner, "repo": repo, "delivery": delivery}
         return await self._request(CONTRACTS["get_delivery_repo"], fields, {}, None, timeout)
 
@@ -1554,7 +1562,9 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[429], wire.PlatformError]
         | Response[Literal[503], wire.PlatformError]
     ):
-        """`GET /api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}`. Read a delivery."""
+        """`GET /api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}`. Read a delivery. Needs the scope
+        `hooks`.
+        """
         fields = {"hook": hook, "org": org, "delivery": delivery}
         return await self._request(CONTRACTS["get_delivery_org"], fields, {}, None, timeout)
 
@@ -1580,7 +1590,8 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[503], wire.PlatformError]
     ):
         """`POST /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}/attempts`. Send a
-        delivery's event again, as a new delivery with its own `id` and `guid`.
+        delivery's event again, as a new delivery with its own `id` and `guid`. Needs the scope
+        `hooks`.
         """
         fields = {"hook": hook, "owner": owner, "repo": repo, "delivery": delivery}
         return await self._request(
@@ -1612,7 +1623,7 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[503], wire.PlatformError]
     ):
         """`POST /api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}/attempts`. Send a delivery's event
-        again, as a new delivery with its own `id` and `guid`.
+        again, as a new delivery with its own `id` and `guid`. Needs the scope `hooks`.
         """
         fields = {"hook": hook, "org": org, "delivery": delivery}
         return await self._request(

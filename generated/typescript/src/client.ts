@@ -925,7 +925,7 @@ export class HttpClient extends BaseHttpClient {
     return this._request(routes.createHookOrg, params, body, options);
   }
 
-  /** `GET /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Read a hook. */
+  /** `GET /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Read a hook. Needs the scope `hooks`. */
   getHookRepo(params: types.GetHookRepoParams, options?: CallOptions): Promise<
     | HttpResponse<200, types.Hook>
     | HttpResponse<401, types.PlatformError>
@@ -938,7 +938,7 @@ export class HttpClient extends BaseHttpClient {
     return this._request(routes.getHookRepo, params, undefined, options);
   }
 
-  /** `GET /api/v1/orgs/{org}/hooks/{hook}`. Read a hook. */
+  /** `GET /api/v1/orgs/{org}/hooks/{hook}`. Read a hook. Needs the scope `hooks`. */
   getHookOrg(params: types.GetHookOrgParams, options?: CallOptions): Promise<
     | HttpResponse<200, types.Hook>
     | HttpResponse<401, types.PlatformError>
@@ -951,7 +951,10 @@ export class HttpClient extends BaseHttpClient {
     return this._request(routes.getHookOrg, params, undefined, options);
   }
 
-  /** `PATCH /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Change a hook. What is left out stays as it is. */
+  /**
+   * `PATCH /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Change a hook. What is left out stays as
+   * it is. Needs the scope `hooks`.
+   */
   updateHookRepo(
     params: types.UpdateHookRepoParams,
     body: types.HookPatch,
@@ -971,7 +974,10 @@ export class HttpClient extends BaseHttpClient {
     return this._request(routes.updateHookRepo, params, body, options);
   }
 
-  /** `PATCH /api/v1/orgs/{org}/hooks/{hook}`. Change a hook. What is left out stays as it is. */
+  /**
+   * `PATCH /api/v1/orgs/{org}/hooks/{hook}`. Change a hook. What is left out stays as it is.
+   * Needs the scope `hooks`.
+   */
   updateHookOrg(
     params: types.UpdateHookOrgParams,
     body: types.HookPatch,
@@ -991,7 +997,10 @@ export class HttpClient extends BaseHttpClient {
     return this._request(routes.updateHookOrg, params, body, options);
   }
 
-  /** `DELETE /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Delete a hook and its deliveries. */
+  /**
+   * `DELETE /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Delete a hook and its deliveries. Needs
+   * the scope `hooks`.
+   */
   deleteHookRepo(
     params: types.DeleteHookRepoParams,
     options?: CallOptions & { headers?: types.DeleteHookRepoHeaders },
@@ -1010,7 +1019,10 @@ export class HttpClient extends BaseHttpClient {
     return this._request(routes.deleteHookRepo, params, undefined, options);
   }
 
-  /** `DELETE /api/v1/orgs/{org}/hooks/{hook}`. Delete a hook and its deliveries. */
+  /**
+   * `DELETE /api/v1/orgs/{org}/hooks/{hook}`. Delete a hook and its deliveries. Needs the scope
+   * `hooks`.
+   */
   deleteHookOrg(
     params: types.DeleteHookOrgParams,
     options?: CallOptions & { headers?: types.DeleteHookOrgHeaders },
@@ -1031,7 +1043,7 @@ export class HttpClient extends BaseHttpClient {
 
   /**
    * `POST /api/v1/repos/{owner}/{repo}/hooks/{hook}/pings`. Send a hook a `ping`. That its
-   * payload is `hook_id` alone is our decision.
+   * payload is `hook_id` alone is our decision. Needs the scope `hooks`.
    */
   pingHookRepo(
     params: types.PingHookRepoParams,
@@ -1053,7 +1065,7 @@ export class HttpClient extends BaseHttpClient {
 
   /**
    * `POST /api/v1/orgs/{org}/hooks/{hook}/pings`. Send a hook a `ping`. That its payload is
-   * `hook_id` alone is our decision.
+   * `hook_id` alone is our decision. Needs the scope `hooks`.
    */
   pingHookOrg(
     params: types.PingHookOrgParams,
@@ -1075,7 +1087,7 @@ export class HttpClient extends BaseHttpClient {
 
   /**
    * `GET /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries`. List a hook's deliveries, newest
-   * first. The order is our decision.
+   * first. The order is our decision. Needs the scope `hooks`.
    */
   listDeliveriesRepo(params: types.ListDeliveriesRepoParams, options?: CallOptions): Promise<
     | HttpResponse<200, types.ListDeliveriesResponse200>
@@ -1091,7 +1103,7 @@ export class HttpClient extends BaseHttpClient {
 
   /**
    * `GET /api/v1/orgs/{org}/hooks/{hook}/deliveries`. List a hook's deliveries, newest first.
-   * The order is our decision.
+   * The order is our decision. Needs the scope `hooks`.
    */
   listDeliveriesOrg(params: types.ListDeliveriesOrgParams, options?: CallOptions): Promise<
     | HttpResponse<200, types.ListDeliveriesResponse200>
@@ -1105,7 +1117,10 @@ export class HttpClient extends BaseHttpClient {
     return this._request(routes.listDeliveriesOrg, params, undefined, options);
   }
 
-  /** `GET /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}`. Read a delivery. */
+  /**
+   * `GET /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}`. Read a delivery.
+   * Needs the scope `hooks`.
+   */
   getDeliveryRepo(params: types.GetDeliveryRepoParams, options?: CallOptions): Promise<
     | HttpResponse<200, types.HookDelivery>
     | HttpResponse<401, types.PlatformError>
@@ -1118,7 +1133,10 @@ export class HttpClient extends BaseHttpClient {
     return this._request(routes.getDeliveryRepo, params, undefined, options);
   }
 
-  /** `GET /api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}`. Read a delivery. */
+  /**
+   * `GET /api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}`. Read a delivery. Needs the
+   * scope `hooks`.
+   */
   getDeliveryOrg(params: types.GetDeliveryOrgParams, options?: CallOptions): Promise<
     | HttpResponse<200, types.HookDelivery>
     | HttpResponse<401, types.PlatformError>
@@ -1133,7 +1151,8 @@ export class HttpClient extends BaseHttpClient {
 
   /**
    * `POST /api/v1/repos/{owner}/{repo}/hooks/{hook}/deliveries/{delivery}/attempts`. Send a
-   * delivery's event again, as a new delivery with its own `id` and `guid`.
+   * delivery's event again, as a new delivery with its own `id` and `guid`. Needs the scope
+   * `hooks`.
    */
   redeliverRepo(
     params: types.RedeliverRepoParams,
@@ -1155,7 +1174,7 @@ export class HttpClient extends BaseHttpClient {
 
   /**
    * `POST /api/v1/orgs/{org}/hooks/{hook}/deliveries/{delivery}/attempts`. Send a delivery's
-   * event again, as a new delivery with its own `id` and `guid`.
+   * event again, as a new delivery with its own `id` and `guid`. Needs the scope `hooks`.
    */
   redeliverOrg(
     params: types.RedeliverOrgParams,
