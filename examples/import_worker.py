@@ -122,7 +122,9 @@ class Job:
                 records = [json.loads(line) for line in part if line.strip()]
                 batch = wire.ImportBatch.model_validate({"records": records, "progress": progress})
             except ValueError:
-                raise Failed(f"one of lines {done + 1} to {end} of --records is not a record") from None
+                raise Failed(
+                    f"one of lines {done + 1} to {end} of --records is not a record in UTF-8"
+                ) from None
             accepted(await self.http.import_batch(**self.at, body=batch))
             done = end
         return sum(1 for line in lines if line.strip())
@@ -145,6 +147,8 @@ class Job:
 
 async def main(options: argparse.Namespace) -> int:
     owner, _, repo = options.repository.partition("/")
+    if not (owner and repo):
+        raise Failed("name the repository as OWNER/REPO")
     async with connect(options.url, os.environ.get("SESSIONWIRE_TOKEN")) as http:
         claim = accepted(await http.claim_import(owner=owner, repo=repo, lease_ms=LEASE_MS))
     if claim is None:

@@ -3,9 +3,9 @@ capability: platform
 types:
   ProfileLink:
     description: An http or https URL, or empty.
-    anyOf:
-      - {const: ""}
-      - {type: string, maxLength: 2048, pattern: '^https?://[^\s/?#]\S*$'}
+    type: string
+    maxLength: 2048
+    pattern: '^(https?://[^\s/?#]\S*)?$'
 
   ProfileEmail:
     description: An address, or empty.
