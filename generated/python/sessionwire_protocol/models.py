@@ -2473,9 +2473,7 @@ class RunnerGroupInput(WireModel):
     """Those that `selected` means. Ours: each is one of the account's own, or 422."""
 
 
-ProfileLink: TypeAlias = (
-    Literal[""] | Annotated[StrictStr, Where(max_length=2048), Matches("^https?://[^\\s/?#]\\S*$")]
-)
+ProfileLink: TypeAlias = Annotated[StrictStr, Where(max_length=2048), Matches("^(https?://[^\\s/?#]\\S*)?$")]
 """An http or https URL, or empty."""
 
 

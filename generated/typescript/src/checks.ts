@@ -3943,26 +3943,13 @@ export function checkRunnerGroupInput(value: unknown): Fault | undefined {
   return undefined;
 }
 
-function checkProfileLinkOption1(value: unknown): Fault | undefined {
-  if (value !== "") return expected('""', value);
-  return undefined;
-}
-
-function checkProfileLinkOption2(value: unknown): Fault | undefined {
+export function checkProfileLink(value: unknown): Fault | undefined {
   if (typeof value !== "string") return expected("a string", value);
   if (value.length > 2048 && codePoints(value) > 2048) {
     return fault("must have at most 2048 characters");
   }
-  if (!/^https?:\/\/[^\s/?#]\S*$/u.test(value)) {
-    return fault("must match /^https?:\\/\\/[^\\s/?#]\\S*$/u");
-  }
-  return undefined;
-}
-
-export function checkProfileLink(value: unknown): Fault | undefined {
-  let found: Fault | undefined;
-  if ((found = anyOf(value, '"" or a string', checkProfileLinkOption1, checkProfileLinkOption2))) {
-    return found;
+  if (!/^(https?:\/\/[^\s/?#]\S*)?$/u.test(value)) {
+    return fault("must match /^(https?:\\/\\/[^\\s/?#]\\S*)?$/u");
   }
   return undefined;
 }

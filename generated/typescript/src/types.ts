@@ -2358,8 +2358,11 @@ export interface RunnerGroupInput {
   repositories?: string[];
 }
 
-/** An http or https URL, or empty. */
-export type ProfileLink = "" | string;
+/**
+ * An http or https URL, or empty.
+ * Must have at most 2048 characters and match /^(https?:\/\/[^\s/?#]\S*)?$/u.
+ */
+export type ProfileLink = string;
 
 /** An address, or empty. */
 export type ProfileEmail = "" | string;
