@@ -133,6 +133,7 @@ CREATE TABLE platform_deliveries (
 );
 CREATE INDEX platform_deliveries_by_hook ON platform_deliveries (hook_id, id);
 CREATE INDEX platform_deliveries_open ON platform_deliveries (hook_id, due_at, id) WHERE due_at IS NOT NULL;
+CREATE INDEX platform_deliveries_ended ON platform_deliveries (hook_id, id) WHERE due_at IS NULL;
 CREATE INDEX platform_deliveries_leased ON platform_deliveries (hook_id) WHERE lease IS NOT NULL;
 CREATE TABLE platform_hook_ids (name TEXT PRIMARY KEY, last_id BIGINT NOT NULL);
 INSERT INTO platform_hook_ids (name, last_id) VALUES ('hook', 0), ('delivery', 0);
