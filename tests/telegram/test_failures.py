@@ -154,7 +154,9 @@ def test_after_a_quiet_week_lower_ids_are_not_lost(telegram, serving, monkeypatc
         telegram.confirmed()
 
 
-def test_one_server_polls_and_another_takes_over_when_the_lease_runs_out(telegram, settings, monkeypatch):
+def test_one_server_polls_and_another_takes_over_when_the_lease_runs_out(
+    telegram, settings, monkeypatch, caplog
+):
     monkeypatch.setattr(bot, "LEASE_SECONDS", 0.3)
     clock = [store.now_ms()]
     monkeypatch.setattr(store, "now_ms", lambda: clock[0])
@@ -180,6 +182,14 @@ def test_one_server_polls_and_another_takes_over_when_the_lease_runs_out(telegra
             with pytest.raises(store.LeaseLost):
                 await other.handled(9999)
             assert not await other.take(1000)
+            assert await other.take(1000, alone=True)
+            await asyncio.to_thread(wait_until, lambda: "stopped polling" in caplog.text)
+            unread = telegram.say("for the other")
+            seen = len(attempts)
+            await asyncio.to_thread(wait_until, lambda: len(attempts) > seen + 1)
+            assert unread in telegram.updates
+            await other.release()
+            await asyncio.to_thread(telegram.shown, "“for the other”")
             standby.cancel()
             await asyncio.wait([standby])
         assert await other.take(1000)

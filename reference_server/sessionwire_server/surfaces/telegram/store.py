@@ -65,7 +65,8 @@ class TelegramStore:
             now = now_ms()
             statement = (
                 "INSERT INTO telegram_bots (bot_id, holder, expires_at) VALUES (?, ?, ?) "
-                "ON CONFLICT (bot_id) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at "
+                "ON CONFLICT (bot_id) DO UPDATE "
+                "SET holder = excluded.holder, expires_at = excluded.expires_at "
                 "WHERE telegram_bots.holder = excluded.holder OR telegram_bots.expires_at <= ? OR ? = 1 "
                 "RETURNING holder"
             )
