@@ -52,6 +52,22 @@ def test_a_place_may_be_a_trait_of_its_own_and_a_trait_counts_once(tmp_path):
     assert contracts["list_orders_far"].path == "/v1/regions/{region}/orders"
 
 
+def test_a_scope_outlives_a_later_trait_that_names_the_scheme(tmp_path):
+    spec = spec_of(
+        tmp_path,
+        """
+        security: {key: {scopes: {admin: Anything.}}}
+        traits:
+          guarded: {scope: admin, effect: none}
+          api: {security: key, responses: {204: empty, 401: empty, 403: empty}}
+        contracts:
+          clear: {uses: guarded, under: api, http: DELETE /all}
+          open: {uses: [guarded, api], security: none, http: GET /all}
+        """,
+    )
+    assert [(one.scope, one.effect) for one in spec.contracts.values()] == [("admin", None), (None, None)]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "code", "says"),
     [

@@ -182,7 +182,7 @@ class ContractReader:
             params=params,
             headers=_merged(layer.headers for layer in layers),
             responses=MappingProxyType(responses),
-            effect=keys["effect"].choice(EFFECTS) if "effect" in keys else implied,
+            effect=_effect(keys["effect"]) if "effect" in keys else implied,
             security=security,
             scope=scope,
             traits=tuple(layer.name for layer in layers if layer.name),
@@ -191,11 +191,12 @@ class ContractReader:
         return contract
 
     def _access(self, layers: list[_Layer]) -> tuple[Security | None, str | None]:
-        """Naming a scheme drops any scope that an earlier layer gave."""
+        """Only `security: none` drops a scope that an earlier layer gave."""
         scheme = scope = None
         for layer in layers:
             if "security" in layer.keys:
-                scheme, scope = layer.keys["security"], None
+                scheme = layer.keys["security"]
+                scope = None if scheme.text() == _NO_SECURITY else scope
             scope = layer.keys.get("scope", scope)
         if scheme is None or (name := scheme.text()) == _NO_SECURITY:
             if scope:
@@ -239,6 +240,10 @@ def distinct(contracts: Iterable[Contract], problems: Problems) -> dict[str, Con
         else:
             by_name[contract.name] = by_route[route] = contract
     return by_name
+
+
+def _effect(node: Node) -> Effect | None:
+    return None if node.choice((*EFFECTS, "none")) == "none" else node.choice(EFFECTS)
 
 
 def _merged(groups: Iterable[Iterable[Field]]) -> tuple[Field, ...]:

@@ -167,7 +167,7 @@ _SHARED = {
     "uses": one_or_more("Traits whose parts come first.", _TRAIT_NAME),
     "security": text("The kind of token that is needed, or `none`."),
     "scope": text("The scope that the token must have."),
-    "effect": _EFFECT,
+    "effect": {**_EFFECT, "enum": [*EFFECTS, "none"]},
     "params": table("Those named in the path go there, and the others in the query.", ref("shape")),
     "headers": table("The request's headers. A name that ends in `?` may be absent.", ref("shape")),
     "success_headers": table("Headers of each response from 200 to 299.", ref("shape")),
