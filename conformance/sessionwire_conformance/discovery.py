@@ -22,6 +22,7 @@ class Discovered:
     endpoints: dict[str, str] = field(default_factory=dict)
     parameters: dict[str, Any] = field(default_factory=dict)
     free_turns: bool = False
+    loopback_webhooks: bool = False
 
 
 async def discover(spec: Spec, target: Target, http: str | None) -> Discovered:
@@ -48,6 +49,7 @@ async def discover(spec: Spec, target: Target, http: str | None) -> Discovered:
                 endpoints={name: each for name, each in endpoints.items() if isinstance(each, str)},
                 parameters=parameters if isinstance(parameters, dict) else {},
                 free_turns=document.get("freeTurns") is True,
+                loopback_webhooks=document.get("loopback_webhooks") is True,
             )
     return Discovered(bases[-1] if bases else None)
 

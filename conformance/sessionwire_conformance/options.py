@@ -42,6 +42,7 @@ class Options:
     """Where failing plans are saved, to be played first next time. None saves nothing."""
     python_rules: str | None = None
     http: str | None = None
+    receiver: str | None = None
     ca: str | None = None
     docs: str | None = None
     endpoint: str | None = None

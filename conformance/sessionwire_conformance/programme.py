@@ -77,6 +77,7 @@ class Programme:
                 batches.append(_at(venue, planner.explore(share, unexercised, own)))
             elif first:
                 batches.append(_at(venue, planner.vary(share)))
+            batches.append(_at(venue, planner.chains(math.ceil(share / 4))))
         return agenda.in_turn(*batches)
 
 

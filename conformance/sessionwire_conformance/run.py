@@ -1,9 +1,11 @@
 """A whole `check`: start the target, learn about it, run the engine, and always clean up."""
 
 import asyncio
+import ipaddress
 import random
 import re
 import signal
+import socket
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,6 +23,7 @@ from sessionwire_conformance.python_rules import load_python_rules
 from sessionwire_conformance.results import Report, summarise
 from sessionwire_conformance.secrets import Redactor, secrets_in
 from sessionwire_conformance.transport.target import Target
+from sessionwire_conformance.transport.websocket import is_loopback
 
 _WIND_DOWN = 1.5
 """Seconds of `max_time` kept back for closing connections and stopping processes."""
@@ -52,6 +55,7 @@ async def _check(
     # Whatever the user got wrong is reported before anything is started.
     surveys, functions = surveys_of(spec), load_python_rules(options.python_rules)
     url, headers = _address(options, secrets)
+    _require_own_address(options.receiver)
     require_rules(spec, options.known_failures)
     asked = Circumstances(
         params=resolve_params(spec, options.params, {}, secrets),
@@ -75,6 +79,8 @@ async def _check(
             raise CannotRun(f"{target} did not answer within --max-time") from None
         required = [name for name, capability in spec.capabilities.items() if capability.required]
         offered = {*found.capabilities, *required, *options.capabilities, *filter(None, [located.own])}
+        # A server on another machine has a loopback of its own, where the suite is not.
+        invited = found.loopback_webhooks and is_loopback(found.http_base or "")
         circumstances = replace(
             asked,
             params=resolve_params(spec, options.params, found.parameters, secrets),
@@ -82,6 +88,7 @@ async def _check(
             offered=offered if spec.discovery else None,
             absent=located.absent,
             has_http=found.http_base is not None,
+            receiver=options.receiver or ("127.0.0.1" if invited else None),
             has_discovery=found.found,
         )
         scopes = scopes_of(surveys, circumstances)
@@ -117,6 +124,20 @@ def _address(options: Options, secrets: set[str]) -> tuple[str | None, list[tupl
     if options.http and not options.http.startswith(("http://", "https://")):
         raise CannotRun(f"--http takes an http:// or https:// URL, not `{options.http}`")
     return url, list(headers.items())
+
+
+def _require_own_address(receiver: str | None) -> None:
+    if receiver is None:
+        return
+    try:
+        if (address := ipaddress.ip_address(receiver)).is_unspecified:
+            raise ValueError
+        with socket.socket(socket.AF_INET if address.version == 4 else socket.AF_INET6) as trial:
+            trial.bind((receiver, 0))
+    except (OSError, ValueError):
+        raise CannotRun(
+            f"--receiver takes an IP address of this machine, such as 127.0.0.1, not `{receiver}`"
+        ) from None
 
 
 def _unanswered(scope: Scope, engine: Engine) -> str | None:

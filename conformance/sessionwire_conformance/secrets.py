@@ -32,6 +32,19 @@ def secret_fields(spec: Spec) -> list[tuple[str, tuple[str, ...]]]:
     ]
 
 
+def minted_in(spec: Spec, data: Any) -> set[str]:
+    """The values, at any depth, of the fields that the spec's `credentials` call secret."""
+    names = {name for each in spec.behaviour.credentials.values() for name in each.secrets}
+    found, pending = set[str](), [data] if names else []
+    while pending:
+        if isinstance(value := pending.pop(), dict):
+            found.update(item for name in names if isinstance(item := value.get(name), str))
+            pending += value.values()
+        elif isinstance(value, list):
+            pending += value
+    return found
+
+
 def texts_in(value: Any) -> list[str]:
     if isinstance(value, dict | list):
         return [

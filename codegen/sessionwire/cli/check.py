@@ -65,6 +65,12 @@ def check(
         str | None,
         typer.Option(metavar="URL", help="Where the HTTP contracts are, if not beside the socket."),
     ] = None,
+    receiver: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", help="Have the server deliver webhooks to this machine's IP address."
+        ),
+    ] = None,
     ca: judging.CaOption = None,
 ) -> None:
     """Drive a live implementation, and judge it by a spec's rules."""
@@ -94,6 +100,7 @@ def check(
             jobs=jobs,
             failures_dir=failures_dir,
             http=http,
+            receiver=receiver,
             ca=ca,
         )
         with terminal.progress() as on_progress:
@@ -119,6 +126,7 @@ def _repeat(spec: str, options: "Options", hidden: set[str]) -> str:
         ("--failures-dir", str(options.failures_dir) if options.failures_dir != _FAILURES_DIR else None),
         ("--python-rules", options.python_rules),
         ("--http", options.http),
+        ("--receiver", options.receiver),
         ("--ca", options.ca),
         ("--seed", str(options.seed)),
     ]

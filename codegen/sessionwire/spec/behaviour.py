@@ -8,7 +8,7 @@ from sessionwire.spec.expressions import Expr, Template
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import Location
 from sessionwire.spec.shapes import Shape
-from sessionwire.spec.steps import Step
+from sessionwire.spec.steps import Call, Step
 from sessionwire.spec.terms import Effect, Level, Side
 
 Seconds = Template
@@ -47,7 +47,7 @@ class Link:
     """Where a valid value for a field comes from. With no choices, the field is left out."""
 
     owner: str
-    """A command or contract, or `*` for every one that has the field."""
+    """A command, a contract, its family or trait, or `*` for every one that has the field."""
     path: tuple[str, ...]
     choices: tuple[Template, ...] = ()
     one_of: Template | None = None
@@ -55,6 +55,21 @@ class Link:
     always: bool = False
     """Whether the suite sends the field even though it is optional."""
     capability: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Credentials:
+    """How the suite comes by the tokens of one `security`."""
+
+    default: Template | None = None
+    secrets: frozenset[str] = frozenset()
+    """The names of body fields whose values are masked in reports."""
+    mint: Call | None = None
+    """The request that makes a token with the `scopes`."""
+    minted: Template | None = None
+    """Where the token is in its `reply`."""
+    implies: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """The other scopes that each scope includes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -212,6 +227,8 @@ class Rule:
     """Other capabilities, optional or on another endpoint, without which it cannot be."""
     restarts: bool = False
     """Whether exercising it means restarting the implementation."""
+    receives: bool = False
+    """Whether it means having the implementation deliver webhooks to the suite."""
     at: Location = field(default=Location(), compare=False)
 
 
@@ -231,6 +248,10 @@ class Behaviour:
     shape_rules: Mapping[tuple[Side, str | None], str] = field(default_factory=dict)
     """By sender and message. None stands for every frame that has no entry of its own."""
     contract_rules: Mapping[str, str] = field(default_factory=dict)
+    security_rules: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """By contract, and `unauthenticated` or `forbidden`."""
+    webhook_rules: Mapping[str, str] = field(default_factory=dict)
+    credentials: Mapping[str, Credentials] = field(default_factory=dict)
 
     def shape_rule(self, sender: Side, name: str | None) -> str:
         return self.shape_rules.get((sender, name)) or self.shape_rules[sender, None]

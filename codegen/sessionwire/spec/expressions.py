@@ -1,5 +1,7 @@
 """CEL expressions in rules, and values with `${...}` holes."""
 
+import hashlib
+import hmac
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -22,8 +24,10 @@ _HOLE_TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]""")
 FUNCTIONS: Mapping[str, Callable[..., Any]] = {
     "chars": len,
     "distinct": lambda items: [item for index, item in enumerate(items) if item not in items[:index]],
+    "hmac_sha256": lambda key, text: hmac.new(key.encode(), text.encode(), "sha256").hexdigest(),
     "join": lambda items, separator="": separator.join(items),
     "reverse": lambda items: items[::-1],
+    "sha256": lambda text: hashlib.sha256(text.encode()).hexdigest(),
     "sort": sorted,
     "split": lambda text, separator: text.split(separator),
     "trim": lambda text: text.strip(),

@@ -3,6 +3,7 @@
 [client | server] NAMES [to NAMES] [where CEL]      NAMES is `a | b`, `any`, or `any except a | b`
 close [CODE | CODE]
 malformed [KIND | KIND] [where CEL]
+http NAME | NAME [STATUS] [where CEL]
 """
 
 from dataclasses import dataclass
@@ -27,9 +28,11 @@ PLAIN_MALFORMED = frozenset({"syntax", "untagged", "unknown", "fields"})
 class Pattern:
     source: str
     sender: Side
-    kind: Literal["message", "close", "malformed"] = "message"
+    kind: Literal["message", "close", "malformed", "http"] = "message"
     names: frozenset[str]
-    """Message names, kinds of malformed frame, or close codes (none means any close)."""
+    """Message names, contracts, kinds of malformed frame, or close codes (none means any close)."""
+    statuses: frozenset[int] = frozenset()
+    """If not empty, the HTTP answer must have one of these."""
     answers: frozenset[str] = frozenset()
     """If not empty, the frame must be the reply to one of these messages."""
     where: Expr | None = None

@@ -34,6 +34,39 @@ class Call(Step):
 
     contract: str
     values: Template
+    token: Template | None = None
+    """None for the spec's default. One that gives null sends no token."""
+    headers: Template | None = None
+    raw: Template | None = None
+    """The body's exact text."""
+    statuses: tuple[int, ...] = ()
+    """With any, another status fails the scenario if the step `demands`, and otherwise gives it up."""
+    demands: bool = False
+    wait: bool = True
+    stream: bool = False
+    """Whether to ask for server-sent events."""
+    bind: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Receiver(Step):
+    """Listen for webhooks at a fresh URL, or change how a receiver answers."""
+
+    name: str
+    answers: tuple[int, ...] = ()
+    """Statuses for the coming deliveries. The last one repeats."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Next(Step):
+    """`next` demands an answer, an event or a delivery, which becomes `reply`; `none` forbids it."""
+
+    mode: Literal["next", "none"]
+    source: str
+    """A receiver, a stream, or a call that was not waited for."""
+    where: Expr | None = None
+    within: Template | None = None
+    bind: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """Where behaviour uses patterns, expressions and shapes, and what their variables hold there."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
@@ -11,7 +11,7 @@ from sessionwire.spec.expressions import Expr, Template
 from sessionwire.spec.model import JSONRPC_RESPONSE, Spec
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import Location
-from sessionwire.spec.shapes import Field, Record, Shape
+from sessionwire.spec.shapes import Field, Record, Scalar, Shape, Union
 from sessionwire.spec.steps import Routines, Step, Via, unfold
 from sessionwire.spec.terms import other
 from sessionwire.spec.traverse import alternatives
@@ -78,6 +78,9 @@ def known_on(spec: Spec, patterns: Iterable[Pattern]) -> Known:
     """The shapes of `frame` and `request` for a frame that matches one of these."""
     frames: list[Shape] = []
     requests: list[Shape] = []
+    patterns = list(patterns)
+    if patterns and all(pattern.kind == "http" for pattern in patterns):
+        return {"reply": [answer_to(spec, name, each.statuses) for each in patterns for name in each.names]}
     for pattern in patterns:
         if pattern.kind != "message":
             return {}
@@ -88,6 +91,16 @@ def known_on(spec: Spec, patterns: Iterable[Pattern]) -> Known:
             results = [message.result for message in asked if message.result and name == JSONRPC_RESPONSE]
             frames += [one for result in results for one in _with_result(spec, shape, result)] or [shape]
     return {"frame": frames, "request": requests}
+
+
+def answer_to(spec: Spec, contract: str, statuses: Collection[int]) -> Shape:
+    """The shape of `reply` after a call that got one of these statuses, or any if there are none."""
+    responses = spec.contracts[contract].responses
+    bodies = [body for status, body in responses.items() if not statuses or status in statuses]
+    anything = Scalar(kind="any")
+    shapes = tuple(body.shape if body.media == "json" else anything for body in bodies if body.shape)
+    others = (Field(name, anything, True) for name in ("status", "headers", "text", "size", "sha256", "sent"))
+    return Record(fields=(Field("body", Union(members=shapes) if shapes else anything, True), *others))
 
 
 def _with_result(spec: Spec, response: Shape, result: Shape) -> Iterator[Shape]:

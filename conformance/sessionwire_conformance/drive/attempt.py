@@ -4,7 +4,7 @@ import asyncio
 import math
 import secrets
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sessionwire.spec.behaviour import Rule
 from sessionwire_conformance.drive.client import Client
@@ -16,6 +16,7 @@ from sessionwire_conformance.monitor.endpoints import Monitors
 from sessionwire_conformance.monitor.ledger import Duty, Ledger, Violation
 from sessionwire_conformance.plan.steps import Plan, Play
 from sessionwire_conformance.python_rules import Functions, apply_python_rules
+from sessionwire_conformance.secrets import Redactor
 from sessionwire_conformance.trace import Entry
 
 
@@ -71,10 +72,12 @@ async def attempt(
     if finished and not stage.flooded:
         apply_python_rules(spec, functions, stage.trace(), monitor.ledger)
 
+    redact = Redactor(stage.secrets)
     failures: dict[str, tuple[Violation, list[Entry]]] = {}
     for violation in monitor.ledger.violations:
         if violation.rule not in failures and rules[violation.rule].binds == "server":
-            failures[violation.rule] = violation, _evidence(stage, violation)
+            trace = [replace(entry, data=redact(entry.data)) for entry in _evidence(stage, violation)]
+            failures[violation.rule] = replace(violation, message=redact(violation.message)), trace
         if ends_plan(violation):
             # That rule may be one that is not reported, such as another capability's.
             for step in plan[: player.position]:
@@ -86,7 +89,7 @@ async def attempt(
         monitor.ledger,
         set(monitor.covered()),
         failures,
-        gaps,
+        {rule: redact(reason) for rule, reason in (monitor.ledger.gaps | gaps).items()},
         stage.flooded,
         stage.server_closed,
     )

@@ -1,5 +1,6 @@
 """Turns the sparse, symbolic values of a step into a whole frame or request."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +10,8 @@ from sessionwire.spec.expressions import EvaluationError, Scope, Template
 from sessionwire.spec.shapes import Record, Scalar, Shape
 from sessionwire_conformance.plan.steps import LINK
 from sessionwire_conformance.plan.survey import Path, Survey
+
+_URL = re.compile(r"\s*([A-Za-z][A-Za-z0-9+.-]*)://")
 
 
 class Unfillable(Exception):
@@ -20,6 +23,16 @@ class Unfillable(Exception):
 
 def templates(link: Link) -> tuple[Template, ...]:
     return (*link.choices, *([link.one_of] if link.one_of else []))
+
+
+def without_urls(value: Any) -> Any:
+    """A server may connect to a URL that it is given, so one that the suite made up must lead nowhere."""
+    if isinstance(value, dict):
+        return {key: without_urls(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [without_urls(item) for item in value]
+    found = _URL.match(value) if isinstance(value, str) else None
+    return f"{found[1]}://sessionwire.invalid/" if found else value
 
 
 class Filler:
@@ -73,6 +86,7 @@ class Filler:
         if isinstance(resolved, Scalar) and resolved.kind == "bytes":
             return {"size": max(resolved.keywords.get("minBytes", 0), 1)}
         try:
-            return self._survey.examples.of(shape)
+            example = self._survey.examples.of(shape)
         except NoExampleError:
             raise Unfillable(None) from None
+        return without_urls(example) if self._owner in self._survey.spec.contracts else example

@@ -1,87 +1,168 @@
-"""Makes the HTTP request for a contract, and records both it and the answer."""
+"""Makes the HTTP requests of one plan, and records them and whatever comes back."""
 
 import asyncio
 import hashlib
-import json
+import itertools
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import parse_qs
 
 import httpx
 
+from sessionwire.spec.expressions import EvaluationError
 from sessionwire.spec.model import Contract
-from sessionwire.spec.shapes import Record, Scalar, Shape
+from sessionwire_conformance.drive.inbox import Inbox, server_sent_events
+from sessionwire_conformance.drive.receiver import Receiver
+from sessionwire_conformance.drive.request import Ask, Encoded, Unsendable, encode, fits_a_header
 from sessionwire_conformance.drive.stage import Stage
-from sessionwire_conformance.plan.survey import Survey
+from sessionwire_conformance.monitor.http import HTTP_CONN, is_event_stream
+from sessionwire_conformance.plan.scope import Scope
+from sessionwire_conformance.secrets import minted_in
 from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, parse_json
 
-HTTP_CONN = 0
-_MAX_URL_VALUE = 500
+Answer = dict[str, Any]
+"""As scenarios see it in `reply`."""
+
 _SHOWN = 200
 
 
-class Unsendable(Exception):
-    """A value has no faithful place in a URL or a form."""
+class Caller:
+    def __init__(self, stage: Stage, scope: Scope) -> None:
+        self._stage = stage
+        self._scope = scope
+        self._spec = scope.survey.spec
+        self._numbers = itertools.count(1)
 
+    async def call(self, ask: Ask) -> Answer | None:
+        """None if no answer came."""
+        return await self.answer(self.begin(ask)[0])
 
-async def call(
-    stage: Stage, survey: Survey, contract: Contract, values: dict[str, Any]
-) -> dict[str, Any] | None:
-    """The answer, as scenarios see it in `reply`; None if none came."""
-    path = _path(contract, values)
-    request = {"contract": contract.name, "method": contract.method, "path": path}
-    arguments: dict[str, Any] = {}
-    files: dict[str, bytes] = {}
-    judged = dict(values)
-    if contract.body and contract.body.shape and "body" in values:
-        judged["body"], arguments = _body(
-            survey, contract.body.media, contract.body.shape, values["body"], files
-        )
-        request["body"] = values["body"]
-    if reason := survey.judge.value(survey.inputs(contract), judged):
-        request["invalid"] = reason
-    stage.note(HTTP_CONN, "http", request)
+    async def answer(self, answers: Inbox) -> Answer | None:
+        await self._stage.while_owed(lambda: answers.items or answers.ended, HTTP_CONN)
+        return answers.items[0] if answers.items else None
 
-    async def exchange() -> dict[str, Any] | None:
-        try:
-            answer = await fetch(
-                stage.target.http, contract.method, f"{stage.target.http_base}{path}", **arguments
+    def begin(self, ask: Ask) -> tuple[Inbox, Inbox]:
+        """Send a request. Its answer comes to the first inbox, and any server-sent events to the second."""
+        stage, encoded = self._stage, encode(self._scope.survey, ask)
+        request = self._build(ask, encoded)
+        lasting = {"call": next(self._numbers)} if ask.stream or not ask.wait else {}
+        self._note(encoded.record | lasting | ({} if ask.wait else {"held": True}), sent=True)
+        answers, events = Inbox(), Inbox()
+
+        async def exchange() -> None:
+            # A user and password in the URL would otherwise replace the token.
+            auth = (
+                httpx.Auth() if ask.lacks or "authorization" in request.headers else httpx.USE_CLIENT_DEFAULT
             )
-        except httpx.HTTPError as error:
-            stage.note(HTTP_CONN, "http", {"error": str(error) or type(error).__name__}, "recv")
-            return None
-        stage.note(HTTP_CONN, "http", for_the_trace(contract, answer), "recv")
-        return answer | {"sent": {name: _fingerprint(data) for name, data in files.items()}}
+            try:
+                response = await stage.target.http.send(request, stream=True, auth=auth)
+                try:
+                    answer = await _read(response)
+                    answers.put(answer | {"sent": {n: _fingerprint(d) for n, d in encoded.files.items()}})
+                    self._note(for_the_trace(ask.contract, answer) | lasting)
+                    if ask.stream and is_event_stream(answer["headers"]):
+                        async for event in server_sent_events(response.aiter_bytes()):
+                            events.put(_with_body(event, event["text"]))
+                            self._note({"event": _shown(event)} | lasting)
+                            await asyncio.sleep(0)  # A flood must not starve the clock.
+                finally:
+                    await response.aclose()
+            except httpx.HTTPError as error:
+                if not answers.items:
+                    self._note({"error": str(error) or type(error).__name__} | lasting)
+            finally:
+                answers.ended = events.ended = True
+                stage.wake()
 
-    task = asyncio.create_task(exchange())
-    try:
-        await stage.while_owed(lambda: False, HTTP_CONN)
-        await asyncio.sleep(0)
-        return task.result() if task.done() else None
-    finally:
-        task.cancel()
+        stage.keep(asyncio.create_task(exchange()))
+        return answers, events
+
+    def _build(self, ask: Ask, encoded: Encoded) -> httpx.Request:
+        target = self._stage.target
+        try:
+            url = f"{target.http_base}{encoded.record['path']}"
+            request = target.http.build_request(ask.contract.method, url, **encoded.arguments)
+        except httpx.InvalidURL:
+            raise Unsendable from None
+        own = encoded.arguments["headers"]
+        token = ask.token if ask.token is not None or ask.lacks else self._default_token(ask.contract)
+        if ask.lacks or token is not None:
+            for name in {"authorization", "cookie"} - own.keys():
+                request.headers.pop(name, None)
+        if token is not None:
+            if not (token and fits_a_header(token)):
+                raise Unsendable
+            self._stage.secrets.add(token)
+            request.headers.setdefault("authorization", f"Bearer {token}")
+        self._stage.secrets.update(own.get("authorization", "").split()[-1:])
+        return request
+
+    def _default_token(self, contract: Contract) -> str | None:
+        credentials = (
+            self._spec.behaviour.credentials.get(contract.security.name) if contract.security else None
+        )
+        if credentials and credentials.default:
+            with suppress(EvaluationError):
+                token = credentials.default.fill(self._stage.monitor.scope(None))
+                return str(token) if token else None
+        return None
+
+    def _note(self, data: dict[str, Any], sent: bool = False) -> None:
+        self._stage.secrets.update(minted_in(self._spec, data))
+        self._stage.note(HTTP_CONN, "http", data, "send" if sent else "recv")
+
+    async def receiver(self, address: str) -> Receiver:
+        receiver = Receiver(self._delivered)
+        self._stage.on_close(receiver.close)
+        await receiver.start(address)
+        return receiver
+
+    def _delivered(self, delivery: dict[str, Any]) -> None:
+        text, headers, webhooks = delivery["text"], delivery["headers"], self._spec.webhooks.values()
+        if headers.get("content-type", "").lower().startswith("application/x-www-form-urlencoded"):
+            form = parse_qs(text)
+            text = next((form[each.form_field][0] for each in webhooks if each.form_field in form), text)
+        declared = {header.name for each in webhooks for header in each.headers}
+        kept = {name: value for name, value in headers.items() if name in declared}
+        self._note({"delivery": _shown(_with_body(delivery, text)) | {"headers": kept}})
 
 
-async def fetch(client: httpx.AsyncClient, method: str, url: str, **arguments: Any) -> dict[str, Any]:
-    """Reads no more than the longest frame, however much is sent."""
-    content = bytearray()
-    async with client.stream(method, url, **arguments) as response:
+async def fetch(client: httpx.AsyncClient, method: str, url: str) -> Answer:
+    async with client.stream(method, url) as response:
+        return await _read(response)
+
+
+async def _read(response: httpx.Response) -> Answer:
+    """Reads no more than the longest frame, however much is sent, and nothing of an event stream."""
+    content, headers = bytearray(), dict(response.headers)
+    if not is_event_stream(headers):
         async for chunk in response.aiter_bytes():
             content += chunk
             if len(content) > MAX_FRAME_BYTES:
                 break
-    answer = {"status": response.status_code, "headers": dict(response.headers), **_fingerprint(content)}
-    with suppress(ValueError, RecursionError):
+    answer = {"status": response.status_code, "headers": headers, **_fingerprint(content)}
+    with suppress(ValueError):
         answer["text"] = content.decode()
-        answer["body"] = parse_json(answer["text"])
+        _with_body(answer, answer["text"])
     return answer
+
+
+def _with_body(arrival: dict[str, Any], text: str) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        arrival["body"] = parse_json(text)
+    return arrival
+
+
+def _shown(arrival: dict[str, Any]) -> dict[str, Any]:
+    rest = {key: value for key, value in arrival.items() if key != "text"}
+    return rest if "body" in rest else rest | {"text": arrival["text"][:_SHOWN]}
 
 
 def _fingerprint(data: bytes | bytearray) -> dict[str, Any]:
     return {"size": len(data), "sha256": hashlib.sha256(data).hexdigest()}
 
 
-def for_the_trace(contract: Contract, answer: dict[str, Any]) -> dict[str, Any]:
+def for_the_trace(contract: Contract, answer: Answer) -> dict[str, Any]:
     """Only the declared headers are kept: the others may hold cookies."""
     body = contract.responses.get(answer["status"])
     declared = {header.name for header in body.headers} if body else set()
@@ -89,64 +170,8 @@ def for_the_trace(contract: Contract, answer: dict[str, Any]) -> dict[str, Any]:
         "status": answer["status"],
         "headers": {k: v for k, v in answer["headers"].items() if k in declared},
     }
+    if is_event_stream(answer["headers"]):
+        return kept | {"stream": True}
     if "body" in answer:
         return kept | {"body": answer["body"]}
     return kept | ({"text": answer["text"][:_SHOWN]} if "text" in answer else {"size": answer["size"]})
-
-
-def _text(value: Any) -> str:
-    text = value if isinstance(value, str) else json.dumps(value)
-    if len(text) > _MAX_URL_VALUE or not text.isprintable():
-        raise Unsendable
-    return text
-
-
-def _path(contract: Contract, values: dict[str, Any]) -> str:
-    path, query = contract.path, []
-    for param in contract.params:
-        if f"{{{param.name}}}" in path:
-            text = _text(values.get(param.name, ""))
-            if not text.strip(".") or "/" in text:
-                raise Unsendable
-            path = path.replace(f"{{{param.name}}}", quote(text, safe=""))
-        elif param.name in values:
-            value = values[param.name]
-            query += [(param.name, _text(item)) for item in (value if isinstance(value, list) else [value])]
-    return f"{path}?{urlencode(query, quote_via=quote)}" if query else path
-
-
-def _content(file: Any) -> bytes:
-    """A file in a scenario is `{name?, type?, text}` or `{name?, type?, size}`."""
-    if not isinstance(file, dict):
-        raise Unsendable
-    return str(file["text"]).encode("utf-8", "replace") if "text" in file else b"x" * int(file.get("size", 0))
-
-
-def _body(
-    survey: Survey, media: str, shape: Shape, body: Any, files: dict[str, bytes]
-) -> tuple[Any, dict[str, Any]]:
-    """The body as the judge should see it, and the arguments that make httpx send it."""
-    if media == "json":
-        return body, {"content": json.dumps(body), "headers": {"content-type": "application/json"}}
-    if media == "text":
-        return body, {
-            "content": str(body).encode("utf-8", "replace"),
-            "headers": {"content-type": "text/plain"},
-        }
-    if media == "bytes":
-        files["body"] = _content(body)
-        return files["body"], {
-            "content": files["body"],
-            "headers": {"content-type": "application/octet-stream"},
-        }
-    form = survey.spec.resolve(shape)
-    assert isinstance(form, Record)
-    parts: dict[str, tuple[Any, ...]] = {}
-    for name, value in body.items():
-        field_shape = survey.spec.resolve(item.shape) if (item := form.field(name)) else None
-        if isinstance(field_shape, Scalar) and field_shape.kind == "bytes":
-            files[name] = _content(value)
-            parts[name] = (value.get("name", "file.txt"), files[name], value.get("type", "text/plain"))
-        else:
-            parts[name] = (None, _text(value))
-    return body | files, {"files": parts or {"unused": (None, "")}}

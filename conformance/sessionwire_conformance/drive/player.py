@@ -6,10 +6,12 @@ from typing import Any
 
 from sessionwire.spec.behaviour import Log
 from sessionwire_conformance.drive.client import Client
-from sessionwire_conformance.drive.fill import Filler, Unfillable
-from sessionwire_conformance.drive.http import Unsendable, call
-from sessionwire_conformance.drive.scenario import GaveUp, ScenarioRun
+from sessionwire_conformance.drive.fill import Unfillable
+from sessionwire_conformance.drive.request import Unsendable
+from sessionwire_conformance.drive.requester import Requester
+from sessionwire_conformance.drive.scenario import ScenarioRun
 from sessionwire_conformance.drive.stage import Line, Over
+from sessionwire_conformance.drive.verdicts import GaveUp
 from sessionwire_conformance.plan import damage, steps
 from sessionwire_conformance.transport.channel import Payload, encode
 
@@ -26,6 +28,7 @@ class Player:
         self.position = 0
         """How many steps have been begun."""
         self._client = client
+        self._requester = Requester(client)
         self._stage = client.stage
         self._survey = client.survey
         self._spec = client.survey.spec
@@ -50,7 +53,9 @@ class Player:
             case steps.Send():
                 await self._send(step)
             case steps.Request():
-                await self._request(step)
+                await self._requester.request(step)
+            case steps.Probe():
+                self._requester.probes.append(step)
             case steps.Garbage():
                 await self._garbage(step)
             case steps.Resume():
@@ -129,17 +134,6 @@ class Player:
         if line.conn.excused:
             await self._listen(line, 1)
 
-    async def _request(self, step: steps.Request) -> None:
-        contract, client = self._spec.contracts[step.contract], self._client
-        if contract not in client.scope.contracts:
-            return
-        record = self._survey.inputs(contract)
-        variables = client.variables(client.current(step.conn), step.awkward)
-        values = Filler(self._survey, contract.name, variables, improvise=True).record(record, step.fields)
-        if step.damage:
-            values = damage.damaged(self._spec, record, values, step.damage, step.damaged)
-        await call(self._stage, self._survey, contract, values)
-
     async def _resume(self, step: steps.Resume) -> None:
         log = next(log for log in self._spec.behaviour.logs if log.name == step.log)
         streams = list(self._stage.monitor.logs[log.name].streams.values())
@@ -186,6 +180,6 @@ class Player:
         # A command that was refused or damaged may still have had an effect that nobody can foresee.
         self._client.loose_ends |= any(line.conn.pending for line in lines)
         try:
-            await ScenarioRun(self._client, step).run()
+            await ScenarioRun(self._client, self._requester, step).run()
         except GaveUp as reason:
             self.gave_up[step.rule] = str(reason)

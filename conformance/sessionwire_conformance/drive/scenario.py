@@ -7,26 +7,24 @@ from sessionwire.spec import Spec, steps
 from sessionwire.spec.behaviour import Scenario
 from sessionwire.spec.expressions import EvaluationError
 from sessionwire_conformance.drive.client import Client
-from sessionwire_conformance.drive.fill import Filler, Unfillable
-from sessionwire_conformance.drive.http import HTTP_CONN, Unsendable, call
+from sessionwire_conformance.drive.fill import Unfillable
+from sessionwire_conformance.drive.http_steps import HttpSteps
+from sessionwire_conformance.drive.request import Unsendable
+from sessionwire_conformance.drive.requester import Requester
 from sessionwire_conformance.drive.stage import Line
+from sessionwire_conformance.drive.verdicts import Failed, GaveUp, Probed
+from sessionwire_conformance.monitor.http import HTTP_CONN
 from sessionwire_conformance.monitor.ledger import Ledger
 from sessionwire_conformance.monitor.observed import Observed, brief
 from sessionwire_conformance.monitor.rules import explain
 from sessionwire_conformance.plan.steps import Play
 
 
-class GaveUp(Exception):
-    """The situation that the scenario is about did not come about. The message says what was missing."""
-
-
-class _Failed(Exception):
-    def __init__(self, conn: int, message: str, timed: bool = False) -> None:
-        self.conn, self.message, self.timed = conn, message, timed
-
-
 class ScenarioRun:
-    def __init__(self, client: Client, play: Play) -> None:
+    def __init__(self, client: Client, requester: Requester, play: Play) -> None:
+        self._http = HttpSteps(client, requester, play.rule)
+        self._probing = bool(requester.probes)
+        """Requests that the scenario does not know of go in between, so it reaches no verdict of its own."""
         self._stage = client.stage
         self._client = client
         """That of the endpoint that the step at hand is on."""
@@ -60,12 +58,17 @@ class ScenarioRun:
             await self._steps(scenario.steps, steps.FIRST_CONNECTION)
         except (EvaluationError, Unfillable, Unsendable) as error:
             raise GaveUp(f"a step had no value to use{f': {error}' if str(error) else ''}") from None
-        except _Failed as failure:
+        except Probed:
+            return
+        except Failed as failure:
+            if self._probing:
+                return
             if not all(line.conn.trusted for line in self._lines.values()) or self._client.loose_ends:
                 raise GaveUp("an earlier step left the connection's state in doubt") from None
             self._stage.fail(rule, failure.conn, failure.message, failure.timed)
         else:
-            self._ledger.passed(rule)
+            if not self._probing:
+                self._ledger.passed(rule)
 
     async def _steps(self, script: tuple[steps.Step, ...], default: str) -> None:
         for step in script:
@@ -74,7 +77,12 @@ class ScenarioRun:
                 case steps.Send():
                     await self._send(step, name)
                 case steps.Call():
-                    await self._call(step, name)
+                    self._cursors = self._here()
+                    self._bound.update(await self._http.call(step, self._variables(name)))
+                case steps.Next():
+                    self._bound.update(await self._http.next(step, self._variables(name)))
+                case steps.Receiver():
+                    self._bound.update(await self._http.receiver(step))
                 case steps.Expect(mode="never"):
                     await self._never(step, name)
                 case steps.Expect():
@@ -153,18 +161,6 @@ class ScenarioRun:
             raise GaveUp(f"`{step.command}` was not answered")
         self._bound["reply"] = seen.reply.frame if seen.reply else None
 
-    async def _call(self, step: steps.Call, name: str) -> None:
-        survey, contract = self._client.survey, self._spec.contracts[step.contract]
-        if self._stage.target.http_base is None:
-            raise GaveUp("there is no HTTP server; see --http")
-        variables = self._variables(name)
-        filler = Filler(survey, contract.name, variables, improvise=True)
-        values = filler.record(survey.inputs(contract), step.values.fill(variables))
-        self._cursors = self._here()
-        self._bound["reply"] = await call(self._stage, survey, contract, values)
-        if self._bound["reply"] is None:
-            raise GaveUp(f"`{step.contract}` was not answered")
-
     def _start(self, step: steps.Expect, line: Line) -> int:
         return (self._marks[step.since] if step.since else self._cursors).get(line, 0)
 
@@ -206,7 +202,7 @@ class ScenarioRun:
         if step.mode == "await" or math.isinf(seconds) or self._stage.flooded or line.conn.excused:
             raise GaveUp(missing)
         self._stage.note(0, "note", "end")
-        raise _Failed(line.conn.id, f"{missing} within {seconds:.3g} s", timed=True)
+        raise Failed(line.conn.id, f"{missing} within {seconds:.3g} s", timed=True)
 
     async def _never(self, step: steps.Expect, name: str) -> None:
         line = await self._line(name)
@@ -217,7 +213,7 @@ class ScenarioRun:
         variables = self._variables(name)
         for seen in line.received[start:]:
             if seen.matches(step.pattern, self._scope_of(seen, variables)):
-                raise _Failed(
+                raise Failed(
                     line.conn.id, f"`{step.pattern}` must not come here, but {brief(seen.frame)} did"
                 )
         if not line.open or self._stage.flooded:
@@ -227,4 +223,4 @@ class ScenarioRun:
         if reason := explain(step.condition, self._variables(name)):
             if step.mode == "assume" or self._stage.flooded:
                 raise GaveUp(f"`{step.condition}` did not hold")
-            raise _Failed(self._lines[name].conn.id if name in self._lines else HTTP_CONN, reason)
+            raise Failed(self._lines[name].conn.id if name in self._lines else HTTP_CONN, reason)

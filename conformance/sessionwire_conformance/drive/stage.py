@@ -73,6 +73,10 @@ class Stage:
         """Whether more arrived than is kept. The monitor still judges all of it."""
         self.server_closed: str | None = None
         """The reason, perhaps empty, for the last close by the server."""
+        self.secrets: set[str] = set()
+        """The tokens that were sent or minted."""
+        self._tasks: list[asyncio.Task[None]] = []
+        self._closers: list[Callable[[], None]] = []
         self._venue = venue
         self._endpoints: dict[int, str | None] = {}
         self._ends_plan = ends_plan
@@ -94,6 +98,17 @@ class Stage:
 
     def note(self, conn: int, kind: Kind, data: Any, direction: Direction = "send") -> list[Observed]:
         return self._record(Entry(self.now, conn, direction, kind, data), 0)
+
+    def keep(self, task: asyncio.Task[None]) -> None:
+        """Let a task run until the plan ends."""
+        self._tasks.append(task)
+
+    def on_close(self, closer: Callable[[], None]) -> None:
+        self._closers.append(closer)
+
+    def wake(self) -> None:
+        """Have whoever waits look again, though nothing was recorded."""
+        self._changed.set()
 
     def _record(self, entry: Entry, size: int) -> list[Observed]:
         entry.endpoint = (
@@ -240,12 +255,14 @@ class Stage:
         self._take_stock()
 
     async def close(self, abruptly: bool) -> None:
+        for closer in (*self._closers, *(task.cancel for task in self._tasks)):
+            closer()
         for line in self.lines:
             self._hang_up(line, abruptly)
             if line.reading:
                 line.reading.cancel()
         closing = (line.channel.close(abruptly or line.stalled) for line in self.lines)
-        await uninterrupted(asyncio.gather(*closing))
-        for line in self.lines:
-            if line.reading and line.reading.done() and not line.reading.cancelled():
-                line.reading.result()
+        await uninterrupted(asyncio.gather(*closing, asyncio.gather(*self._tasks, return_exceptions=True)))
+        for task in (*(line.reading for line in self.lines), *self._tasks):
+            if task and task.done() and not task.cancelled():
+                task.result()

@@ -6,11 +6,13 @@ from typing import Any
 
 from sessionwire.spec import Spec
 from sessionwire.spec.behaviour import Flow, Invariant
+from sessionwire.spec.expressions import Expr
 from sessionwire.spec.judge import Judge
 from sessionwire.spec.model import JSONRPC_RESPONSE
 from sessionwire.spec.terms import Side
+from sessionwire.spec.uses import within
 from sessionwire_conformance.monitor.connection import Connections
-from sessionwire_conformance.monitor.http import Contracts
+from sessionwire_conformance.monitor.http import HTTP_CONN, Contracts
 from sessionwire_conformance.monitor.ledger import Ledger
 from sessionwire_conformance.monitor.logs import LogWatch
 from sessionwire_conformance.monitor.memory import Memory
@@ -55,6 +57,8 @@ class Monitor:
         self.disrupted = False
         self._memory = Memory(behaviour.remember)
         self._contracts = Contracts(spec, judge, ledger)
+        self._web = Conn(HTTP_CONN, behaviour.connection.start, {})
+        """Stands for every HTTP exchange. What it remembers holds on all connections."""
         self._watches: list[InvariantWatch | FlowWatch] = []
         self._watching: Index[InvariantWatch | FlowWatch] = Index()
         for rule in behaviour.rules.values():
@@ -69,7 +73,8 @@ class Monitor:
         """Judge the next entry. Returns the frames in it, those of a batch included."""
         self.ledger.tick(entry.t)
         if entry.kind == "http":
-            self._contracts.see(entry)
+            if request := self._contracts.see(entry):
+                self._answered(entry, request)
         elif entry.kind == "note":
             self._note(entry)
         elif entry.conn not in self._closed:
@@ -82,7 +87,8 @@ class Monitor:
     def scope(self, conn: Conn | None) -> dict[str, Any]:
         """The variables that every expression can use."""
         conn = conn or Conn(0, self._spec.behaviour.connection.start, self._memory.initial())
-        return dict(conn.memory, params=self._params, seen=self.seen, state=conn.state, pending=conn.pending)
+        memory = conn.memory | self._web.memory
+        return dict(memory, params=self._params, seen=self.seen, state=conn.state, pending=conn.pending)
 
     def objects_to(self, conn: Conn, frame: dict[str, Any]) -> bool:
         """Whether the client would break one of its own rules by sending this valid frame now."""
@@ -110,6 +116,19 @@ class Monitor:
         elif entry.data == "unreachable" and not self.disrupted:
             rule = self._spec.behaviour.connection.open_rule
             self.ledger.failed(rule, entry.conn, "the server no longer accepts connections")
+
+    def _answered(self, entry: Entry, request: dict[str, Any]) -> None:
+        seen = Observed(self._web, "server", "http", request["contract"], entry.data)
+        seen.scope = self.scope(None) | {"reply": entry.data}
+        if "params" in request:  # A recording may not say what was asked.
+            seen.scope["request"] = request["params"] | (
+                {"body": request["body"]} if "body" in request else {}
+            )
+        for watch in self._watching[seen]:
+            reads = (expr.variables for expr in within(watch.rule.definition, Expr))
+            if "request" in seen.scope or not any("request" in names for names in reads):
+                watch.see(seen)
+        self._remember(seen)
 
     def _close(self, conn: Conn, entry: Entry) -> Observed:
         code = entry.data.get("code")
@@ -258,8 +277,11 @@ class Monitor:
             for part in (*self.logs.values(), *self._watches):
                 part.forget(conn)
         self.connections.move(seen)
+        self._remember(seen)
+
+    def _remember(self, seen: Observed) -> None:
         for name, value in self._memory.changes(seen, seen.scope).items():
-            conn.memory[name] = value
+            seen.conn.memory[name] = value
             known = self.seen[name]
             if isinstance(value, str | int | float) and len(known) < _KEPT_SEEN and value not in known:
                 known.append(value)

@@ -46,6 +46,8 @@ class Ledger:
         self.covered: set[tuple[str, str]] = set()
         """What has been seen, as (`commands` | `events` | `transitions`, name)."""
         self.duties: dict[Duty, None] = {}
+        self.gaps: dict[str, str] = {}
+        """Why what was seen of a rule does not count as a check."""
         self.index = 0
         self.now = 0.0
         self._params = params
@@ -57,7 +59,7 @@ class Ledger:
     def join(self, other: "Ledger") -> None:
         """Keep the same books as another endpoint's ledger, from where that has got to."""
         self.checks, self.violations, self.duties = other.checks, other.violations, other.duties
-        self.index, self.now = other.index, other.now
+        self.index, self.now, self.gaps = other.index, other.now, other.gaps
         other._clients |= self._clients
         self._clients = other._clients
 

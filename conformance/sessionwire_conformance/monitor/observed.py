@@ -39,9 +39,9 @@ class Conn:
 class Observed:
     conn: Conn
     sender: Side
-    kind: Literal["message", "close", "malformed"]
+    kind: Literal["message", "close", "malformed", "http"]
     name: str
-    """The message's name, the close code, or the kind of malformed frame."""
+    """The message's name, the contract's, the close code, or the kind of malformed frame."""
     frame: dict[str, Any]
     batch: str | None = None
     """The name of the frame that this one was unpacked from."""
@@ -58,6 +58,8 @@ class Observed:
             return False
         if self.name not in pattern.names and (pattern.names or self.kind != "close"):
             return False
+        if pattern.statuses and self.frame.get("status") not in pattern.statuses:
+            return False
         if pattern.answers and not (
             self.request and self.request.kind == "message" and self.request.name in pattern.answers
         ):
@@ -69,7 +71,7 @@ class Observed:
             return f"close {self.name}".strip()
         if self.kind == "malformed":
             return "the malformed frame"
-        return f"`{self.name}`"
+        return f"the answer to `{self.name}`" if self.kind == "http" else f"`{self.name}`"
 
 
 class Index(Generic[T]):

@@ -16,7 +16,7 @@ from sessionwire_conformance.plan.scope import Circumstances, scopes_of
 from sessionwire_conformance.plan.survey import Survey
 from sessionwire_conformance.python_rules import apply_python_rules, load_python_rules
 from sessionwire_conformance.results import Finding, Report, Tally, summarise
-from sessionwire_conformance.secrets import Redactor, secret_fields, texts_in
+from sessionwire_conformance.secrets import Redactor, minted_in, secret_fields, texts_in
 from sessionwire_conformance.trace import Entry
 
 _RECENT = 200
@@ -62,6 +62,8 @@ class Observer:
         """`place` says where in a file the entry stands."""
         if entry.dir == "send" and entry.kind == "frame":
             self._note_secrets(entry.endpoint, entry.data)
+        elif entry.kind == "http":
+            self.secrets.update(minted_in(self._surveys[None].spec, entry.data))
         if entry.kind != "note":
             self._heard.add(entry.endpoint)
         self._recent.append(entry)
@@ -109,7 +111,9 @@ class Observer:
         for endpoint in heard:
             apply_python_rules(self._surveys[endpoint].spec, self._functions, list(self._recent), ledger)
         self._collect("")
-        self._tally.gaps = {duty.rule: f"{duty.what} before the trace ended" for duty in ledger.duties}
+        self._tally.gaps = ledger.gaps | {
+            duty.rule: f"{duty.what} before the trace ended" for duty in ledger.duties
+        }
         self._tally.covered = set(self._monitor.covered())
         absent = dict.fromkeys(self._surveys.keys() - heard, "no traffic was on its endpoint")
         scopes = scopes_of(self._surveys.values(), replace(self._asked, absent=absent))

@@ -22,7 +22,16 @@ from sessionwire_conformance.trace import KINDS, Entry
 from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, decode, encode, parse_json
 
 _LONGEST_LINE = 2 * MAX_FRAME_BYTES
-_HTTP_FIELDS = {"contract": str, "status": int, "headers": dict}
+_HTTP_FIELDS = {
+    "contract": str,
+    "status": int,
+    "headers": dict,
+    "params": dict,
+    "call": int,
+    "lacks": str,
+    "event": dict,
+    "delivery": dict,
+}
 
 
 def verify(spec: Spec, trace: Path | str, options: Options | None = None) -> Report:

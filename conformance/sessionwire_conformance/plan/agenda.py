@@ -8,11 +8,11 @@ from itertools import chain, zip_longest
 from typing import Any, TypeVar
 
 from sessionwire.spec.behaviour import Refusal
-from sessionwire.spec.model import Contract
 from sessionwire.spec.shapes import Field
 from sessionwire.spec.steps import Expect, unfold
 from sessionwire_conformance.plan import damage
 from sessionwire_conformance.plan.focus import Focus
+from sessionwire_conformance.plan.requests import requests
 from sessionwire_conformance.plan.scope import Scope, stands_alone
 from sessionwire_conformance.plan.steps import (
     LINK,
@@ -21,7 +21,6 @@ from sessionwire_conformance.plan.steps import (
     Listen,
     Plan,
     Play,
-    Request,
     Restart,
     Resume,
     Send,
@@ -43,17 +42,18 @@ def agenda(scope: Scope, focus: Focus, scenarios: list[Plan]) -> list[Plan]:
     """
     commands = focus.commands
     plays = [_followed_up(scope, focus, plan) for plan in _slowest_to_fail_first(scope, scenarios)]
+    http = list(requests(scope, scenarios))
     turns = math.ceil(len(plays) / _ROUNDS)
     return in_turn(
         *(plays[turn::turns] for turn in range(turns)),
         _states(scope, commands),
+        *(http[turn::3] for turn in range(3)),
         in_turn(
             _streams(scope, commands),
             _malformed(scope) if focus.garbage else (),
             _damaged(scope, focus.damaged),
             _habits(scope, commands),
             _logs(scope, focus.logs),
-            _contracts(scope),
             _edges(scope, commands),
         ),
     )
@@ -227,21 +227,3 @@ def _logs(scope: Scope, names: set[str]) -> Iterator[Plan]:
 
 def _with_text(step: Step, awkward: str) -> Step:
     return replace(step, awkward=awkward) if isinstance(step, Play | Send) else step
-
-
-def _contracts(scope: Scope) -> Iterator[Plan]:
-    for contract in scope.contracts:
-        yield (Request(contract=contract.name),)
-    for contract in scope.contracts:
-        for how, path in damage.damages(scope.survey, contract.name, scope.survey.inputs(contract)):
-            if _can_be_sent(contract, how, path):
-                yield (Request(contract=contract.name, damage=how, damaged=path),)
-
-
-def _can_be_sent(contract: Contract, how: str, path: tuple[str, ...]) -> bool:
-    """In a URL or a form everything is text, and a path with a part missing is another route."""
-    if path[0] == "body":
-        media = contract.body.media if contract.body else None
-        return media == "json" or how == "too_long" or (media == "multipart" and how == "missing")
-    in_path = f"{{{path[0]}}}" in contract.path
-    return len(path) == 1 and how not in ("mistyped", "bad_item") and not (in_path and how == "missing")

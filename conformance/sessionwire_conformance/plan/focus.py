@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from sessionwire.spec.behaviour import Flow, Invariant, Log, Refusal, Reply, Rule, Scenario, Timeout
 from sessionwire.spec.patterns import Pattern
-from sessionwire.spec.steps import Call, Send, unfold
+from sessionwire.spec.steps import Call, Send
 from sessionwire_conformance.plan.scope import Scope, stands_alone
 
 
@@ -45,6 +45,14 @@ class Focus:
     def _add(self, rule: Rule) -> None:
         definition = rule.definition
         contracts = [name for name, each in self._behaviour.contract_rules.items() if each == rule.id]
+        contracts += [name for (name, _), each in self._behaviour.security_rules.items() if each == rule.id]
+        if isinstance(definition, Invariant) and definition.on.kind == "http":
+            contracts += definition.on.names
+        if rule.receives and definition is None:
+            self._scenarios.update(
+                name for name in self._scope.scenarios if self._behaviour.rules[name].receives
+            )
+            return
         if contracts or stands_alone(definition):
             self._scenarios.update([rule.id], self._using(contracts))
             return
@@ -99,11 +107,11 @@ class Focus:
         """The scenarios that send one of these commands, or call one of these contracts."""
         return [
             rule
-            for rule, scenario in self._scope.scenarios.items()
+            for rule in self._scope.scenarios
             if names
             and any(
                 (isinstance(step, Send) and step.command in names)
                 or (isinstance(step, Call) and step.contract in names)
-                for step in unfold(scenario.steps, self._behaviour.routines)
+                for step in self._scope.survey.steps[rule]
             )
         ]

@@ -4,7 +4,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import hypothesis
@@ -14,7 +14,7 @@ from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 from sessionwire.spec.behaviour import Flow, Invariant, Refusal, Reply, Rule
 from sessionwire.spec.examples import NoExampleError
 from sessionwire.spec.patterns import Pattern
-from sessionwire.spec.steps import Send
+from sessionwire.spec.steps import Send, Via
 from sessionwire_conformance.plan import damage, steps
 from sessionwire_conformance.plan.scope import Scope
 from sessionwire_conformance.plan.steps import Plan, Step
@@ -34,6 +34,7 @@ class Planner:
         self._seed = seed
         self._draws = 0
         self._send = cache(self._send_strategy)
+        self._request = cache(self._request_strategy)
 
     def scenarios(self, rules: Collection[str]) -> list[Plan]:
         """Each scenario once with the simplest values in its holes, and then with those at their limits."""
@@ -66,6 +67,8 @@ class Planner:
         body = st.lists(step, min_size=3, max_size=12)
         rules = self._scope.rules
         calm = [rule for rule in self._scope.scenarios if not self._disturbs(rule)]
+        # One that only makes HTTP requests starts no work for the commands after it to meet.
+        calm = [rule for rule in calm if any(isinstance(s, Send | Via) for s in self._survey.steps[rule])]
         calm += [rule for rule in calm if rule in unexercised and rule in rules] * 4
         # Most of what goes wrong does so while work is under way, so most plans begin by starting some.
         commands = self._survey.spec.commands
@@ -88,20 +91,29 @@ class Planner:
             for rule in self._scope.scenarios
             if rule in self._scope.rules and not self._disturbs(rule)
         ]
-        choices = [*plays, *self._requests()]
+        choices = [*plays, *(st.just(name).flatmap(self._request) for name in self._requestable)]
         count = min(count, _VARIATIONS * len(choices))
         return self._draw(st.tuples(st.one_of(choices)), count) if count else []
 
-    def _requests(self) -> list[st.SearchStrategy[Step]]:
+    def chains(self, count: int) -> list[Plan]:
+        """Requests alone, in any order. Links make each work on what an earlier one made."""
+        chained = [name for name in self._requestable if name in self._survey.chained]
+        if not chained:
+            return []
+        step = st.sampled_from(chained).flatmap(self._request)
+        return self._draw(st.lists(step, min_size=3, max_size=8).map(tuple), count)
+
+    @cached_property
+    def _requestable(self) -> list[str]:
+        scope = self._scope
         return [
-            st.builds(
-                steps.Request,
-                contract=st.just(each.name),
-                fields=self._values.overlay(each.name, self._survey.inputs(each), set(), bool(each.effect)),
-            )
-            for each in self._scope.contracts
-            if each.effect != "disrupts"
+            each.name for each in scope.contracts if each.effect != "disrupts" and scope.may_request(each)
         ]
+
+    def _request_strategy(self, name: str) -> st.SearchStrategy[Step]:
+        contract = self._survey.spec.contracts[name]
+        fields = self._values.overlay(name, self._survey.inputs(contract), set(), bool(contract.effect))
+        return st.builds(steps.Request, contract=st.just(name), fields=fields)
 
     def aim_at(self, rule: Rule, count: int) -> list[Plan]:
         """Short plans made of only the commands that a rule is about."""
@@ -192,7 +204,8 @@ class Planner:
                 steps.Resume, conn=_SLOTS, log=st.just(log.name), stream=few, cursor=few, wait=_MOSTLY
             )
             choices.append((resume, total / 4))
-        choices += [(request, total / 12 / len(scope.contracts)) for request in self._requests()]
+        if self._requestable:
+            choices.append((st.sampled_from(self._requestable).flatmap(self._request), total / 12))
         lots = [strategy for strategy, weight in choices for _ in range(max(1, round(weight * 2)))]
         return st.sampled_from(lots).flatmap(lambda strategy: strategy)
 

@@ -29,6 +29,8 @@ class Circumstances:
     absent: Mapping[str | None, str] = field(default_factory=dict)
     """Why an endpoint cannot be reached, by its capability. None is the spec's own."""
     can_restart: bool = False
+    receiver: str | None = None
+    """The address at which the server may deliver webhooks to the suite."""
     has_http: bool = True
     has_discovery: bool = True
     python_rules: Collection[str] = ()
@@ -116,7 +118,11 @@ class Scope:
             return "needs " + " ".join(f"--set {name}=..." for name in missing)
         if rule.restarts and not given.can_restart:
             return "needs --run, to restart the server"
-        if contract and not given.has_http:
+        if rule.receives and not given.receiver:
+            return "needs --receiver ADDRESS, and a server that may deliver webhooks there"
+        if (
+            contract or rule.receives or rule.id in spec.behaviour.security_rules.values()
+        ) and not given.has_http:
             return "needs an HTTP server; see --http"
         if contract and contract.path == spec.discovery and not given.has_discovery:
             return "the server has no discovery document"
@@ -149,7 +155,25 @@ class Scope:
         judged = {None, *self._judged_capabilities}
         return [item.name for item in commands if item.effect == "disrupts" and item.capability in judged]
 
-    @property
+    def may_request(self, contract: Contract) -> bool:
+        """Whether a plan may call it with no scenario to say how. It must leave others' records alone."""
+        survey, allowed = self.survey, self.circumstances.allowed
+        if contract.effect not in (None, *allowed) or not self.circumstances.has_http:
+            return False
+        if self.may_guess(contract):
+            return True
+        linked = [survey.link(contract.name, (name,)) for name in _in_path(contract)]
+        if not linked:
+            return contract.method == "POST" and contract.name in survey.chained
+        return all(linked)
+
+    def may_guess(self, contract: Contract) -> bool:
+        """Whether a request does no harm whatever it names, or the user allows the harm."""
+        harmless = contract.method in ("GET", "HEAD", "OPTIONS")
+        harmless |= contract.method == "POST" and not contract.security and not _in_path(contract)
+        return harmless or "disrupts" in self.circumstances.allowed
+
+    @cached_property
     def contracts(self) -> list[Contract]:
         spec = self.survey.spec
         return [
@@ -182,6 +206,10 @@ class Scope:
     def epilogue(self) -> tuple[Play, ...]:
         closing = [rule for rule, scenario in self.scenarios.items() if scenario.after_every_plan]
         return tuple(Play(rule=rule, conn=EPILOGUE_SLOT * (n + 1)) for n, rule in enumerate(closing))
+
+
+def _in_path(contract: Contract) -> list[str]:
+    return [param.name for param in contract.params if f"{{{param.name}}}" in contract.path]
 
 
 def scopes_of(surveys: Collection[Survey], asked: Circumstances) -> dict[str | None, Scope]:

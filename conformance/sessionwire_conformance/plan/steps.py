@@ -57,6 +57,19 @@ class Request(Filled):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Probe(Step):
+    """Before the plan's next right request to this contract, send a copy with one thing wrong.
+
+    With neither `lacks` nor `damage`, the copy's body is not JSON.
+    """
+
+    contract: str
+    lacks: Literal["token", "known token", "scope"] | None = None
+    damage: Damage | None = None
+    damaged: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Garbage(Step):
     """Send something that is no command at all."""
 
@@ -128,7 +141,21 @@ Plan = tuple[Step, ...]
 
 _KINDS = {
     kind.__name__.lower(): kind
-    for kind in (Send, Request, Garbage, Resume, Listen, Drop, Stall, Silence, Settle, Restart, Audit, Play)
+    for kind in (
+        Send,
+        Request,
+        Probe,
+        Garbage,
+        Resume,
+        Listen,
+        Drop,
+        Stall,
+        Silence,
+        Settle,
+        Restart,
+        Audit,
+        Play,
+    )
 }
 
 

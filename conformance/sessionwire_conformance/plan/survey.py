@@ -4,13 +4,16 @@ from collections import deque
 from functools import cached_property
 
 from sessionwire.spec import Spec
-from sessionwire.spec.behaviour import Link, Reply, Rule
+from sessionwire.spec.behaviour import Link, Reply, Rule, Scenario
 from sessionwire.spec.examples import Examples
+from sessionwire.spec.expressions import Expr
 from sessionwire.spec.judge import Judge
 from sessionwire.spec.model import JSONRPC_RESPONSE, Contract
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.shapes import Field, Record
+from sessionwire.spec.steps import Call, Step, unfold
 from sessionwire.spec.traverse import alternatives
+from sessionwire.spec.uses import within
 
 Path = tuple[str, ...]
 
@@ -38,7 +41,45 @@ class Survey:
         self._links = {(link.owner, link.path): link for link in spec.behaviour.links}
 
     def link(self, owner: str, path: Path) -> Link | None:
-        return self._links.get((owner, path)) or self._links.get(("*", path))
+        contract = self.spec.contracts.get(owner)
+        owners = (owner, *((contract.family, *reversed(contract.traits)) if contract else ()), "*")
+        return next((self._links[each, path] for each in owners if (each, path) in self._links), None)
+
+    def sources(self, link: Link) -> list[str]:
+        """The contracts whose answers give a link its value."""
+        holes = list(within(link, Expr))
+        wanted = {name for hole in holes for name in (*hole.variables, *hole.members("seen"))}
+        updates = (
+            each for value in self.spec.behaviour.remember if value.name in wanted for each in value.updates
+        )
+        return [name for pattern, _ in updates if pattern.kind == "http" for name in sorted(pattern.names)]
+
+    @cached_property
+    def chained(self) -> set[str]:
+        """The contracts that give a value to a link, or take one that another's answer gave."""
+        links = [link for link in self.spec.behaviour.links if self.sources(link)]
+        takers = {
+            name
+            for name, contract in self.spec.contracts.items()
+            for link in links
+            if self.inputs(contract).field(link.path[0]) and self.link(name, link.path) is link
+        }
+        return takers.union(*map(self.sources, links))
+
+    @cached_property
+    def steps(self) -> dict[str, list[Step]]:
+        """Those of each scenario, with those of its routines."""
+        behaviour = self.spec.behaviour
+        return {
+            rule.id: list(unfold(rule.definition.steps, behaviour.routines))
+            for rule in behaviour.rules.values()
+            if isinstance(rule.definition, Scenario)
+        }
+
+    def successes(self, rule: str) -> set[str]:
+        """The contracts that a scenario calls, other than to see them refuse."""
+        calls = (step for step in self.steps[rule] if isinstance(step, Call))
+        return {step.contract for step in calls if min(step.statuses, default=0) < 400 and not step.raw}
 
     def variants(self, command: str) -> list[Record]:
         shapes = alternatives(self.spec, self.spec.commands[command].shape)

@@ -84,9 +84,7 @@ def _turn(entry: Entry) -> Turn:
     if entry.kind == "close":
         text = " ".join(str(part) for part in ("close", data.get("code"), data.get("reason")) if part)
     elif entry.kind == "http":
-        head = [data.get(key) for key in ("method", "path", "status", "error")]
-        body = [_json(data[key]) for key in ("body", "text") if key in data]
-        text = " ".join([*(str(part) for part in head if part), *body])
+        text = _http(data)
     elif entry.kind == "raw":
         text = (
             f"{entry.size} bytes" if entry.size else f"{'binary' if entry.binary else 'text'} {_json(data)}"
@@ -97,6 +95,20 @@ def _turn(entry: Entry) -> Turn:
     return Turn(
         entry.t, entry.conn, entry.dir, text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…"
     )
+
+
+def _http(data: dict[str, Any]) -> str:
+    head = [f"#{data['call']}" if "call" in data else None]
+    if event := data.get("event"):
+        data, head = event, [*head, "event", event.get("id"), event.get("event")]
+    elif delivery := data.get("delivery"):
+        data, head = delivery, [f"webhook, answered with {delivery.get('status')}:"]
+    else:
+        head += [data.get(key) for key in ("method", "path", "status", "error")]
+        head += [f"(with no {data['lacks']} for it)"] if "lacks" in data else []
+    body = [_json(data[key]) for key in ("body", "text") if key in data]
+    headers = [f"headers {_json(data['headers'])}"] if data.get("headers") else []
+    return " ".join([*(str(part) for part in head if part), *body, *headers])
 
 
 def _json(value: Any) -> str:

@@ -15,7 +15,9 @@ from sessionwire.spec.steps import (
     Drop,
     Expect,
     Let,
+    Next,
     Pause,
+    Receiver,
     Restart,
     Send,
     Step,
@@ -28,6 +30,10 @@ def frames(page: Page, pattern: Pattern) -> str:
     """A noun phrase, such as "event `done` in reply to command `run`, where `x > 1`"."""
     if pattern.kind == "close":
         words = f"a close with code {page.links('close', pattern.names)}" if pattern.names else "a close"
+    elif pattern.kind == "http":
+        low = str(min(pattern.statuses, default=""))
+        status = f"{low[0]}xx" if len(pattern.statuses) > 1 else low
+        words = f"{f'a {status}' if status else 'an'} answer to {page.links('contract', pattern.names)}"
     elif pattern.kind == "malformed" and pattern.names == PLAIN_MALFORMED:
         words = "a frame that is not a valid command"
     elif pattern.kind == "malformed":
@@ -98,7 +104,12 @@ def _step(page: Page, step: Step) -> str:
             ending = ", and wait for its reply." if waits else "." if step.wait else ", without waiting."
             return f"send {page.link('command', step.command)}{_with(step.values)}{ending}{_named(step.bind)}"
         case Call():
-            return f"request {page.link('contract', step.contract)} over HTTP{_with(step.values)}."
+            return _call(page, step)
+        case Next():
+            return arrival(step) + _named(step.bind)
+        case Receiver():
+            answers = ", then ".join(map(str, step.answers or [200]))
+            return f"answer webhooks at {code(f'{step.name}.url')} with {answers}."
         case Expect():
             return _expectation(page, step)
         case Condition(mode="assert"):
@@ -119,6 +130,32 @@ def _step(page: Page, step: Step) -> str:
             inner = steps(Page(page.site.parent or page.site, page.file), step.steps, routine=True)
             return f"which is on the socket of {code(step.capability)}:\n{indent(inner, ' ' * 4)}"
     raise TypeError(step)
+
+
+def _call(page: Page, step: Call) -> str:
+    statuses = series(map(str, step.statuses))
+    token = step.token and (f"the token {template(step.token)}" if step.token.source else "no token")
+    return sentences(
+        f"request {page.link('contract', step.contract)} over HTTP{_with(step.values)}.",
+        f"Send {token}." if token else "",
+        f"Add the headers {assignments(step.headers)}." if step.headers and step.headers.source else "",
+        f"The body is exactly {template(step.raw)}." if step.raw else "",
+        "Ask for server-sent events." if step.stream else "",
+        "" if step.wait else "Do not wait for the answer.",
+        f"The status **must** be {statuses}." if step.demands else "",
+        f"Go on only if the status is {statuses}." if statuses and not step.demands else "",
+    ) + _named(step.bind)
+
+
+def arrival(step: Next) -> str:
+    what = f"on {code(step.source)}" + (f" where {code(step.where.source)}" if step.where else "")
+    if step.mode == "none":
+        return f"the server **must not** send anything more {what}" + (
+            f", for {duration(step.within)}." if step.within else "."
+        )
+    return f"the server **must** send something {what}" + (
+        f", within {duration(step.within)}." if step.within else "."
+    )
 
 
 def _expectation(page: Page, step: Expect) -> str:

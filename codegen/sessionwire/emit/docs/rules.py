@@ -61,6 +61,7 @@ def needs(page: Page, rule: Rule) -> str:
         *(code(f"--allow {effect}") for effect in sorted(rule.effects)),
         *(f"the capability {code(name)}" for name in sorted(rule.capabilities)),
         *(["a restart of the server"] if rule.restarts else []),
+        *(["a server that may deliver webhooks to the suite"] if rule.receives else []),
     ]
     return f"Checking it needs {series(wanted, 'and')}." if wanted else ""
 
@@ -70,6 +71,10 @@ def _implied(page: Page, rule: Rule) -> str:
     for name, rule_id in behaviour.contract_rules.items():
         if rule_id == rule.id:
             return f"The statuses and bodies are those of {page.link('contract', name)}."
+    if rule.id in behaviour.security_rules.values():
+        return "It holds for every contract that takes this kind of token."
+    if rule.id in behaviour.webhook_rules.values():
+        return "Every delivery that a scenario receives is judged by it."
     if rule.id in behaviour.shape_rules.values():
         return f"The table of fields under each {KINDS[rule.binds]} says what is valid."
     index = "" if page.file == page.site.index else page.site.index
@@ -197,5 +202,5 @@ def _subjects(rule: Rule) -> Iterator[Key]:
             yield from (("contract", step.contract) for step in steps if isinstance(step, Call))
     for pattern in patterns:
         if pattern and pattern.kind != "malformed":
-            kind = "close" if pattern.kind == "close" else KINDS[pattern.sender]
+            kind = {"close": "close", "http": "contract"}.get(pattern.kind, KINDS[pattern.sender])
             yield from ((kind, name) for name in pattern.names)

@@ -16,7 +16,9 @@ from sessionwire.spec.steps import (
     Drop,
     Expect,
     Let,
+    Next,
     Pause,
+    Receiver,
     Restart,
     Send,
     Step,
@@ -64,7 +66,15 @@ class Sequence:
                     yield self._arrow("reply", _SERVER, lane, answers)
             case Call():
                 yield self._arrow("", lane, _SERVER, f"HTTP {page.link('contract', step.contract)}", number)
-                yield self._arrow("reply", _SERVER, lane, "HTTP response")
+                answer = f"{'**must:** ' * step.demands}HTTP {series(map(str, step.statuses)) or 'response'}"
+                if step.wait:
+                    yield self._arrow("expect" if step.demands else "reply", _SERVER, lane, answer)
+            case Next():
+                mode = "expect" if step.mode == "next" else "never"
+                label = f"{_DEMANDS[mode]}more on {code(step.source)}{' where&nbsp;…' * bool(step.where)}"
+                yield self._arrow(mode, _SERVER, lane, label, number)
+            case Receiver():
+                yield self._note("", lane, f"receiver {code(step.name)}", number)
             case Expect():
                 label = _DEMANDS[step.mode] + self._frames(step.pattern)
                 if step.within and step.mode == "expect":

@@ -54,6 +54,9 @@ class Behaviour:
         """What a part says, without its wording, its place or its layout."""
         elsewhere |= isinstance(part, Via)
         match part:
+            case Pattern(kind="http"):
+                names = part.names.intersection(self._old.contracts, self._new.contracts)
+                return part.kind, names, part.statuses, self._meaning(part.where)
             case Pattern() if elsewhere:
                 return part.sender, part.kind, part.names, part.answers, self._meaning(part.where)
             case Pattern():
@@ -113,6 +116,8 @@ class Behaviour:
             name not in contracts for name, each in spec.behaviour.contract_rules.items() if each == rule.id
         ):
             return True
+        if rule.id in (*spec.behaviour.security_rules.values(), *spec.behaviour.webhook_rules.values()):
+            return True  # It only repeats the shapes, whose changes are reported.
         match definition := in_full(spec, rule.definition):
             case Invariant(on=pattern) | Reply(to=pattern) | Refusal(when=pattern) | Log(entries=pattern):
                 return self._is_foreign(pattern)
@@ -125,6 +130,8 @@ class Behaviour:
 
     def _is_foreign(self, pattern: Pattern) -> bool:
         """Whether a pattern is only about messages that one of the two specs lacks."""
+        if pattern.kind == "http":
+            return not pattern.names.intersection(self._old.contracts, self._new.contracts)
         answers_none = bool(pattern.answers) and not pattern.answers & self._shared[other(pattern.sender)]
         return pattern.kind == "message" and (
             answers_none or not pattern.names & self._shared[pattern.sender]
@@ -166,7 +173,9 @@ class Behaviour:
         )
         conditions = [pattern.where for pattern in within(definition, Pattern)]
         conditions += [
-            getattr(part, "condition", None) for part in (definition, *getattr(definition, "steps", ()))
+            getattr(part, key, None)
+            for part in (definition, *getattr(definition, "steps", ()))
+            for key in ("condition", "where")
         ]
         expressions = list(
             within((conditions, definition.after if isinstance(definition, Timeout) else ()), Expr)

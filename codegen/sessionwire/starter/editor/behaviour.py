@@ -66,7 +66,16 @@ def _step(verb: str, subject: Schema, *others: str) -> Schema:
     return keys({verb: subject, **{key: _STEP_KEYS[key] for key in ("conn", *others)}}, [verb])
 
 
+_STATUS = {"type": "integer", "minimum": 200, "maximum": 599}
 _STEP_KEYS = {
+    "token": text("The bearer token, or `none`. The default is under `credentials`."),
+    "headers": _values("Request headers."),
+    "raw": text("The body's exact text."),
+    "gets": one_or_more("Demand this status, or one of these.", _STATUS),
+    "assuming": one_or_more("Give the scenario up unless the status is one of these.", _STATUS),
+    "stream": flag("Whether to ask for server-sent events, which `next` then reads."),
+    "where": _condition("Only what meets this counts. It is `reply` here."),
+    "answers": one_or_more("Statuses for the coming deliveries. The last one repeats.", _STATUS),
     "conn": text("The connection, which opens on first use. The default is `a`."),
     "with": _values("Fields for a command or request, or named values for a routine."),
     "wait": flag("Whether to wait for the reply. The default is `true`."),
@@ -81,7 +90,16 @@ _WAITING = ("within", "since", "unless", "as")
 _STEP = _one_kind(
     {
         "send": _step("send", text("Send this command. Its answer becomes `reply`."), "with", "wait", "as"),
-        "call": _step("call", text("Make this contract's request. Its answer becomes `reply`."), "with"),
+        "call": _step(
+            "call",
+            text("Make this contract's request. Its answer becomes `reply`."),
+            *("with", "token", "headers", "raw", "gets", "assuming", "wait", "stream", "as"),
+        ),
+        "next": _step(
+            "next", text("Demand more from this receiver, stream or call."), "where", "within", "as"
+        ),
+        "none": _step("none", text("Demand no more from this receiver, stream or call."), "where", "for"),
+        "receiver": _step("receiver", text("Receive webhooks, under this name, at its `url`."), "answers"),
         "expect": _step("expect", _pattern("Demand this frame."), *_WAITING),
         "await": _step("await", _pattern("Wait for this frame, or give the scenario up."), *_WAITING),
         "never": _step("never", _pattern("Demand that no such frame has come."), "for", "since"),
@@ -214,6 +232,22 @@ _LOG = keys(
     },
     ["entries", "position", "resume", "after"],
 )
+_MINT = keys(
+    {
+        "call": text("The contract."),
+        "with": _values("Its fields. `scopes` is the list that the token is to have."),
+        "token": text("Where the token is, as in `${reply.body.token}`."),
+    },
+    ["call", "token"],
+)
+_CREDENTIALS = keys(
+    {
+        "default": text("The token of every call that names none, as in `${params.token}`."),
+        "secrets": one_or_more("Body fields whose values are masked in reports.", _STRING),
+        "mint": about("How to make a token with some scopes only.", _MINT),
+        "implies": table("Scopes that include others.", one_or_more("Those that it includes.", _STRING)),
+    }
+)
 
 DEFINITIONS = {"steps": {"type": "array", "items": _STEP}}
 SECTIONS = {
@@ -224,6 +258,7 @@ SECTIONS = {
     "replies": table("Which frame answers which, matched by what, and how soon.", _REPLY),
     "connection": about("The connection's states, and what a wrong frame gets.", _CONNECTION),
     "logs": table("Numbered streams that can be resumed, and are the same for every reader.", _LOG),
+    "credentials": table("For each `security`, how the suite comes by its tokens.", _CREDENTIALS),
     "routines": table("Steps that several scenarios share.", ref("steps")),
     "rules": table("Invariants, flows, scenarios and Python rules, by id.", _one_kind(_RULE_KINDS, ["text"])),
 }

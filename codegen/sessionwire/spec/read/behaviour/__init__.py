@@ -13,6 +13,7 @@ from sessionwire.spec.problems import Location, Problems
 from sessionwire.spec.read.behaviour.connection import read_connection
 from sessionwire.spec.read.behaviour.context import Context
 from sessionwire.spec.read.behaviour.fields import check_fields
+from sessionwire.spec.read.behaviour.http import read_credentials, security_rules, webhook_rules
 from sessionwire.spec.read.behaviour.logs import read_log
 from sessionwire.spec.read.behaviour.replies import implied_replies, read_reply
 from sessionwire.spec.read.behaviour.rules import read_rule
@@ -23,7 +24,7 @@ from sessionwire.spec.terms import Side
 
 SECTIONS = (
     *("parameters", "patience", "remember", "links", "replies"),
-    *("connection", "logs", "routines", "rules"),
+    *("connection", "logs", "routines", "rules", "credentials"),
 )
 
 Section = tuple[str, Node, str | None]
@@ -58,6 +59,8 @@ def read_behaviour(
         patience = context.seconds(node) if (node := files.only("patience")) else patience
     logs = files.each("logs", read_log)
     contract_rules = _contract_rules(context)
+    credentials = files.each("credentials", read_credentials)
+    guards, webhooks = security_rules(context, credentials), webhook_rules(context)
 
     names = files.names("routines")
     routines = files.each("routines", lambda context, entry: read_steps(context, entry.value, names))
@@ -76,6 +79,9 @@ def read_behaviour(
         routines=MappingProxyType(routines),
         shape_rules=MappingProxyType(shape_rules),
         contract_rules=MappingProxyType(contract_rules),
+        security_rules=MappingProxyType(guards),
+        webhook_rules=MappingProxyType(webhooks),
+        credentials=MappingProxyType(credentials),
     )
     check_fields(replace(spec, behaviour=behaviour), problems)
     return behaviour

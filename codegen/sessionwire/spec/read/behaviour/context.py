@@ -15,6 +15,7 @@ from sessionwire.spec.terms import EFFECTS, LEVELS
 
 EVERYWHERE = frozenset({"params", "seen", "state", "pending"})
 ON_A_FRAME = frozenset({"frame", "request", "batch"})
+ON_AN_ANSWER = frozenset({"reply", "request"})
 WHEN_SENDING = frozenset({"tag", "awkward"})
 IN_A_SCENARIO = frozenset({"reply", "received"})
 RESERVED = EVERYWHERE | ON_A_FRAME | WHEN_SENDING | IN_A_SCENARIO
@@ -70,6 +71,17 @@ class Context:
         for hole in template.holes if names is not None else ():
             self.check(hole, names or ())
         return template
+
+    def values(self, node: Node | None, fields: Collection[str] | None) -> Template:
+        """A mapping whose keys are these fields, or new variables if there are none."""
+        if node is None or node.value is None:
+            return Template({})
+        for entry in node.entries():
+            if fields is None:
+                self.variable(entry.key)
+            else:
+                name_in(entry.key, fields, "field")
+        return self.template(node, None)
 
     def seconds(self, node: Node) -> Template:
         if isinstance(node.value, str) and node.value.startswith("${"):

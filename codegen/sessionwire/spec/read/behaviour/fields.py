@@ -9,9 +9,9 @@ from sessionwire.spec.expressions import Expr
 from sessionwire.spec.model import Spec
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import Problems
-from sessionwire.spec.shapes import Array, Shape, Union
-from sessionwire.spec.steps import Call, Do, Expect, Let, Send, Via, unfold
-from sessionwire.spec.uses import known_on, within
+from sessionwire.spec.shapes import Array, Field, Record, Scalar, Shape, Union
+from sessionwire.spec.steps import Call, Do, Expect, Let, Next, Receiver, Send, Via, unfold
+from sessionwire.spec.uses import answer_to, known_on, within
 
 
 def check_fields(spec: Spec, problems: Problems) -> None:
@@ -59,6 +59,8 @@ def _in_scenario(spec: Spec, scenario: Scenario) -> Iterator[tuple[object, Known
     known: dict[str, list[Shape]] = {name: [shape] for name, shape in scenario.given.items()}
     known["received"] = [Array(items=events)]
     for step in unfold(scenario.steps, spec.behaviour.routines):
+        if isinstance(step, Next):
+            known["reply"] = []
         yield step, dict(known)
         if isinstance(step, Send):
             replies = (
@@ -70,7 +72,12 @@ def _in_scenario(spec: Spec, scenario: Scenario) -> Iterator[tuple[object, Known
         elif isinstance(step, Expect):
             known[step.bind or ""] = known_on(spec, [step.pattern]).get("frame", [])
         elif isinstance(step, Call):
-            known["reply"] = []
+            answer = [answer_to(spec, step.contract, step.statuses)] if step.wait else []
+            known["reply"] = known[step.bind or ""] = answer
+        elif isinstance(step, Next):
+            known[step.bind or ""] = []
+        elif isinstance(step, Receiver):
+            known[step.name] = [Record(fields=(Field("url", Scalar(kind="string"), True),))]
         elif isinstance(step, Via):
             known = {name: [] for name in known} | {"received": known["received"]}  # It may bind any name.
         elif isinstance(step, Let | Do):

@@ -7,11 +7,27 @@ from sessionwire.spec.expressions import Expr
 from sessionwire.spec.nodes import Node
 from sessionwire.spec.patterns import MALFORMED_KINDS, PLAIN_MALFORMED, Pattern
 from sessionwire.spec.problems import suggest
-from sessionwire.spec.read.behaviour.context import ON_A_FRAME, Context
+from sessionwire.spec.read.behaviour.context import ON_A_FRAME, ON_AN_ANSWER, Context
+from sessionwire.spec.read.behaviour.http import read_answers
 from sessionwire.spec.terms import SIDES, Side, other
 
 _TOKEN = re.compile(r"'[^']*'|\||[^\s|]+")
 _NOUN = {"client": "command", "server": "event"}
+
+
+def read_subject(context: Context, node: Node, names: Collection[str]) -> tuple[Pattern, frozenset[str]]:
+    """A pattern for frames or for HTTP answers, and the variables that what it matches gives."""
+    source = " ".join(node.text().split())
+    words, where = _split(source, node)
+    if words[:1] != ["http"] or words[1:2] in ([], ["|"], ["to"]):
+        return read_pattern(context, node, names=names), ON_A_FRAME
+    if where is not None:
+        context.check(where, {*ON_AN_ANSWER, *names})
+    contracts, statuses = read_answers(context, words[1:], node)
+    pattern = Pattern(
+        source=source, sender="server", kind="http", names=contracts, statuses=statuses, where=where
+    )
+    return pattern, ON_AN_ANSWER
 
 
 def read_pattern(
@@ -20,6 +36,8 @@ def read_pattern(
     """`sender` is the only side that makes sense here, if there is one; `names` as for `Context.expr`."""
     source = " ".join(node.text().split())
     words, where = _split(source, node)
+    if words[:1] == ["http"] and words[1:] and "http" not in {*context.spec.commands, *context.spec.events}:
+        raise node.error("bad-pattern", "an `http` pattern belongs in an invariant or a remembered value")
     if where is not None and names is not None:
         context.check(where, {*ON_A_FRAME, *names})
     if len(words) > 1 and words[0] in SIDES and words[1] not in ("|", "to"):

@@ -9,10 +9,22 @@ from sessionwire.spec.nodes import Entry, Node
 from sessionwire.spec.problems import suggest
 from sessionwire.spec.read.behaviour.connection import read_transition
 from sessionwire.spec.read.behaviour.context import ON_A_FRAME, Context, sentence
-from sessionwire.spec.read.behaviour.patterns import read_pattern
+from sessionwire.spec.read.behaviour.patterns import read_pattern, read_subject
 from sessionwire.spec.read.behaviour.scenarios import check_connections, check_variables, read_steps
 from sessionwire.spec.read.behaviour.values import read_remembered
-from sessionwire.spec.steps import FIRST_CONNECTION, Call, Condition, Expect, Restart, Routines, Send, Via
+from sessionwire.spec.steps import (
+    FIRST_CONNECTION,
+    Call,
+    Condition,
+    Expect,
+    Next,
+    Receiver,
+    Restart,
+    Routines,
+    Send,
+    Step,
+    Via,
+)
 from sessionwire.spec.terms import SIDES
 from sessionwire.spec.uses import across
 
@@ -72,10 +84,11 @@ def _kind(entry: Entry) -> str:
 def _read_invariant(context: Context, keys: dict[str, Node]) -> Invariant:
     entries = list(keys["remember"].entries()) if "remember" in keys else []
     own = {entry.name for entry in entries}
+    on, given = read_subject(context, keys["on"], own)
     return Invariant(
-        on=read_pattern(context, keys["on"], names=own),
-        condition=context.expr(keys["assert"], ON_A_FRAME | own),
-        per=context.template(keys["per"], ON_A_FRAME) if "per" in keys else None,
+        on=on,
+        condition=context.expr(keys["assert"], given | own),
+        per=context.template(keys["per"], given) if "per" in keys else None,
         remember=tuple(read_remembered(context, entry, own) for entry in entries),
     )
 
@@ -101,6 +114,12 @@ def _read_flow(context: Context, keys: dict[str, Node]) -> Flow:
     )
 
 
+def _demands(step: Step) -> bool:
+    if isinstance(step, Call):
+        return step.demands
+    return isinstance(step, Expect | Condition | Next) and step.mode not in ("await", "assume")
+
+
 def _with_scenario(context: Context, rule: Rule, keys: dict[str, Node], routines: Routines) -> Rule:
     given = keys["given"].entries() if "given" in keys else ()
     scenario = Scenario(
@@ -110,8 +129,11 @@ def _with_scenario(context: Context, rule: Rule, keys: dict[str, Node], routines
     )
     placed = list(across(context.spec, scenario.steps, routines))
     steps = [step for _, step in placed]
-    if not any(isinstance(s, Expect | Condition) and s.mode not in ("await", "assume") for s in steps):
-        raise keys["scenario"].error("demands-nothing", "a scenario needs an `expect`, `never` or `assert`")
+    if not any(map(_demands, steps)):
+        raise keys["scenario"].error(
+            "demands-nothing",
+            "a scenario needs an `expect`, `never` or `assert`, or a `gets`, `next` or `none`",
+        )
     check_connections(context.spec, scenario.steps, routines, FIRST_CONNECTION, {})
     standing = context.standing(keys, check_variables(context, placed, scenario.given))
     used: list[tuple[Spec, Message | Contract]] = [
@@ -135,4 +157,5 @@ def _with_scenario(context: Context, rule: Rule, keys: dict[str, Node], routines
         parameters=standing["parameters"],
         capabilities=frozenset(others.union(step.capability for step in steps if isinstance(step, Via))),
         restarts=restarts,
+        receives=any(isinstance(step, Receiver) for step in steps),
     )

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from sessionwire.spec.expressions import Expr, Template
+from sessionwire.spec.expressions import Expr
 from sessionwire.spec.model import Spec
 from sessionwire.spec.nodes import Node
 from sessionwire.spec.problems import mistake, suggest
 from sessionwire.spec.read.behaviour.context import IN_A_SCENARIO, ON_A_FRAME, WHEN_SENDING, Context, name_in
+from sessionwire.spec.read.behaviour.http import VERBS, read_http_step
 from sessionwire.spec.read.behaviour.patterns import read_pattern
 from sessionwire.spec.steps import (
     FIRST_CONNECTION,
@@ -17,17 +18,20 @@ from sessionwire.spec.steps import (
     Drop,
     Expect,
     Let,
+    Next,
     Pause,
+    Receiver,
     Restart,
     Routines,
     Send,
     Step,
     Via,
 )
+from sessionwire.spec.uses import within
 
 _VERBS = {
     "send": ("with", "wait", "as"),
-    "call": ("with",),
+    **VERBS,
     "expect": ("within", "since", "unless", "as"),
     "await": ("within", "since", "unless", "as"),
     "never": ("for", "since"),
@@ -53,24 +57,22 @@ def _read_step(context: Context, node: Node, routines: Collection[str]) -> Step:
         hint = suggest(entries[0].name if entries else "", _VERBS)
         raise node.error("unknown-key", f"a step begins with what to do{hint}")
     keys = node.keyed(context.problems, (verb, "conn", *_VERBS[verb]))
+    if verb in VERBS:
+        return read_http_step(context, node, verb, keys)
     subject, at = keys[verb], node.at
     conn = context.variable(keys["conn"]) if "conn" in keys else None
     bind = context.variable(keys["as"]) if "as" in keys else None
     if verb == "send":
         command = name_in(subject, context.spec.commands, "command")
         wait = keys["wait"].boolean() if "wait" in keys else True
-        values = _values(context, keys.get("with"), context.inputs_of(command))
+        values = context.values(keys.get("with"), context.inputs_of(command))
         return Send(command=command, values=values, wait=wait, bind=bind, conn=conn, at=at)
-    if verb == "call":
-        contract = name_in(subject, context.spec.contracts, "contract")
-        values = _values(context, keys.get("with"), context.inputs_of(contract))
-        return Call(contract=contract, values=values, conn=conn, at=at)
     if verb in ("expect", "await", "never"):
-        within = keys.get("within") or keys.get("for")
+        time = keys.get("within") or keys.get("for")
         return Expect(
             mode="expect" if verb == "expect" else "await" if verb == "await" else "never",
             pattern=read_pattern(context, subject, "server", None),
-            within=context.seconds(within) if within else None,
+            within=context.seconds(time) if time else None,
             since=keys["since"].text() if "since" in keys else None,
             unless=read_pattern(context, keys["unless"], "server", None) if "unless" in keys else None,
             bind=bind,
@@ -83,10 +85,10 @@ def _read_step(context: Context, node: Node, routines: Collection[str]) -> Step:
             mode="assert" if verb == "assert" else "assume", condition=condition, conn=conn, at=at
         )
     if verb == "let":
-        return Let(values=_values(context, subject, None), conn=conn, at=at)
+        return Let(values=context.values(subject, None), conn=conn, at=at)
     if verb == "do":
         routine = name_in(subject, routines, "routine")
-        return Do(routine=routine, values=_values(context, keys.get("with"), None), conn=conn, at=at)
+        return Do(routine=routine, values=context.values(keys.get("with"), None), conn=conn, at=at)
     if verb == "drop":
         return Drop(abruptly=subject.choice(("cleanly", "abruptly")) == "abruptly", conn=conn, at=at)
     if verb == "restart":
@@ -123,22 +125,11 @@ def check_connections(
             raise mistake(step.at, "wrong-side", f"connection `{name}` is already on another endpoint")
 
 
-def _values(context: Context, node: Node | None, fields: Collection[str] | None) -> Template:
-    """A mapping whose keys are these fields, or new variables if there are none."""
-    if node is None or node.value is None:
-        return Template({})
-    for entry in node.entries():
-        if fields is None:
-            context.variable(entry.key)
-        else:
-            name_in(entry.key, fields, "field")
-    return context.template(node, None)
-
-
 def check_variables(context: Context, steps: list[tuple[Spec, Step]], given: Collection[str]) -> list[Expr]:
     """Refuse a name that is used before it is bound. Returns every expression in the steps."""
     names = {*IN_A_SCENARIO, *WHEN_SENDING, *given, FIRST_CONNECTION}
     marks: set[str] = set()
+    sources: set[str] = set()
     expressions = []
     for spec, step in steps:
         names.add(step.conn or FIRST_CONNECTION)
@@ -148,7 +139,18 @@ def check_variables(context: Context, steps: list[tuple[Spec, Step]], given: Col
         if isinstance(step, Expect) and step.since and step.since not in marks:
             hint = suggest(step.since, marks)
             raise mistake(step.at, "unknown-name", f"no earlier step has `as: {step.since}`{hint}")
-        if isinstance(step, Send | Expect) and step.bind:
+        if isinstance(step, Next) and step.source not in sources:
+            what = "receiver, stream or call with `wait: false`"
+            hint = suggest(step.source, sources)
+            raise mistake(step.at, "unknown-name", f"no earlier {what} is named `{step.source}`{hint}")
+        if isinstance(step, Receiver):
+            names.add(step.name)
+            sources.add(step.name)
+        elif isinstance(step, Call | Next) and step.bind:
+            names.add(step.bind)
+            if isinstance(step, Call) and (step.stream or not step.wait):
+                sources.add(step.bind)
+        elif isinstance(step, Send | Expect) and step.bind:
             names.add(step.bind)
             marks.add(step.bind)
         elif isinstance(step, Let | Do):
@@ -157,8 +159,10 @@ def check_variables(context: Context, steps: list[tuple[Spec, Step]], given: Col
 
 
 def _expressions(step: Step) -> Iterator[Expr]:
-    if isinstance(step, Send | Call | Let | Do):
+    if isinstance(step, Send | Let | Do):
         yield from step.values.holes
+    elif isinstance(step, Call | Next):
+        yield from within(step, Expr)
     elif isinstance(step, Condition):
         yield step.condition
     elif isinstance(step, Pause):

@@ -6,8 +6,9 @@ from sessionwire.spec.behaviour import Link, Parameter, Remembered
 from sessionwire.spec.judge import Judge
 from sessionwire.spec.nodes import Entry
 from sessionwire.spec.problems import suggest
-from sessionwire.spec.read.behaviour.context import ON_A_FRAME, WHEN_SENDING, Context, sentence
-from sessionwire.spec.read.behaviour.patterns import read_pattern
+from sessionwire.spec.read.behaviour.context import WHEN_SENDING, Context, sentence
+from sessionwire.spec.read.behaviour.http import contracts_named, groups
+from sessionwire.spec.read.behaviour.patterns import read_subject
 from sessionwire.spec.shapes import Scalar, Shape
 
 
@@ -36,8 +37,8 @@ def read_remembered(context: Context, entry: Entry, names: Collection[str] = ())
         if item.name == "initially":
             initially = item.value.plain()
         else:
-            pattern = read_pattern(context, item.key, names=names)
-            updates.append((pattern, context.template(item.value, {*ON_A_FRAME, *names})))
+            pattern, given = read_subject(context, item.key, names)
+            updates.append((pattern, context.template(item.value, {*given, *names})))
     return Remembered(
         name=context.variable(entry.key),
         initially=initially,
@@ -48,7 +49,7 @@ def read_remembered(context: Context, entry: Entry, names: Collection[str] = ())
 
 
 def read_link(context: Context, entry: Entry) -> Link:
-    owners = [*context.spec.commands, *context.spec.contracts]
+    owners = [*context.spec.commands, *groups(context)]
     candidates = [name for name in ("*", *owners) if entry.name.startswith(f"{name}.")]
     if not candidates:
         hint = suggest(entry.name.partition(".")[0], owners)
@@ -57,7 +58,10 @@ def read_link(context: Context, entry: Entry) -> Link:
         )
     owner = max(candidates, key=len)
     path = tuple(entry.name[len(owner) + 1 :].split("."))
-    holders = [context.inputs_of(name) for name in owners if owner in ("*", name)]
+    holders = [
+        context.inputs_of(name)
+        for name in (owners if owner == "*" else [owner, *contracts_named(context, owner)])
+    ]
     for name in path:
         found: list[Shape] = [fields[name] for fields in holders if name in fields]
         if not found:
