@@ -51,7 +51,7 @@ class SavedFailures:
         match step:
             case steps.Send():
                 return step.command in spec.commands and step.variant < len(survey.variants(step.command))
-            case steps.Request():
+            case steps.Request() | steps.Probe():
                 return step.contract in spec.contracts
             case steps.Resume():
                 return any(log.name == step.log for log in spec.behaviour.logs)

@@ -13,7 +13,7 @@ from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES
 
 
 class Receiver:
-    """Its path cannot be guessed, so what was meant for an earlier receiver on the same port is turned away."""
+    """Its path cannot be guessed, so what was meant for an earlier one on the same port is turned away."""
 
     def __init__(self, on_delivery: Callable[[dict[str, Any]], None]) -> None:
         """`on_delivery` may add to a delivery, before the inbox gets it."""

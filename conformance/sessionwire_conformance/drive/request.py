@@ -97,9 +97,10 @@ def _params_fault(survey: Survey, contract: Contract, params: dict[str, Any]) ->
         if param.name not in params:
             if param.required:
                 return f"`{param.name}` is missing"
-        elif reason := survey.judge.value(param.shape, value := params[param.name]):
-            if isinstance(value, list) or fault_as_text(survey.judge, param.shape, _text(value)):
-                return f"`{param.name}`: {reason}"
+        elif (reason := survey.judge.value(param.shape, value := params[param.name])) and (
+            isinstance(value, list) or fault_as_text(survey.judge, param.shape, _text(value))
+        ):
+            return f"`{param.name}`: {reason}"
     return None
 
 

@@ -151,7 +151,7 @@ class Contracts:
             if value is not None and event.get(line) != (
                 value if isinstance(value, str) else json.dumps(value)
             ):
-                return f"an event's `{line}` line is {brief(event.get(line))}, but its `{name}` is {brief(value)}"
+                return f"the `{line}` line is {brief(event.get(line))}, but `{name}` is {brief(value)}"
         return None
 
     def _delivery(self, conn: int, delivery: Data) -> None:
