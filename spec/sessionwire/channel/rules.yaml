@@ -156,6 +156,46 @@ rules:
           received.filter(e, e.type == 'channel.message' && e.channel in [first, room])
           .map(e, string(e.seq) + e.message.text) == ['2two', '3three']
 
+  channel.follow.shared:
+    text: Followers who have caught up all get the next message, the one who posted it too.
+    scenario:
+      - do: channel_open
+      - do: channel_say
+        with: {who: ana, words: one}
+      - do: channel_follow
+        conn: b
+      - await: channel.caught_up where frame.channel == room
+        conn: b
+      - do: channel_follow
+      - await: channel.caught_up where frame.channel == room
+      - do: channel_say
+        with: {who: bo, words: two}
+      - expect: channel.message where frame.channel == room && frame.seq == 2
+      - expect: channel.message where frame.channel == room && frame.seq == 2
+        conn: b
+
+  channel.post.durable:
+    text: After a crash a channel still has its messages, knows their keys, and numbers the next one after them.
+    scenario:
+      - do: channel_open
+      - do: channel_follow
+      - send: channel.post
+        with: {channel: "${room}", from: ana, text: one, key: k}
+      - await: channel.message where frame.channel == room
+      - restart: abruptly
+      - do: channel_follow
+        conn: b
+      - await: channel.caught_up where frame.channel == room
+        conn: b
+      - send: channel.post
+        conn: b
+        with: {channel: "${room}", from: ana, text: one, key: k}
+      - assert: reply.type == 'channel.posted' && reply.seq == 1
+      - do: channel_try
+        conn: b
+        with: {who: ana, words: two}
+      - assert: reply.type == 'channel.posted' && reply.seq == 2
+
   channel.follow.ends:
     text: Nothing of a channel follows `channel.unfollowed`, and the connection's other channels go on.
     scenario:

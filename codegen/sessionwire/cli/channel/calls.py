@@ -65,7 +65,9 @@ async def open_channel(client: Client, org: str, members: list[dict[str, Any]], 
     """A member whose `session` is None gets a new one, once the rest is known to have a valid shape."""
     asked = {"org": org, **({} if max_bytes is None else {"maxBytes": max_bytes})}
     given = [{name: value for name, value in member.items() if value is not None} for member in members]
-    command = wire.ChannelOpenCommand.model_validate({"id": "", "members": given, **asked})
+    command = wire.ChannelOpenCommand.model_validate(
+        {"type": "channel.open", "id": "", "members": given, **asked}
+    )
     for member, checked in zip(members, command.members, strict=True):
         if member.get("session", "") is None:
             checked.session = await _new_session(client)

@@ -26,7 +26,7 @@ class Terminal:
         self._readable = asyncio.Event()
         self._left_over = 0
         self.status = asyncio.create_task(process.wait())
-        self.status.add_done_callback(lambda _: self._readable.set())
+        self.status.add_done_callback(self._ended)
 
     @classmethod
     async def start(cls, command: Sequence[str], environment: Mapping[str, str]) -> Self:
@@ -93,6 +93,8 @@ class Terminal:
 
     def hang_up(self) -> None:
         """Ask the process to end, and kill it if it has not soon."""
+        if self.status.done():  # Its number may be another's by now.
+            return
         self._signal(signal.SIGHUP)
         killing = asyncio.get_running_loop().call_later(_GRACE_SECONDS, self._signal, signal.SIGKILL)
         self.status.add_done_callback(lambda _: killing.cancel())
@@ -101,10 +103,13 @@ class Terminal:
         try:
             self.hang_up()
             await self.status
-            self._signal(signal.SIGKILL)  # what it left running
         finally:
             os.close(self._master)
             os.close(self._slave)
+
+    def _ended(self, _: object) -> None:
+        self._signal(signal.SIGKILL)  # what it left running in its process group
+        self._readable.set()
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
