@@ -15,6 +15,8 @@ PINS = {
     "agent-client-protocol": "1.1.0",
     "ariadne": "1.1.1",
     "graphql-core": "3.3.2",
+    "hypothesis": "6.177.3",
+    "schemathesis": "4.32.5",
     "strawberry-graphql": "0.347.0",
 }
 

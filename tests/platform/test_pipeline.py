@@ -97,6 +97,17 @@ def test_any_path_gets_the_form_of_an_error(shared, path):
     assert (reply.status_code, set(reply.json())) == (404, {"message", "documentation_url"})
 
 
+def test_a_fault_inside_a_union_is_named_by_its_place_in_the_body(shared):
+    reply = shared.patch("/user/profile", json={"socialLinks": ["", "x"]})
+    assert {error["field"] for error in reply.json()["errors"]} == {"socialLinks.1"}
+    reply = shared.post(f"/repos/{shared.repository()}/import/batch", json={"records": [{"kind": "label"}]})
+    assert reply.json()["errors"][0] == {
+        "message": "Field required",
+        "field": "records.0.id",
+        "code": "missing_field",
+    }
+
+
 @pytest.mark.parametrize("given", [None, "Bearer", "Bearer the-owner", "Basic the-owners", b"Bearer \xe9"])
 def test_a_server_with_a_token_admits_nobody_else(shared, given):
     reply = shared.client.get("/api/v1/token", headers={"authorization": given} if given else {})

@@ -35,12 +35,13 @@ def read_body(contract: Contract, data: Any) -> Any:
     if (content := contract.body) is None:
         return None
     storable(data)
-    body = valid(lambda: content.read(data))
+    body = valid(lambda: content.read(data), data)
     _strip(body)
     return body
 
 
-def valid(read: Callable[[], T]) -> T:
+def valid(read: Callable[[], T], sent: Any = None) -> T:
+    """`sent` is the data that is being read, if it has parts."""
     try:
         return read()
     except ValidationError as error:
@@ -48,12 +49,22 @@ def valid(read: Callable[[], T]) -> T:
     problems = [
         Problem(
             clean(shorten(each["msg"].removeprefix("Value error, "))),
-            _name(each["loc"]),
+            _name(each["loc"][:1] if sent is None else _within(sent, each["loc"], each["type"])),
             "missing_field" if each["type"] == "missing" else "invalid",
         )
         for each in found
     ]
     raise ApiError(422, f"{problems[0].field}: {problems[0].message}", problems)
+
+
+def _within(data: Any, location: Place, kind: str) -> Place:
+    """Pydantic's location, less the steps that name a member of a union."""
+    place = []
+    for step in location[:-1] if kind == "missing" else location:
+        if step in (range(len(data)) if isinstance(data, list) else data if isinstance(data, dict) else ()):
+            place.append(step)
+            data = data[step]
+    return (*place, location[-1]) if kind == "missing" else tuple(place)
 
 
 def storable(value: T, place: Place = ()) -> T:
