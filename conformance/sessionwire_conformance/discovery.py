@@ -49,7 +49,7 @@ async def discover(spec: Spec, target: Target, http: str | None) -> Discovered:
                 endpoints={name: each for name, each in endpoints.items() if isinstance(each, str)},
                 parameters=parameters if isinstance(parameters, dict) else {},
                 free_turns=document.get("freeTurns") is True,
-                loopback_webhooks=document.get("loopback_webhooks") is True,
+                loopback_webhooks=document.get("loopbackWebhooks") is True,
             )
     return Discovered(bases[-1] if bases else None)
 

@@ -24,6 +24,8 @@ class Change:
     agent: type = ScriptedAgent
     options: dict = field(default_factory=dict)
     """What a user would have to add to `sessionwire check`."""
+    patches: dict = field(default_factory=dict)
+    """For what no request shows, such as a webhook: a function from the original to its stand-in, by path."""
     hooks: dict = field(default_factory=lambda: defaultdict(list))
 
     def on(self, path="/", **places):
@@ -31,6 +33,7 @@ class Change:
 
         command: from the client. event: from the server, alone or in a replay. answer: the response to a
         command. link: `opened`, `closing` (by the server) or `dropped`. http: the first part of a path.
+        request, response: a contract, its family or a trait, before and after the real server.
         The hook acts on the WebSocket at `path`.
         """
 

@@ -1,6 +1,9 @@
 """Running the suite against a fault or a variant, in the test's own process where it can be."""
 
+import pkgutil
+from contextlib import ExitStack
 from functools import cache
+from unittest import mock
 
 from sessionwire_conformance import Options, check
 from tests.detection.change import spec
@@ -18,7 +21,10 @@ def run_check(name, folder, restarts=False, **options):
     options = {"seed": 1, "allow": ["disrupts"], **CHANGES[name].options, **options}
     if restarts:
         return check(spec(), Options(**as_process(name, folder), **options))
-    with run_app(*build(name, folder)) as server:
+    with ExitStack() as stack:
+        for path, replace in CHANGES[name].patches.items():
+            stack.enter_context(mock.patch(path, replace(pkgutil.resolve_name(path))))
+        server = stack.enter_context(run_app(*build(name, folder)))
         return check(spec(), Options(url=server.url, **options))
 
 

@@ -23,7 +23,9 @@ def build(name, folder):
     (root / "src").mkdir(parents=True, exist_ok=True)
     for file in ("README.md", "src/app.py", "src/util.py"):
         (root / file).touch()
-    settings = Settings(root=root, store=folder / "journal.db", token=None)
+    settings = Settings(
+        root=root, store=folder / "journal.db", token=None, allow_webhook=["127.0.0.1"], webhook_retry=0.05
+    )
     app = create_app(settings, agent=change.agent())
     return (Tap(app, change.hooks, restarted) if change.hooks else app), settings
 

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 
 import cbor2
 
+from tests.detection import http_tap
+
 DURABLE = ("message", "tool_result", "notice")
 _OWN_ID = "tap-"
 _CBOR_PATHS = ("/rpc",)
@@ -22,20 +24,6 @@ _CBOR_PATHS = ("/rpc",)
 @dataclass(frozen=True)
 class Close:
     code: int
-
-
-@dataclass
-class Exchange:
-    """An HTTP request, and the answer that is about to be sent."""
-
-    path: str
-    status: int
-    headers: dict
-    body: bytes
-
-    def answer(self, status, body, media="application/json"):
-        self.status, self.headers["content-type"] = status, media
-        self.body = (body if isinstance(body, str) else json.dumps(body)).encode()
 
 
 class Tap:
@@ -52,28 +40,10 @@ class Tap:
     async def __call__(self, scope, receive, send):
         if scope["type"] == "websocket":
             await Link(self, scope["path"], send).serve(scope, receive)
-        elif scope["type"] == "http" and (
-            hooks := self.hooks.get(("/", "http", scope["path"].split("/")[1]))
-        ):
-            await self._http(hooks, scope, receive, send)
+        elif scope["type"] == "http" and any(hooks := http_tap.hooks_for(self.hooks, scope)):
+            await http_tap.serve(self, *hooks, scope, receive, send)
         else:
             await self.app(scope, receive, send)
-
-    async def _http(self, hooks, scope, receive, send):
-        exchange = Exchange(scope["path"], 0, {}, b"")
-
-        async def keep(message):
-            exchange.status = message.get("status", exchange.status)
-            exchange.headers |= {name.decode(): value.decode() for name, value in message.get("headers", ())}
-            exchange.body += message.get("body", b"")
-
-        await self.app(scope, receive, keep)
-        for hook in hooks:
-            hook(exchange)
-        exchange.headers["content-length"] = str(len(exchange.body))
-        headers = [(name.encode(), value.encode()) for name, value in exchange.headers.items()]
-        await send({"type": "http.response.start", "status": exchange.status, "headers": headers})
-        await send({"type": "http.response.body", "body": exchange.body})
 
 
 class Link:
