@@ -169,9 +169,10 @@ def test_a_syntax_is_enforced(tmp_path, syntax, good, bad):
     assert [text for text in good + bad if fits(spec, "T", text)] == good
 
 
-def test_lint_finds_an_unused_trait_and_scheme(tmp_path):
+def test_lint_finds_an_unused_trait_and_scheme_but_not_a_standalone_type(tmp_path):
     assert lint(SHOP) == []
-    found = lint(load(write_spec(tmp_path, "traits: {spare: {}}\nsecurity: {key: {}}")))
+    apart = "types: {Line: {standalone: true, fields: {text: Text}}, Text: string}"
+    found = lint(load(write_spec(tmp_path, "traits: {spare: {}}\nsecurity: {key: {}}\n" + apart)))
     assert [(problem.code, problem.at.line) for problem in found] == [("unused-name", 1), ("unused-name", 2)]
 
 

@@ -41,11 +41,12 @@ def lint(spec: Spec) -> list[Problem]:
 
 
 def _unused_types(spec: Spec) -> Iterator[Problem]:
-    bases = [item.shape for name, item in spec.types.items() if name in spec.extended]
+    wanted = spec.extended | {name for name, item in spec.types.items() if item.standalone}
+    bases = [item.shape for name, item in spec.types.items() if name in wanted]
     behaviour = replace(spec.behaviour, parameters=_own_parameters(spec))
     parts = (spec.commands, spec.events, spec.contracts, spec.webhooks, behaviour, bases)
     used = {shape.name for shape in reachable(spec, within(parts, Shape)) if isinstance(shape, Ref)}
-    used |= spec.extended
+    used |= wanted
     messages = (*spec.commands.values(), *spec.events.values())
     frames = {id(option) for message in messages for option in alternatives(spec, message.shape)}
     for name, item in spec.types.items():

@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Iterator
+from functools import lru_cache
 
 _ATOM = re.compile(
     r"\[(?:\\.|[^\]\\])*\]|\\[pPu]\{[^}]*\}|\\u\w{4}|\\x\w\w|\\k<\w+>|\\.|\(\?<?[=!]|\((?:\?:|\?P?<\w+>)?|.",
@@ -58,6 +59,7 @@ class _Sampler:
         return min(max(self.repeats, int(least)), int((most if comma else least) or _LONGEST), _LONGEST)
 
 
+@lru_cache(maxsize=1024)
 def _character(token: str, choice: int) -> str:
     """A character in the class or escape."""
     token = re.sub(r"\\u\{(\w+)\}", lambda found: rf"\U{found[1]:0>8}", token)

@@ -59,6 +59,8 @@ class Capability(Item):
 @dataclass(frozen=True, kw_only=True)
 class NamedType(Item):
     shape: Shape
+    standalone: bool = False
+    """Whether it is meant for use outside any message or contract, as in a file."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,7 +131,7 @@ class Body:
 
     @property
     def shapes(self) -> tuple[Shape, ...]:
-        own = (self.shape, self.stream and self.stream.shape)
+        own = (self.shape, self.stream.shape if self.stream else None)
         return (*filter(None, own), *(header.shape for header in self.headers))
 
 

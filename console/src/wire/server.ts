@@ -2,11 +2,11 @@
 
 import { signal } from "@preact/signals";
 import type { Discovery } from "sessionwire-protocol";
-import { HttpClient } from "sessionwire-protocol/client";
+import { CoreHttpClient } from "sessionwire-protocol/client";
 
 /** It keeps the scheme and the prefix that the page was reached by. */
 export const base = new URL(".", location.href).href;
-export const http = new HttpClient(base);
+export const http = new CoreHttpClient(base);
 export const discovery = signal<Discovery | undefined>(undefined);
 
 export function offers(capability: string): boolean {

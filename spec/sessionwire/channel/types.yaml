@@ -82,6 +82,7 @@ types:
       - channel_full
 
   ChannelLineToAgent:
+    standalone: true
     description: >-
       What a bridge writes to its process for a message, as one line of JSON. It writes none until the
       process has said a note, and none for notes, withheld messages or the process's own.
@@ -94,6 +95,7 @@ types:
       - {id: 01J9Z3V8Q4N6T2K7M5R1XWBCDE, from: acme.human.ana, text: Is the build green?}
 
   ChannelLineFromAgent:
+    standalone: true
     description: >-
       What a process says to its bridge: a line that starts with `mirab-say`, one space, and this as JSON.
       No other line is posted, and the process is not told. `answers` is dropped unless it names a message

@@ -117,7 +117,8 @@ def _operand(page: Page, shape: Shape) -> str:
 
 
 def _limits(shape: Shape) -> list[str]:
-    found, said = [], in_words(shape.keywords)
+    found: list[str] = []
+    said = in_words(shape.keywords)
     for keyword, bound in shape.keywords.items():
         if keyword in said:
             found += filter(None, [said[keyword]])

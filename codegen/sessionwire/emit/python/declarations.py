@@ -128,10 +128,10 @@ class Declarations:
     def _http(self) -> Iterator[tuple[str, _Hint, Shape]]:
         """The bodies of contracts and webhooks. One that comes from a trait or `under` is given again."""
         for contract in self._spec.contracts.values():
-            shapes = {"Body": contract.body and contract.body.shape}
+            shapes = {"Body": contract.body.shape if contract.body else None}
             for status, body in contract.responses.items():
                 shapes[f"Response{status}"] = body.shape
-                shapes[f"Stream{status}"] = body.stream and body.stream.shape
+                shapes[f"Stream{status}"] = body.stream.shape if body.stream else None
             for suffix, shape in shapes.items():
                 if shape is not None:
                     yield f"{suffix} of {contract.name}", _Hint(pascal(contract.family), suffix), shape

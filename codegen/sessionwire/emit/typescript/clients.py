@@ -79,6 +79,10 @@ class Clients:
         self._routes = _identifiers(spec.contracts, [], "request")
         self._streams = _identifiers((f"stream {name}" for name in spec.contracts), self._routes.values(), "")
 
+        owners = dict.fromkeys(one.capability for one in spec.contracts.values())
+        self._groups = _identifiers(filter(None, owners), [], "capability") if len(owners) > 1 else {}
+        """If the contracts are of several capabilities, each has its own routes, for a bundler to drop."""
+
     def client(self) -> dict[str, Any]:
         """What client.ts.jinja needs."""
         spec, exchanges = self._spec, self._exchanges
@@ -89,14 +93,17 @@ class Clients:
             codec["results"] = {name: self._check(f"results.{name}") for name in answered}
         if spec.transport.encoding == "cbor":
             codec["encoding"] = Code("cbor")
-        routes = {self._routes[name]: self._route(contract) for name, contract in spec.contracts.items()}
+        routes: dict[str, dict[str, Any]] = {}
+        for name, contract in spec.contracts.items():
+            routes.setdefault(self._table(contract), {})[self._routes[name]] = self._route(contract)
         parts: dict[str, Any] = {
             "codec": _value(codec),
             "event": alias("Event", [self._message(one) for one in exchanges.events]),
             "answers": [self._answer(request) for request in exchanges.requests],
             "address": " | ".join(dict.fromkeys(_ADDRESSES[kind] for kind in spec.transport.kinds)),
             "methods": [self._command(method) for method in exchanges.commands],
-            "routes": _value(routes),
+            "routes": {name: _value(table) for name, table in routes.items()},
+            "smaller": [self._smaller(capability) for capability in self._groups],
             "requests": [text for contract in spec.contracts.values() for text in self._requests(contract)],
         }
         signatures = [parts["event"], *parts["answers"], *parts["methods"], *parts["requests"]]
@@ -153,6 +160,37 @@ class Clients:
         signature = f"{head}(command: {self._message(method.message)}): Awaitable<{self._reply(method)}>;"
         return "\n".join([*self._about(method.message), signature])
 
+    def _table(self, contract: Contract) -> str:
+        group = self._groups.get(contract.capability or "")
+        return f"{group}Routes" if group else "routes"
+
+    def _smaller(self, capability: str) -> str:
+        """A client with the methods of one capability. It takes their types from `HttpClient`."""
+        members = []
+        for contract in self._spec.contracts.values():
+            calls = {self._routes[contract.name]: "_request"} if not contract.only_streams else {}
+            if any(one.stream for one in contract.responses.values()):
+                calls[self._streams[f"stream {contract.name}"]] = "_stream"
+            given = self._arguments(contract)
+            names = ", ".join(name for name in given[1:] if name != "undefined")
+            for name, call in calls.items() if contract.capability == capability else ():
+                members += [
+                    f"readonly {name}: HttpClient[{literal(name)}] = ({names}) =>",
+                    f"  this.{call}({', '.join(given)});",
+                ]
+        stem = self._groups[capability]
+        about = comment(f"The contracts of `{capability}` alone, so that a bundle holds no others.")
+        head = f"export class {stem[0].upper()}{stem[1:]}HttpClient extends BaseHttpClient"
+        return "\n".join([*about, *block(head, members)])
+
+    def _arguments(self, contract: Contract) -> list[str]:
+        return [
+            f"{self._table(contract)}.{self._routes[contract.name]}",
+            "params" if contract.params else "undefined",
+            "body" if contract.body and contract.body.shape else "undefined",
+            "options",
+        ]
+
     def _requests(self, contract: Contract) -> Iterator[str]:
         def named(part: str) -> str:
             found = self._declared.get(f"contracts.{contract.name}.{part}")
@@ -173,20 +211,19 @@ class Clients:
         mark = "?" * (not needs_headers)
         headers = f" & {{ headers{mark}: {named('Headers')} }}" * bool(contract.request_headers)
         name, route = self._routes[contract.name], f"`{contract.method} {contract.path}`"
-        given = f"routes.{name}, {'params' if contract.params else 'undefined'}"
-        given += ", body" if body else ", undefined"
+        given = ", ".join(self._arguments(contract))
         about = contract.description + (f" Needs the scope `{contract.scope}`." if contract.scope else "")
         if not contract.only_streams:
             each = [f"HttpResponse<{status}, {named(f'Response{status}')}>" for status in contract.responses]
             returns = each[0] if len(each) == 1 else "".join(f"\n  | {one}" for one in each) + "\n"
             head = _bracket(f"{name}(", [*parameters, f"options{mark}: CallOptions{headers}"], ")")
-            code = block(f"{head}: Promise<{returns}>", [f"return this._request({given}, options);"])
+            code = block(f"{head}: Promise<{returns}>", [f"return this._request({given});"])
             yield "\n".join([*comment(f"{route}. {about}"), *code])
         if events := [named(f"Stream{status}") for status, one in contract.responses.items() if one.stream]:
             name = self._streams[f"stream {contract.name}"]
             head = _bracket(f"{name}(", [*parameters, f"options{mark}: StreamOptions{headers}"], ")")
             returns = f"AsyncGenerator<{' | '.join(events)}, void>"
-            code = block(f"{head}: {returns}", [f"return this._stream({given}, options);"])
+            code = block(f"{head}: {returns}", [f"return this._stream({given});"])
             yield "\n".join([*comment(f"{route}, as server-sent events. {about}"), *code])
 
     def _route(self, contract: Contract) -> dict[str, Any]:

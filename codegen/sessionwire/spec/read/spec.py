@@ -132,6 +132,7 @@ class _SpecReader:
         self._shapes.follow_ref = self._follow_ref
         self._transport = self._header("transport", partial(read_transport, problems=problems), Transport())
         self._messages: dict[str, MessageReader] = {}
+        self._standalone: set[str] = set()
 
     def read(self, **inherited: Any) -> Spec:
         """`inherited` is what a part has from its parent, in place of a header."""
@@ -183,6 +184,7 @@ class _SpecReader:
                 capability=capability,
                 at=entry.key.at,
                 shape=shapes[name],
+                standalone=name in self._standalone,
             )
             for name, (entry, capability) in self._merged.tables["types"].items()
             if name in shapes
@@ -247,8 +249,14 @@ class _SpecReader:
             raise entry.key.error("reserved-name", f"`{entry.name}` is built in; give the type another name")
         if not _TYPE_NAME.fullmatch(entry.name):
             raise entry.key.error("bad-name", "a type's name is a letter, then letters, digits, `_` or `-`")
-        self._shapes.declare(entry.name, partial(self._shapes.shape, entry.value))
-        keys = {inner.name: inner.value for inner in entry.value.entries()} if entry.value.is_mapping else {}
+        node = entry.value
+        inside = {inner.name: inner for inner in node.entries()} if node.is_mapping else {}
+        if marked := inside.pop("standalone", None):
+            node = Node(inside, node.at)
+            with self._problems.collect():
+                self._standalone.update([entry.name] * marked.value.boolean())
+        self._shapes.declare(entry.name, partial(self._shapes.shape, node))
+        keys = {name: inner.value for name, inner in inside.items()}
         if "default" in keys:
             self._shapes.defaulted.add(entry.name)
         if keys.keys() - {"description"} == {"$ref"}:

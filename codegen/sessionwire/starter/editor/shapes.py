@@ -107,6 +107,7 @@ def _shape(**more: Schema) -> Schema:
 
 DEFINITIONS = {
     "shape": _shape(),
+    "named": _shape(standalone=flag("Whether it is meant for use outside any message, so is not unused.")),
     "message": _shape(
         effect=_EFFECT,
         unpack=text("A field that holds further frames, each taken as if it had come alone."),
@@ -213,7 +214,7 @@ _WEBHOOK = keys(
 
 SECTIONS = {
     "capabilities": table("Named parts of the protocol.", _CAPABILITY),
-    "types": table("Named types, for fields to use.", ref("shape")),
+    "types": table("Named types, for fields to use.", ref("named")),
     "commands": table("What a client sends, by the value of the tag.", ref("message")),
     "events": table("What a server sends, by the value of the tag.", ref("message")),
     "close_codes": table(
