@@ -672,7 +672,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<413, types.UploadResponse413>
     | HttpResponse<503, types.UploadResponse503>
   > {
-    return this._request(routes.upload, params, body, options);
+    return this._request(coreRoutes.upload, params, body, options);
   }
 
   /**
@@ -686,7 +686,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<403, types.AttachmentResponse403>
     | HttpResponse<404, types.AttachmentResponse404>
   > {
-    return this._request(routes.attachment, params, undefined, options);
+    return this._request(coreRoutes.attachment, params, undefined, options);
   }
 
   /**
@@ -699,7 +699,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<403, types.ImageResponse403>
     | HttpResponse<404, types.ImageResponse404>
   > {
-    return this._request(routes.image, params, undefined, options);
+    return this._request(coreRoutes.image, params, undefined, options);
   }
 
   /**
@@ -710,7 +710,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<200, types.HealthResponse200>
     | HttpResponse<503, types.HealthResponse503>
   > {
-    return this._request(routes.health, undefined, undefined, options);
+    return this._request(coreRoutes.health, undefined, undefined, options);
   }
 
   /**
@@ -726,7 +726,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<404, types.DiscoveryResponse404>
     | HttpResponse<503, types.DiscoveryResponse503>
   > {
-    return this._request(routes.discovery, undefined, undefined, options);
+    return this._request(coreRoutes.discovery, undefined, undefined, options);
   }
 
   /**
@@ -748,7 +748,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<405, types.SignInResponse405>
     | HttpResponse<503, types.SignInResponse503>
   > {
-    return this._request(routes.signIn, undefined, undefined, options);
+    return this._request(coreRoutes.signIn, undefined, undefined, options);
   }
 
   /**
@@ -764,7 +764,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<405, types.SignOutResponse405>
     | HttpResponse<503, types.SignOutResponse503>
   > {
-    return this._request(routes.signOut, undefined, undefined, options);
+    return this._request(coreRoutes.signOut, undefined, undefined, options);
   }
 
   /**
@@ -787,7 +787,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listEvents, params, undefined, options);
+    return this._request(platformRoutes.listEvents, params, undefined, options);
   }
 
   /**
@@ -803,7 +803,7 @@ export class HttpClient extends BaseHttpClient {
     params?: types.ListEventsParams,
     options?: StreamOptions & { headers?: types.ListEventsHeaders },
   ): AsyncGenerator<types.FeedEvent, void> {
-    return this._stream(routes.listEvents, params, undefined, options);
+    return this._stream(platformRoutes.listEvents, params, undefined, options);
   }
 
   /**
@@ -826,7 +826,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.publishEvent, params, body, options);
+    return this._request(platformRoutes.publishEvent, params, body, options);
   }
 
   /**
@@ -850,7 +850,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.mentionAgent, params, body, options);
+    return this._request(platformRoutes.mentionAgent, params, body, options);
   }
 
   /** `GET /api/v1/repos/{owner}/{repo}/hooks`. List the hooks, oldest first. Needs the scope `hooks`. */
@@ -863,7 +863,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listHooksRepo, params, undefined, options);
+    return this._request(platformRoutes.listHooksRepo, params, undefined, options);
   }
 
   /** `GET /api/v1/orgs/{org}/hooks`. List the hooks, oldest first. Needs the scope `hooks`. */
@@ -876,7 +876,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listHooksOrg, params, undefined, options);
+    return this._request(platformRoutes.listHooksOrg, params, undefined, options);
   }
 
   /**
@@ -899,7 +899,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.createHookRepo, params, body, options);
+    return this._request(platformRoutes.createHookRepo, params, body, options);
   }
 
   /**
@@ -922,7 +922,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.createHookOrg, params, body, options);
+    return this._request(platformRoutes.createHookOrg, params, body, options);
   }
 
   /** `GET /api/v1/repos/{owner}/{repo}/hooks/{hook}`. Read a hook. Needs the scope `hooks`. */
@@ -935,7 +935,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.getHookRepo, params, undefined, options);
+    return this._request(platformRoutes.getHookRepo, params, undefined, options);
   }
 
   /** `GET /api/v1/orgs/{org}/hooks/{hook}`. Read a hook. Needs the scope `hooks`. */
@@ -948,7 +948,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.getHookOrg, params, undefined, options);
+    return this._request(platformRoutes.getHookOrg, params, undefined, options);
   }
 
   /**
@@ -971,7 +971,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.updateHookRepo, params, body, options);
+    return this._request(platformRoutes.updateHookRepo, params, body, options);
   }
 
   /**
@@ -994,7 +994,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.updateHookOrg, params, body, options);
+    return this._request(platformRoutes.updateHookOrg, params, body, options);
   }
 
   /**
@@ -1016,7 +1016,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.deleteHookRepo, params, undefined, options);
+    return this._request(platformRoutes.deleteHookRepo, params, undefined, options);
   }
 
   /**
@@ -1038,7 +1038,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.deleteHookOrg, params, undefined, options);
+    return this._request(platformRoutes.deleteHookOrg, params, undefined, options);
   }
 
   /**
@@ -1060,7 +1060,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.pingHookRepo, params, undefined, options);
+    return this._request(platformRoutes.pingHookRepo, params, undefined, options);
   }
 
   /**
@@ -1082,7 +1082,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.pingHookOrg, params, undefined, options);
+    return this._request(platformRoutes.pingHookOrg, params, undefined, options);
   }
 
   /**
@@ -1098,7 +1098,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listDeliveriesRepo, params, undefined, options);
+    return this._request(platformRoutes.listDeliveriesRepo, params, undefined, options);
   }
 
   /**
@@ -1114,7 +1114,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listDeliveriesOrg, params, undefined, options);
+    return this._request(platformRoutes.listDeliveriesOrg, params, undefined, options);
   }
 
   /**
@@ -1130,7 +1130,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.getDeliveryRepo, params, undefined, options);
+    return this._request(platformRoutes.getDeliveryRepo, params, undefined, options);
   }
 
   /**
@@ -1146,7 +1146,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.getDeliveryOrg, params, undefined, options);
+    return this._request(platformRoutes.getDeliveryOrg, params, undefined, options);
   }
 
   /**
@@ -1169,7 +1169,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.redeliverRepo, params, undefined, options);
+    return this._request(platformRoutes.redeliverRepo, params, undefined, options);
   }
 
   /**
@@ -1191,7 +1191,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.redeliverOrg, params, undefined, options);
+    return this._request(platformRoutes.redeliverOrg, params, undefined, options);
   }
 
   /**
@@ -1214,7 +1214,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.createImportUser, undefined, body, options);
+    return this._request(platformRoutes.createImportUser, undefined, body, options);
   }
 
   /**
@@ -1238,7 +1238,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.createImportOrg, params, body, options);
+    return this._request(platformRoutes.createImportOrg, params, body, options);
   }
 
   /**
@@ -1254,7 +1254,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.getImport, params, undefined, options);
+    return this._request(platformRoutes.getImport, params, undefined, options);
   }
 
   /**
@@ -1278,7 +1278,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.claimImport, params, undefined, options);
+    return this._request(platformRoutes.claimImport, params, undefined, options);
   }
 
   /**
@@ -1301,7 +1301,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.importCredentials, params, undefined, options);
+    return this._request(platformRoutes.importCredentials, params, undefined, options);
   }
 
   /**
@@ -1324,7 +1324,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.importHeartbeat, params, body, options);
+    return this._request(platformRoutes.importHeartbeat, params, body, options);
   }
 
   /**
@@ -1347,7 +1347,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.importBatch, params, body, options);
+    return this._request(platformRoutes.importBatch, params, body, options);
   }
 
   /**
@@ -1370,7 +1370,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.importWorkflow, params, body, options);
+    return this._request(platformRoutes.importWorkflow, params, body, options);
   }
 
   /**
@@ -1394,7 +1394,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.finishImport, params, body, options);
+    return this._request(platformRoutes.finishImport, params, body, options);
   }
 
   /**
@@ -1417,7 +1417,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.retryImport, params, body, options);
+    return this._request(platformRoutes.retryImport, params, body, options);
   }
 
   /**
@@ -1439,7 +1439,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.cutOverImport, params, undefined, options);
+    return this._request(platformRoutes.cutOverImport, params, undefined, options);
   }
 
   /**
@@ -1455,7 +1455,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listImportRecords, params, undefined, options);
+    return this._request(platformRoutes.listImportRecords, params, undefined, options);
   }
 
   /**
@@ -1471,7 +1471,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listImportWorkflows, params, undefined, options);
+    return this._request(platformRoutes.listImportWorkflows, params, undefined, options);
   }
 
   /**
@@ -1488,7 +1488,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listOrchestratorsRepo, params, undefined, options);
+    return this._request(platformRoutes.listOrchestratorsRepo, params, undefined, options);
   }
 
   /**
@@ -1504,7 +1504,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listOrchestratorsOrg, params, undefined, options);
+    return this._request(platformRoutes.listOrchestratorsOrg, params, undefined, options);
   }
 
   /**
@@ -1527,7 +1527,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.setOrchestratorRepo, params, body, options);
+    return this._request(platformRoutes.setOrchestratorRepo, params, body, options);
   }
 
   /**
@@ -1550,7 +1550,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.setOrchestratorOrg, params, body, options);
+    return this._request(platformRoutes.setOrchestratorOrg, params, body, options);
   }
 
   /**
@@ -1574,7 +1574,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.revokeOrchestratorRepo, params, undefined, options);
+    return this._request(platformRoutes.revokeOrchestratorRepo, params, undefined, options);
   }
 
   /**
@@ -1598,7 +1598,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.revokeOrchestratorOrg, params, undefined, options);
+    return this._request(platformRoutes.revokeOrchestratorOrg, params, undefined, options);
   }
 
   /**
@@ -1615,7 +1615,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listChildren, params, undefined, options);
+    return this._request(platformRoutes.listChildren, params, undefined, options);
   }
 
   /**
@@ -1640,7 +1640,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.spawnChild, params, body, options);
+    return this._request(platformRoutes.spawnChild, params, body, options);
   }
 
   /**
@@ -1663,7 +1663,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.suspendAgent, params, undefined, options);
+    return this._request(platformRoutes.suspendAgent, params, undefined, options);
   }
 
   /**
@@ -1685,7 +1685,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.resumeAgent, params, undefined, options);
+    return this._request(platformRoutes.resumeAgent, params, undefined, options);
   }
 
   /**
@@ -1701,7 +1701,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listReceiptsPull, params, undefined, options);
+    return this._request(platformRoutes.listReceiptsPull, params, undefined, options);
   }
 
   /**
@@ -1717,7 +1717,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listReceiptsCommit, params, undefined, options);
+    return this._request(platformRoutes.listReceiptsCommit, params, undefined, options);
   }
 
   /**
@@ -1746,7 +1746,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.writeReceiptPull, params, body, options);
+    return this._request(platformRoutes.writeReceiptPull, params, body, options);
   }
 
   /**
@@ -1775,7 +1775,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.writeReceiptCommit, params, body, options);
+    return this._request(platformRoutes.writeReceiptCommit, params, body, options);
   }
 
   /**
@@ -1797,7 +1797,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.createOrganization, undefined, body, options);
+    return this._request(platformRoutes.createOrganization, undefined, body, options);
   }
 
   /**
@@ -1813,7 +1813,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listMembers, params, undefined, options);
+    return this._request(platformRoutes.listMembers, params, undefined, options);
   }
 
   /**
@@ -1836,7 +1836,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.setMember, params, body, options);
+    return this._request(platformRoutes.setMember, params, body, options);
   }
 
   /**
@@ -1859,7 +1859,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.removeMember, params, undefined, options);
+    return this._request(platformRoutes.removeMember, params, undefined, options);
   }
 
   /**
@@ -1881,7 +1881,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.createRepositoryUser, undefined, body, options);
+    return this._request(platformRoutes.createRepositoryUser, undefined, body, options);
   }
 
   /**
@@ -1904,7 +1904,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.createRepositoryOrg, params, body, options);
+    return this._request(platformRoutes.createRepositoryOrg, params, body, options);
   }
 
   /**
@@ -1920,7 +1920,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listRepositoriesUser, params, undefined, options);
+    return this._request(platformRoutes.listRepositoriesUser, params, undefined, options);
   }
 
   /**
@@ -1936,7 +1936,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listRepositoriesOrg, params, undefined, options);
+    return this._request(platformRoutes.listRepositoriesOrg, params, undefined, options);
   }
 
   /**
@@ -1952,7 +1952,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.getRepository, params, undefined, options);
+    return this._request(platformRoutes.getRepository, params, undefined, options);
   }
 
   /**
@@ -1975,7 +1975,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.createPull, params, body, options);
+    return this._request(platformRoutes.createPull, params, body, options);
   }
 
   /** `GET /api/v1/orgs/{org}/actions/runners`.  Needs the scope `actions`. */
@@ -1988,7 +1988,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listRunnersOrg, params, undefined, options);
+    return this._request(platformRoutes.listRunnersOrg, params, undefined, options);
   }
 
   /** `GET /api/v1/users/{name}/actions/runners`.  Needs the scope `actions`. */
@@ -2001,7 +2001,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listRunnersUser, params, undefined, options);
+    return this._request(platformRoutes.listRunnersUser, params, undefined, options);
   }
 
   /**
@@ -2024,7 +2024,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.registerRunnerOrg, params, body, options);
+    return this._request(platformRoutes.registerRunnerOrg, params, body, options);
   }
 
   /**
@@ -2047,7 +2047,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.registerRunnerUser, params, body, options);
+    return this._request(platformRoutes.registerRunnerUser, params, body, options);
   }
 
   /**
@@ -2069,7 +2069,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.removeRunnerOrg, params, undefined, options);
+    return this._request(platformRoutes.removeRunnerOrg, params, undefined, options);
   }
 
   /**
@@ -2091,7 +2091,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.removeRunnerUser, params, undefined, options);
+    return this._request(platformRoutes.removeRunnerUser, params, undefined, options);
   }
 
   /**
@@ -2113,7 +2113,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.runnerHeartbeat, undefined, body, options);
+    return this._request(platformRoutes.runnerHeartbeat, undefined, body, options);
   }
 
   /**
@@ -2129,7 +2129,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listRepositoryRunners, params, undefined, options);
+    return this._request(platformRoutes.listRepositoryRunners, params, undefined, options);
   }
 
   /** `GET /api/v1/orgs/{org}/actions/runner-groups`.  Needs the scope `actions`. */
@@ -2142,7 +2142,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listRunnerGroupsOrg, params, undefined, options);
+    return this._request(platformRoutes.listRunnerGroupsOrg, params, undefined, options);
   }
 
   /** `GET /api/v1/users/{name}/actions/runner-groups`.  Needs the scope `actions`. */
@@ -2155,7 +2155,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listRunnerGroupsUser, params, undefined, options);
+    return this._request(platformRoutes.listRunnerGroupsUser, params, undefined, options);
   }
 
   /**
@@ -2178,7 +2178,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.createRunnerGroupOrg, params, body, options);
+    return this._request(platformRoutes.createRunnerGroupOrg, params, body, options);
   }
 
   /**
@@ -2201,7 +2201,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.createRunnerGroupUser, params, body, options);
+    return this._request(platformRoutes.createRunnerGroupUser, params, body, options);
   }
 
   /** `GET /api/v1/orgs/{org}/actions/runner-groups/{group}`.  Needs the scope `actions`. */
@@ -2214,7 +2214,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.getRunnerGroupOrg, params, undefined, options);
+    return this._request(platformRoutes.getRunnerGroupOrg, params, undefined, options);
   }
 
   /** `GET /api/v1/users/{name}/actions/runner-groups/{group}`.  Needs the scope `actions`. */
@@ -2227,7 +2227,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.getRunnerGroupUser, params, undefined, options);
+    return this._request(platformRoutes.getRunnerGroupUser, params, undefined, options);
   }
 
   /**
@@ -2250,7 +2250,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.updateRunnerGroupOrg, params, body, options);
+    return this._request(platformRoutes.updateRunnerGroupOrg, params, body, options);
   }
 
   /**
@@ -2273,7 +2273,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.updateRunnerGroupUser, params, body, options);
+    return this._request(platformRoutes.updateRunnerGroupUser, params, body, options);
   }
 
   /**
@@ -2296,7 +2296,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.deleteRunnerGroupOrg, params, undefined, options);
+    return this._request(platformRoutes.deleteRunnerGroupOrg, params, undefined, options);
   }
 
   /**
@@ -2319,7 +2319,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.deleteRunnerGroupUser, params, undefined, options);
+    return this._request(platformRoutes.deleteRunnerGroupUser, params, undefined, options);
   }
 
   /** `GET /api/v1/user/profile`.  Needs the scope `admin`. */
@@ -2332,7 +2332,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.getProfileUser, undefined, undefined, options);
+    return this._request(platformRoutes.getProfileUser, undefined, undefined, options);
   }
 
   /** `GET /api/v1/orgs/{org}/profile`.  Needs the scope `admin`. */
@@ -2345,7 +2345,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.getProfileOrg, params, undefined, options);
+    return this._request(platformRoutes.getProfileOrg, params, undefined, options);
   }
 
   /**
@@ -2367,7 +2367,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.updateProfileUser, undefined, body, options);
+    return this._request(platformRoutes.updateProfileUser, undefined, body, options);
   }
 
   /**
@@ -2390,7 +2390,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.updateProfileOrg, params, body, options);
+    return this._request(platformRoutes.updateProfileOrg, params, body, options);
   }
 
   /** `GET /api/v1/repos/{owner}/{repo}/rename`.  Needs the scope `admin`. */
@@ -2403,7 +2403,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.getRenameRepo, params, undefined, options);
+    return this._request(platformRoutes.getRenameRepo, params, undefined, options);
   }
 
   /** `GET /api/v1/orgs/{org}/rename`.  Needs the scope `admin`. */
@@ -2416,7 +2416,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.getRenameOrg, params, undefined, options);
+    return this._request(platformRoutes.getRenameOrg, params, undefined, options);
   }
 
   /**
@@ -2440,7 +2440,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.renameRepo, params, body, options);
+    return this._request(platformRoutes.renameRepo, params, body, options);
   }
 
   /**
@@ -2463,7 +2463,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.renameOrg, params, body, options);
+    return this._request(platformRoutes.renameOrg, params, body, options);
   }
 
   /**
@@ -2485,7 +2485,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.createToken, undefined, body, options);
+    return this._request(platformRoutes.createToken, undefined, body, options);
   }
 
   /**
@@ -2501,7 +2501,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.listTokens, params, undefined, options);
+    return this._request(platformRoutes.listTokens, params, undefined, options);
   }
 
   /** `GET /api/v1/token`. Ask what the token of this request may do. This route is our decision. */
@@ -2514,7 +2514,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.currentToken, undefined, undefined, options);
+    return this._request(platformRoutes.currentToken, undefined, undefined, options);
   }
 
   /**
@@ -2536,8 +2536,208 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<429, types.PlatformError>
     | HttpResponse<503, types.PlatformError>
   > {
-    return this._request(routes.revokeToken, params, undefined, options);
+    return this._request(platformRoutes.revokeToken, params, undefined, options);
   }
+}
+
+/** The contracts of `core` alone, so that a bundle holds no others. */
+export class CoreHttpClient extends BaseHttpClient {
+  readonly upload: HttpClient["upload"] = (params, body, options) =>
+    this._request(coreRoutes.upload, params, body, options);
+  readonly attachment: HttpClient["attachment"] = (params, options) =>
+    this._request(coreRoutes.attachment, params, undefined, options);
+  readonly image: HttpClient["image"] = (params, options) =>
+    this._request(coreRoutes.image, params, undefined, options);
+  readonly health: HttpClient["health"] = (options) =>
+    this._request(coreRoutes.health, undefined, undefined, options);
+  readonly discovery: HttpClient["discovery"] = (options) =>
+    this._request(coreRoutes.discovery, undefined, undefined, options);
+  readonly signIn: HttpClient["signIn"] = (options) =>
+    this._request(coreRoutes.signIn, undefined, undefined, options);
+  readonly signOut: HttpClient["signOut"] = (options) =>
+    this._request(coreRoutes.signOut, undefined, undefined, options);
+}
+
+/** The contracts of `platform` alone, so that a bundle holds no others. */
+export class PlatformHttpClient extends BaseHttpClient {
+  readonly listEvents: HttpClient["listEvents"] = (params, options) =>
+    this._request(platformRoutes.listEvents, params, undefined, options);
+  readonly streamListEvents: HttpClient["streamListEvents"] = (params, options) =>
+    this._stream(platformRoutes.listEvents, params, undefined, options);
+  readonly publishEvent: HttpClient["publishEvent"] = (params, body, options) =>
+    this._request(platformRoutes.publishEvent, params, body, options);
+  readonly mentionAgent: HttpClient["mentionAgent"] = (params, body, options) =>
+    this._request(platformRoutes.mentionAgent, params, body, options);
+  readonly listHooksRepo: HttpClient["listHooksRepo"] = (params, options) =>
+    this._request(platformRoutes.listHooksRepo, params, undefined, options);
+  readonly listHooksOrg: HttpClient["listHooksOrg"] = (params, options) =>
+    this._request(platformRoutes.listHooksOrg, params, undefined, options);
+  readonly createHookRepo: HttpClient["createHookRepo"] = (params, body, options) =>
+    this._request(platformRoutes.createHookRepo, params, body, options);
+  readonly createHookOrg: HttpClient["createHookOrg"] = (params, body, options) =>
+    this._request(platformRoutes.createHookOrg, params, body, options);
+  readonly getHookRepo: HttpClient["getHookRepo"] = (params, options) =>
+    this._request(platformRoutes.getHookRepo, params, undefined, options);
+  readonly getHookOrg: HttpClient["getHookOrg"] = (params, options) =>
+    this._request(platformRoutes.getHookOrg, params, undefined, options);
+  readonly updateHookRepo: HttpClient["updateHookRepo"] = (params, body, options) =>
+    this._request(platformRoutes.updateHookRepo, params, body, options);
+  readonly updateHookOrg: HttpClient["updateHookOrg"] = (params, body, options) =>
+    this._request(platformRoutes.updateHookOrg, params, body, options);
+  readonly deleteHookRepo: HttpClient["deleteHookRepo"] = (params, options) =>
+    this._request(platformRoutes.deleteHookRepo, params, undefined, options);
+  readonly deleteHookOrg: HttpClient["deleteHookOrg"] = (params, options) =>
+    this._request(platformRoutes.deleteHookOrg, params, undefined, options);
+  readonly pingHookRepo: HttpClient["pingHookRepo"] = (params, options) =>
+    this._request(platformRoutes.pingHookRepo, params, undefined, options);
+  readonly pingHookOrg: HttpClient["pingHookOrg"] = (params, options) =>
+    this._request(platformRoutes.pingHookOrg, params, undefined, options);
+  readonly listDeliveriesRepo: HttpClient["listDeliveriesRepo"] = (params, options) =>
+    this._request(platformRoutes.listDeliveriesRepo, params, undefined, options);
+  readonly listDeliveriesOrg: HttpClient["listDeliveriesOrg"] = (params, options) =>
+    this._request(platformRoutes.listDeliveriesOrg, params, undefined, options);
+  readonly getDeliveryRepo: HttpClient["getDeliveryRepo"] = (params, options) =>
+    this._request(platformRoutes.getDeliveryRepo, params, undefined, options);
+  readonly getDeliveryOrg: HttpClient["getDeliveryOrg"] = (params, options) =>
+    this._request(platformRoutes.getDeliveryOrg, params, undefined, options);
+  readonly redeliverRepo: HttpClient["redeliverRepo"] = (params, options) =>
+    this._request(platformRoutes.redeliverRepo, params, undefined, options);
+  readonly redeliverOrg: HttpClient["redeliverOrg"] = (params, options) =>
+    this._request(platformRoutes.redeliverOrg, params, undefined, options);
+  readonly createImportUser: HttpClient["createImportUser"] = (body, options) =>
+    this._request(platformRoutes.createImportUser, undefined, body, options);
+  readonly createImportOrg: HttpClient["createImportOrg"] = (params, body, options) =>
+    this._request(platformRoutes.createImportOrg, params, body, options);
+  readonly getImport: HttpClient["getImport"] = (params, options) =>
+    this._request(platformRoutes.getImport, params, undefined, options);
+  readonly claimImport: HttpClient["claimImport"] = (params, options) =>
+    this._request(platformRoutes.claimImport, params, undefined, options);
+  readonly importCredentials: HttpClient["importCredentials"] = (params, options) =>
+    this._request(platformRoutes.importCredentials, params, undefined, options);
+  readonly importHeartbeat: HttpClient["importHeartbeat"] = (params, body, options) =>
+    this._request(platformRoutes.importHeartbeat, params, body, options);
+  readonly importBatch: HttpClient["importBatch"] = (params, body, options) =>
+    this._request(platformRoutes.importBatch, params, body, options);
+  readonly importWorkflow: HttpClient["importWorkflow"] = (params, body, options) =>
+    this._request(platformRoutes.importWorkflow, params, body, options);
+  readonly finishImport: HttpClient["finishImport"] = (params, body, options) =>
+    this._request(platformRoutes.finishImport, params, body, options);
+  readonly retryImport: HttpClient["retryImport"] = (params, body, options) =>
+    this._request(platformRoutes.retryImport, params, body, options);
+  readonly cutOverImport: HttpClient["cutOverImport"] = (params, options) =>
+    this._request(platformRoutes.cutOverImport, params, undefined, options);
+  readonly listImportRecords: HttpClient["listImportRecords"] = (params, options) =>
+    this._request(platformRoutes.listImportRecords, params, undefined, options);
+  readonly listImportWorkflows: HttpClient["listImportWorkflows"] = (params, options) =>
+    this._request(platformRoutes.listImportWorkflows, params, undefined, options);
+  readonly listOrchestratorsRepo: HttpClient["listOrchestratorsRepo"] = (params, options) =>
+    this._request(platformRoutes.listOrchestratorsRepo, params, undefined, options);
+  readonly listOrchestratorsOrg: HttpClient["listOrchestratorsOrg"] = (params, options) =>
+    this._request(platformRoutes.listOrchestratorsOrg, params, undefined, options);
+  readonly setOrchestratorRepo: HttpClient["setOrchestratorRepo"] = (params, body, options) =>
+    this._request(platformRoutes.setOrchestratorRepo, params, body, options);
+  readonly setOrchestratorOrg: HttpClient["setOrchestratorOrg"] = (params, body, options) =>
+    this._request(platformRoutes.setOrchestratorOrg, params, body, options);
+  readonly revokeOrchestratorRepo: HttpClient["revokeOrchestratorRepo"] = (params, options) =>
+    this._request(platformRoutes.revokeOrchestratorRepo, params, undefined, options);
+  readonly revokeOrchestratorOrg: HttpClient["revokeOrchestratorOrg"] = (params, options) =>
+    this._request(platformRoutes.revokeOrchestratorOrg, params, undefined, options);
+  readonly listChildren: HttpClient["listChildren"] = (params, options) =>
+    this._request(platformRoutes.listChildren, params, undefined, options);
+  readonly spawnChild: HttpClient["spawnChild"] = (params, body, options) =>
+    this._request(platformRoutes.spawnChild, params, body, options);
+  readonly suspendAgent: HttpClient["suspendAgent"] = (params, options) =>
+    this._request(platformRoutes.suspendAgent, params, undefined, options);
+  readonly resumeAgent: HttpClient["resumeAgent"] = (params, options) =>
+    this._request(platformRoutes.resumeAgent, params, undefined, options);
+  readonly listReceiptsPull: HttpClient["listReceiptsPull"] = (params, options) =>
+    this._request(platformRoutes.listReceiptsPull, params, undefined, options);
+  readonly listReceiptsCommit: HttpClient["listReceiptsCommit"] = (params, options) =>
+    this._request(platformRoutes.listReceiptsCommit, params, undefined, options);
+  readonly writeReceiptPull: HttpClient["writeReceiptPull"] = (params, body, options) =>
+    this._request(platformRoutes.writeReceiptPull, params, body, options);
+  readonly writeReceiptCommit: HttpClient["writeReceiptCommit"] = (params, body, options) =>
+    this._request(platformRoutes.writeReceiptCommit, params, body, options);
+  readonly createOrganization: HttpClient["createOrganization"] = (body, options) =>
+    this._request(platformRoutes.createOrganization, undefined, body, options);
+  readonly listMembers: HttpClient["listMembers"] = (params, options) =>
+    this._request(platformRoutes.listMembers, params, undefined, options);
+  readonly setMember: HttpClient["setMember"] = (params, body, options) =>
+    this._request(platformRoutes.setMember, params, body, options);
+  readonly removeMember: HttpClient["removeMember"] = (params, options) =>
+    this._request(platformRoutes.removeMember, params, undefined, options);
+  readonly createRepositoryUser: HttpClient["createRepositoryUser"] = (body, options) =>
+    this._request(platformRoutes.createRepositoryUser, undefined, body, options);
+  readonly createRepositoryOrg: HttpClient["createRepositoryOrg"] = (params, body, options) =>
+    this._request(platformRoutes.createRepositoryOrg, params, body, options);
+  readonly listRepositoriesUser: HttpClient["listRepositoriesUser"] = (params, options) =>
+    this._request(platformRoutes.listRepositoriesUser, params, undefined, options);
+  readonly listRepositoriesOrg: HttpClient["listRepositoriesOrg"] = (params, options) =>
+    this._request(platformRoutes.listRepositoriesOrg, params, undefined, options);
+  readonly getRepository: HttpClient["getRepository"] = (params, options) =>
+    this._request(platformRoutes.getRepository, params, undefined, options);
+  readonly createPull: HttpClient["createPull"] = (params, body, options) =>
+    this._request(platformRoutes.createPull, params, body, options);
+  readonly listRunnersOrg: HttpClient["listRunnersOrg"] = (params, options) =>
+    this._request(platformRoutes.listRunnersOrg, params, undefined, options);
+  readonly listRunnersUser: HttpClient["listRunnersUser"] = (params, options) =>
+    this._request(platformRoutes.listRunnersUser, params, undefined, options);
+  readonly registerRunnerOrg: HttpClient["registerRunnerOrg"] = (params, body, options) =>
+    this._request(platformRoutes.registerRunnerOrg, params, body, options);
+  readonly registerRunnerUser: HttpClient["registerRunnerUser"] = (params, body, options) =>
+    this._request(platformRoutes.registerRunnerUser, params, body, options);
+  readonly removeRunnerOrg: HttpClient["removeRunnerOrg"] = (params, options) =>
+    this._request(platformRoutes.removeRunnerOrg, params, undefined, options);
+  readonly removeRunnerUser: HttpClient["removeRunnerUser"] = (params, options) =>
+    this._request(platformRoutes.removeRunnerUser, params, undefined, options);
+  readonly runnerHeartbeat: HttpClient["runnerHeartbeat"] = (body, options) =>
+    this._request(platformRoutes.runnerHeartbeat, undefined, body, options);
+  readonly listRepositoryRunners: HttpClient["listRepositoryRunners"] = (params, options) =>
+    this._request(platformRoutes.listRepositoryRunners, params, undefined, options);
+  readonly listRunnerGroupsOrg: HttpClient["listRunnerGroupsOrg"] = (params, options) =>
+    this._request(platformRoutes.listRunnerGroupsOrg, params, undefined, options);
+  readonly listRunnerGroupsUser: HttpClient["listRunnerGroupsUser"] = (params, options) =>
+    this._request(platformRoutes.listRunnerGroupsUser, params, undefined, options);
+  readonly createRunnerGroupOrg: HttpClient["createRunnerGroupOrg"] = (params, body, options) =>
+    this._request(platformRoutes.createRunnerGroupOrg, params, body, options);
+  readonly createRunnerGroupUser: HttpClient["createRunnerGroupUser"] = (params, body, options) =>
+    this._request(platformRoutes.createRunnerGroupUser, params, body, options);
+  readonly getRunnerGroupOrg: HttpClient["getRunnerGroupOrg"] = (params, options) =>
+    this._request(platformRoutes.getRunnerGroupOrg, params, undefined, options);
+  readonly getRunnerGroupUser: HttpClient["getRunnerGroupUser"] = (params, options) =>
+    this._request(platformRoutes.getRunnerGroupUser, params, undefined, options);
+  readonly updateRunnerGroupOrg: HttpClient["updateRunnerGroupOrg"] = (params, body, options) =>
+    this._request(platformRoutes.updateRunnerGroupOrg, params, body, options);
+  readonly updateRunnerGroupUser: HttpClient["updateRunnerGroupUser"] = (params, body, options) =>
+    this._request(platformRoutes.updateRunnerGroupUser, params, body, options);
+  readonly deleteRunnerGroupOrg: HttpClient["deleteRunnerGroupOrg"] = (params, options) =>
+    this._request(platformRoutes.deleteRunnerGroupOrg, params, undefined, options);
+  readonly deleteRunnerGroupUser: HttpClient["deleteRunnerGroupUser"] = (params, options) =>
+    this._request(platformRoutes.deleteRunnerGroupUser, params, undefined, options);
+  readonly getProfileUser: HttpClient["getProfileUser"] = (options) =>
+    this._request(platformRoutes.getProfileUser, undefined, undefined, options);
+  readonly getProfileOrg: HttpClient["getProfileOrg"] = (params, options) =>
+    this._request(platformRoutes.getProfileOrg, params, undefined, options);
+  readonly updateProfileUser: HttpClient["updateProfileUser"] = (body, options) =>
+    this._request(platformRoutes.updateProfileUser, undefined, body, options);
+  readonly updateProfileOrg: HttpClient["updateProfileOrg"] = (params, body, options) =>
+    this._request(platformRoutes.updateProfileOrg, params, body, options);
+  readonly getRenameRepo: HttpClient["getRenameRepo"] = (params, options) =>
+    this._request(platformRoutes.getRenameRepo, params, undefined, options);
+  readonly getRenameOrg: HttpClient["getRenameOrg"] = (params, options) =>
+    this._request(platformRoutes.getRenameOrg, params, undefined, options);
+  readonly renameRepo: HttpClient["renameRepo"] = (params, body, options) =>
+    this._request(platformRoutes.renameRepo, params, body, options);
+  readonly renameOrg: HttpClient["renameOrg"] = (params, body, options) =>
+    this._request(platformRoutes.renameOrg, params, body, options);
+  readonly createToken: HttpClient["createToken"] = (body, options) =>
+    this._request(platformRoutes.createToken, undefined, body, options);
+  readonly listTokens: HttpClient["listTokens"] = (params, options) =>
+    this._request(platformRoutes.listTokens, params, undefined, options);
+  readonly currentToken: HttpClient["currentToken"] = (options) =>
+    this._request(platformRoutes.currentToken, undefined, undefined, options);
+  readonly revokeToken: HttpClient["revokeToken"] = (params, options) =>
+    this._request(platformRoutes.revokeToken, params, undefined, options);
 }
 
 const codec: Codec = {
@@ -2819,7 +3019,7 @@ const codec: Codec = {
   checkServerEvent: checks.checkServerEvent,
 };
 
-const routes = {
+const coreRoutes = {
   upload: {
     method: "POST",
     path: "/upload",
@@ -2898,6 +3098,9 @@ const routes = {
       "503": { media: "bytes" },
     },
   },
+} satisfies { [name: string]: Route };
+
+const platformRoutes = {
   listEvents: {
     method: "GET",
     path: "/api/v1/events",
