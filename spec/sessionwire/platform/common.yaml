@@ -77,6 +77,7 @@ traits:
         description: The URLs of the `next`, `prev` and `first` pages, where there are such, as in RFC 8288.
 
   write:
+    effect: none  # even a DELETE ends only a record, and a rule names only records of its own
     headers:
       Idempotency-Key?:
         type: string
