@@ -92,7 +92,7 @@ class Notes:
 
     async def read(self, request):
         self.admit(request, "read")
-        shown, note = self.find(request)
+        shown, _ = self.find(request)
         if self.fault == "never_found":
             raise Refusal(404)
         return JSONResponse(shown | ({"id": 0} if self.fault == "wrong_note" else {}))

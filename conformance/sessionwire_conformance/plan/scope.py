@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
-from sessionwire.spec.behaviour import Log, PythonRule, Reply, Rule, Scenario
+from sessionwire.spec.behaviour import Invariant, Log, PythonRule, Reply, Rule, Scenario
 from sessionwire.spec.model import Contract, Message
 from sessionwire.spec.problems import suggest
 from sessionwire_conformance.errors import CannotRun
@@ -175,9 +175,16 @@ class Scope:
 
     @cached_property
     def contracts(self) -> list[Contract]:
+        """Those whose rule is to be judged, or whose answers an invariant is about."""
         spec = self.survey.spec
+        subjects = (
+            rule.definition.on for rule in self.rules.values() if isinstance(rule.definition, Invariant)
+        )
+        watched = {name for pattern in subjects if pattern.kind == "http" for name in pattern.names}
         return [
-            spec.contracts[name] for name, rule in spec.behaviour.contract_rules.items() if rule in self.rules
+            spec.contracts[name]
+            for name, rule in spec.behaviour.contract_rules.items()
+            if rule in self.rules or (name in watched and not self._impossible(spec.behaviour.rules[rule]))
         ]
 
     @property
