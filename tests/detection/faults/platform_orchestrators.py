@@ -1,27 +1,30 @@
 """Faults in orchestrators and their children."""
 
-import json
-
 from tests.detection.faults.table import planter
 
 fault = planter("platform", capability="platform")
+PLATFORM = "sessionwire_server.platform"
 
 
-@fault("orchestrators.within_parent", http="api")
-def child_gets_a_scope_of_no_grant(exchange):
-    if exchange.path.endswith("/agents/children") and exchange.status == 201:
-        child = json.loads(exchange.body)
-        exchange.answer(201, child | {"scopes": [*child["scopes"], "repo:write"]})
+@fault("orchestrators.within_parent", patch=f"{PLATFORM}.orchestrators.children._scopes_within")
+def child_gets_a_grant_that_its_parent_lacks(scopes_within):
+    return lambda parent, grants: scopes_within(parent, [each for each in grants if each != "merge"])
 
 
-@fault("orchestrators.cascade", http="api")
-def revocation_stops_at_the_children(exchange):
-    if "/orchestrators/" in exchange.path and exchange.status == 200:
-        reply = json.loads(exchange.body)
-        exchange.answer(200, reply | {"revoked": reply["revoked"][:1]})
+@fault("orchestrators.limit", patch=f"{PLATFORM}.orchestrators.store.grant_in")
+def child_limit_is_one_too_high(grant_in):
+    def laxer(*where):
+        grant = grant_in(*where)
+        return grant and grant._replace(child_limit=grant.child_limit + 1)
+
+    return laxer
 
 
-@fault("orchestrators.suspension", http="api")
-def suspended_agent_is_still_served(exchange):
-    if exchange.path.endswith("/orchestrators") and exchange.status == 403 and b"suspended" in exchange.body:
-        exchange.answer(200, {"orchestrators": []})
+@fault("orchestrators.suspension", patch=f"{PLATFORM}.store.set_suspension")
+def suspension_is_never_lifted(set_suspension):
+    return lambda sql, account_id, at, by: at and set_suspension(sql, account_id, at, by)
+
+
+@fault("orchestrators.cascade", patch=f"{PLATFORM}.store.revoke_account")
+def revoked_children_keep_their_tokens(revoke_account):
+    return lambda sql, account_id, at: None

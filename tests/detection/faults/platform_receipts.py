@@ -1,31 +1,32 @@
 """Faults in session receipts."""
 
-import json
-
 from tests.detection.faults.table import planter
 
 fault = planter("platform", capability="platform")
+RECEIPTS = "sessionwire_server.platform.receipts"
 
 
-def is_written(exchange):
-    return exchange.path.endswith("/sessions") and exchange.status == 201
-
-
-@fault("receipts.replaced", http="api")
+@fault("receipts.replaced", response="write_receipt")
 def receipt_version_never_grows(exchange):
-    if is_written(exchange):
-        exchange.answer(201, json.loads(exchange.body) | {"version": 1})
+    if exchange.status == 201:
+        with exchange.json() as receipt:
+            receipt["version"] = 1
 
 
-@fault("receipts.closed_for_good", http="api")
-def closed_receipt_gets_403(exchange):
-    if exchange.path.endswith("/sessions") and exchange.status == 409:
-        exchange.status = 403
+@fault("receipts.closed_for_good", patch=f"{RECEIPTS}.store.get")
+def closed_receipt_can_be_reopened(get):
+    def as_if_open(sql, receipt_id):
+        stored = get(sql, receipt_id)
+        return stored and stored._replace(receipt=stored.receipt | {"closed": False})
+
+    return as_if_open
 
 
-@fault("receipts.events", http="api")
-def closing_a_receipt_is_not_announced(exchange):
-    if exchange.path == "/api/v1/events" and exchange.status == 200:
-        page = json.loads(exchange.body)
-        kept = [event for event in page["events"] if not event["id"].endswith(":ended")]
-        exchange.answer(200, page | {"events": kept})
+@fault("receipts.redacted", patch=f"{RECEIPTS}.writing.redact")
+def receipt_keeps_a_token(redact):
+    return lambda text, limit: text[:limit]
+
+
+@fault("receipts.events", patch=f"{RECEIPTS}.writing._actions")
+def receipt_without_a_state_is_announced(actions):
+    return lambda receipt: actions(receipt) or ["updated"]
