@@ -95,6 +95,7 @@ def test_it_accepts_every_bundled_file():
 def test_it_accepts_the_examples_of_the_manual(tmp_path):
     for body in (
         *blocks("shapes.md", "yaml"),
+        *blocks("http.md", "yaml"),
         *blocks("behaviour.md", "yaml"),
         *blocks("http-rules.md", "yaml"),
         RARE,

@@ -103,10 +103,12 @@ class ShapeReader:
             return self.from_keys({"type": Node("any", node.at), **self.keys(node)}, node.at)
         return self.shape(node)
 
-    def shape(self, node: Node) -> Shape:
+    def shape(self, node: Node, also: Collection[str] = ()) -> Shape:
         """A type expression, or a mapping. Mistakes are recorded, never raised."""
         with self.problems.collect():
-            return self.from_keys(self.keys(node), node.at) if node.is_mapping else self._expression(node)
+            return (
+                self.from_keys(self.keys(node, also), node.at) if node.is_mapping else self._expression(node)
+            )
         return BROKEN
 
     def keys(self, node: Node, also: Collection[str] = ()) -> dict[str, Node]:

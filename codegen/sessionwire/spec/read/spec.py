@@ -249,14 +249,11 @@ class _SpecReader:
             raise entry.key.error("reserved-name", f"`{entry.name}` is built in; give the type another name")
         if not _TYPE_NAME.fullmatch(entry.name):
             raise entry.key.error("bad-name", "a type's name is a letter, then letters, digits, `_` or `-`")
-        node = entry.value
-        inside = {inner.name: inner for inner in node.entries()} if node.is_mapping else {}
-        if marked := inside.pop("standalone", None):
-            node = Node(inside, node.at)
-            with self._problems.collect():
-                self._standalone.update([entry.name] * marked.value.boolean())
-        self._shapes.declare(entry.name, partial(self._shapes.shape, node))
-        keys = {name: inner.value for name, inner in inside.items()}
+        self._shapes.declare(entry.name, partial(self._shapes.shape, entry.value, ("standalone",)))
+        keys = {inner.name: inner.value for inner in entry.value.entries()} if entry.value.is_mapping else {}
+        with self._problems.collect():
+            if "standalone" in keys and keys.pop("standalone").boolean():
+                self._standalone.add(entry.name)
         if "default" in keys:
             self._shapes.defaulted.add(entry.name)
         if keys.keys() - {"description"} == {"$ref"}:
