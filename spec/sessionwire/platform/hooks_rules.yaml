@@ -3,6 +3,19 @@ capability: platform
 # A hook that is off is sent nothing, so these rules have the server connect to nothing but the suite's receiver.
 x-idle: &idle {config: {url: "https://hook.invalid/x", secret: "hush-${tag}"}, active: false}
 
+remember:
+  made_hook:
+    http create_hook 201: ${reply.body.id}
+  made_delivery:
+    http ping_hook | redeliver 202: ${reply.body.id}
+
+links:
+  create_hook.body.active: {always: false}
+  update_hook.body.active: []
+  one_hook.hook: ${made_hook}
+  get_delivery.delivery: ${made_delivery}
+  redeliver.delivery: ${made_delivery}
+
 routines:
   hook_pinged:
     - do: fresh_repository
@@ -11,7 +24,7 @@ routines:
       with:
         owner: ${org}
         repo: ${repo}
-        body: {config: {url: "${inbox.url}", secret: "hush-${tag}", content_type: "${content_type}"}}
+        body: {config: {url: "${inbox.url}", secret: "hush-${tag}", content_type: "${content_type}"}, active: true}
       assuming: 201
       as: made
     - {next: inbox, as: pinged}
@@ -136,7 +149,7 @@ rules:
       - do: fresh_repository
       - receiver: inbox
       - call: create_hook_org
-        with: {org: "${org}", body: {config: {url: "${inbox.url}", secret: "hush-${tag}"}}}
+        with: {org: "${org}", body: {config: {url: "${inbox.url}", secret: "hush-${tag}"}, active: true}}
         assuming: 201
       - {do: feed_push, with: {n: 1}}
       - {next: inbox, where: "reply.headers['x-gild-event'] == 'push' && reply.body.n == 1"}

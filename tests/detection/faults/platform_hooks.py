@@ -1,41 +1,45 @@
-"""Faults in the event feed, and in keeping hooks."""
+"""Faults in the event feed, and in keeping and delivering webhooks."""
 
-import json
+import hmac
 
 from tests.detection.faults.table import planter
 
 fault = planter("feed and webhooks", capability="platform")
+PLATFORM = "sessionwire_server.platform"
 
 
-def _change(exchange, ending, change):
-    if exchange.status in (200, 201) and exchange.path.endswith(ending):
-        body = json.loads(exchange.body)
-        change(body)
-        exchange.answer(exchange.status, body)
+@fault("feed.exact_cursor", patch=f"{PLATFORM}.feed.store.between")
+def feed_cursor_is_inclusive(between):
+    return lambda sql, after, *rest: between(sql, after - 1, *rest)
 
 
-@fault("feed.order", http="api")
-def feed_is_newest_first(exchange):
-    _change(exchange, "/v1/events", lambda page: page["events"].reverse())
+@fault("feed.visibility", patch=f"{PLATFORM}.feed.reading._is_visible")
+def feed_shows_everyone_everything(is_visible):
+    return lambda call, address: True
 
 
-@fault("feed.exact_cursor", http="api")
-def feed_cursor_is_that_of_the_first_event(exchange):
-    _change(exchange, "/v1/events", lambda page: page.update(cursor=[*page["events"], page][0]["cursor"]))
+@fault("feed.stream", request="list_events")
+def feed_ignores_last_event_id(exchange):
+    exchange.request_headers.pop("last-event-id", None)
 
 
-@fault("feed.bad_cursor", http="api")
-def feed_takes_a_cursor_past_its_end(exchange):
-    if exchange.status == 422 and b"past the end" in exchange.body:
-        exchange.answer(200, {"events": [], "cursor": "999999999999999"})
-
-
-@fault("hooks.secret_hidden", http="api")
+@fault("hooks.secret_hidden", response="create_hook")
 def new_hook_shows_its_secret(exchange):
     if exchange.status == 201:
-        _change(exchange, "/hooks", lambda hook: hook["config"].update(secret="hush"))
+        with exchange.json() as hook:
+            hook["config"]["secret"] = "hush"
 
 
-@fault("hooks.listed_repo", http="api")
-def redelivery_is_not_marked(exchange):
-    _change(exchange, "/deliveries", lambda listed: [each.update(redelivery=False) for each in listed])
+@fault("hooks.signed", patch=f"{PLATFORM}.hooks.signing.headers_of")
+def signature_leaves_out_the_timestamp(headers_of):
+    def body_alone(happening, content_type, guid, key, body, seconds):
+        signature = "sha256=" + hmac.digest(key, body, "sha256").hex()
+        headers = headers_of(happening, content_type, guid, key, body, seconds)
+        return headers | dict.fromkeys(("x-gild-signature-256", "x-hub-signature-256"), signature)
+
+    return body_alone
+
+
+@fault("hooks.chosen_events", patch=f"{PLATFORM}.hooks.store.hooks_of")
+def hook_is_sent_kinds_it_did_not_choose(hooks_of):
+    return lambda sql, place: [hook._replace(events="push issues") for hook in hooks_of(sql, place)]
