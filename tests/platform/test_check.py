@@ -8,13 +8,15 @@ from sessionwire.cli import app
 
 NEED_A_RECEIVER = {
     f"platform.hooks.{name}" for name in ("signed", "chosen_events", "whole_organisation", "retried")
-}
+} | {"platform.webhooks.hook_delivery"}
 """They are run with the operator's opt-in, by the tests of webhooks."""
 
 
 def check(server, tmp_path, *flags):
     report = tmp_path / "report.json"
-    result = CliRunner().invoke(app, ["check", server.url, "--seed", "1", "--report", f"json:{report}", *flags])
+    result = CliRunner().invoke(
+        app, ["check", server.url, "--seed", "1", "--report", f"json:{report}", *flags]
+    )
     assert result.exit_code == 0, result.output
     return report.read_text()
 

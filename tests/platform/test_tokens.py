@@ -1,15 +1,22 @@
 """Tokens and accounts, beyond what the spec's rules say: the store, time, and the command line."""
 
 import json
+import os
+import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from sessionwire.cli import app
 from sessionwire_server.platform import calls
+from tests.manual import blocks
 from tests.platform.platform_api import serving
+from tests.server.running import environment
 
 
 def command(store, *arguments):
@@ -132,3 +139,17 @@ def test_the_command_leaves_alone_what_is_not_a_current_store(store, tmp_path):
         result = command(path, "create", "ada")
         assert (result.exit_code, words in result.stderr) == (2, True), result.stderr
     assert not (tmp_path / "missing.db").exists()
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="the example needs curl")
+def test_the_example_in_the_manual(start_server):
+    server = start_server("--surfaces", "platform")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    given = environment(
+        API=f"{server.http}/api/v1", SESSIONWIRE_STORE=str(server.store), PATH=path, NO_PROXY="*"
+    )
+    done = subprocess.run(
+        ["sh", "-ec", blocks("platform.md", "sh")[0]], env=given, capture_output=True, text=True
+    )
+    assert '{"repository":"acme/widgets","number":1}' in done.stdout, done.stderr
+    assert done.stdout.endswith("pulls:write on acme/widgets, granted pr\n")

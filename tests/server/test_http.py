@@ -20,7 +20,7 @@ def test_health_and_discovery(scripted):
         assert httpx.get(scripted.http + path).json() == {"ok": True, "protocolVersion": 1}
     assert httpx.get(f"{scripted.http}/.well-known/sessionwire").json() == {
         "format": 1,
-        "capabilities": ["core", "permissions", "journal", "review", "channel", "rpc"],
+        "capabilities": ["core", "permissions", "journal", "review", "channel", "platform", "rpc"],
         "endpoints": {
             "core": "/",
             "permissions": "/",
@@ -28,6 +28,7 @@ def test_health_and_discovery(scripted):
             "review": "/",
             "channel": "/",
             "rpc": "/rpc",
+            "platform": "/api/v1",
         },
         "freeTurns": True,
         "parameters": {**ScriptedAgent.info.parameters, "hello_timeout": 5},

@@ -14,6 +14,19 @@ credentials:
       with: {body: {scopes: "${scopes}", expires_in: 3600}}
       token: ${reply.body.token}
 
+remember:
+  platform_org:
+    http create_organization 201: ${reply.body.name}
+    http rename_org 200: ${request.body.name}
+  platform_repo:
+    http create_repository_org 201: ${reply.body.name}
+    http rename_repo 200: ${request.body.name}
+
+links:
+  org.org: ${platform_org}
+  repo.owner: ${platform_org}
+  repo.repo: ${platform_repo}
+
 rules:
   platform.checks.order:
     text: >-

@@ -1,53 +1,47 @@
 """Faults in tokens, and in what every route of the platform shares."""
 
-import json
-
 from tests.detection.faults.table import planter
 
 fault = planter("platform", capability="platform")
+PLATFORM = "sessionwire_server.platform"
 
 
-def says(exchange, words):
-    return words.encode() in exchange.body
+@fault("checks.order", request="create_pull")
+def body_is_parsed_before_the_token(exchange):
+    if not exchange.request_body.endswith(b"}"):
+        exchange.answer(400, {"message": "the body is not JSON", "documentation_url": ""})
 
 
-@fault("checks.order", http="api")
-def body_is_judged_before_the_scope(exchange):
-    if says(exchange, "lacks the scope"):
-        exchange.status = 400
+@fault("body.limit", patch="sessionwire_server.surfaces.platform.pipeline.MAX_BODY_BYTES")
+def api_body_limit_is_one_too_high(limit):
+    return limit + 1
 
 
-@fault("body.limit", http="api")
-def api_reads_a_body_of_any_size(exchange):
-    if exchange.status == 413:
-        exchange.status = 400
+@fault("idempotency.replays", request="write")
+def idempotency_key_is_ignored(exchange):
+    exchange.request_headers.pop("idempotency-key", None)
 
 
-@fault("idempotency.replays", http="api")
-def repeated_write_is_done_again(exchange):
-    if exchange.headers.pop("idempotency-replayed", None):
-        exchange.answer(201, json.loads(exchange.body) | {"number": 2})
-
-
-@fault("paging.complete", http="api")
+@fault("paging.complete", response="paged")
 def page_has_no_link(exchange):
     exchange.headers.pop("link", None)
 
 
-@fault("token.no_more_power", http="api")
-def new_token_forgets_its_makers_repositories(exchange):
-    if exchange.status == 201 and exchange.path.endswith("/tokens"):
-        exchange.answer(201, json.loads(exchange.body) | {"repos": None})
+@fault("token.no_more_power", patch=f"{PLATFORM}.tokens._expiry")
+def token_outlives_its_maker(expiry):
+    return lambda call: expiry(call) if call.caller.token.id == "server" else "2999-01-01T00:00:00.000Z"
 
 
-@fault("token.revoked", http="api")
-def revoked_token_still_works(exchange):
-    if says(exchange, "was revoked"):
-        token = {"id": "1", "holder": "a", "scopes": None, "repos": None, "grants": [], "note": ""}
-        exchange.answer(200, token | {"created_at": "2026-01-01T00:00:00Z", "expires_at": None})
+@fault("token.revoked", patch=f"{PLATFORM}.model.Token.is_live")
+def revoked_token_still_works(_):
+    return lambda token, at: True
 
 
-@fault("repository.private", http="api")
-def private_repository_is_known_to_exist(exchange):
-    if says(exchange, "there is no repository"):
-        exchange.status = 403
+@fault("token.admin_alone", patch=f"{PLATFORM}.model.Caller.has_scope")
+def admin_implies_every_scope(has_scope):
+    return lambda caller, scope: has_scope(caller, scope) or has_scope(caller, "admin")
+
+
+@fault("repository.private", patch=f"{PLATFORM}.model.Caller.sees")
+def private_repository_is_seen_by_all(_):
+    return lambda caller, repository: True
