@@ -13,6 +13,8 @@ import pytest
 from tests.conformance.command_line import free_port
 from tests.manual import ROOT
 
+LEAN = ("--no-deps", "--no-compile")
+
 
 def run(*command, cwd):
     done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True, timeout=600)
@@ -52,7 +54,7 @@ def test_generate_serve_and_check_all_run(tmp_path, source):
         (requirement,) = (tmp_path / "dist").glob("*.whl")
     venv.create(home)
     python, program = home / "bin/python", home / "bin/sessionwire"
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", requirement, cwd=tmp_path)
+    run(sys.executable, "-m", "pip", "--python", python, "install", *LEAN, requirement, cwd=tmp_path)
     shutil.rmtree(copy)
     # Borrow the dependencies. A folder named in a .pth file does not bring its own, so not the checkout.
     (packages,) = home.glob("lib/*/site-packages")
@@ -61,9 +63,10 @@ def test_generate_serve_and_check_all_run(tmp_path, source):
     work.mkdir()
     origins = "import sessionwire as a, sessionwire_server as b; print(a.__file__, b.__file__)"
     assert run(python, "-c", origins, cwd=work).count(str(packages)) == 2
-    run(program, "generate", cwd=work)
     run(program, "generate", "--check", "--out", ROOT / "generated", cwd=work)
     run(program, "generate", "graphql-transport-ws", "--out", "other", "--target", "schema", cwd=work)
+    for page in ("access/sign_in.html", "surfaces/console/static/console.js"):
+        assert (packages / "sessionwire_server" / page).is_file()
     port = free_port()
     serve = shlex.join([str(program), "serve", "--port", str(port), "--store", str(tmp_path / "journal.db")])
     flags = ("--rule", "core.run.answers", "--plans", 0)

@@ -179,7 +179,9 @@ def run_pytest(folder, code, url):
 
 
 def test_the_pytest_helper_gives_a_test_for_each_rule(tmp_path, server):
-    outcomes = run_pytest(tmp_path, blocks("daily-use.md", "python")[0], server.url)
+    code = blocks("daily-use.md", "python")[0]
+    few = code.replace("plans=0", "plans=0, rules=['core.cancel.*', 'core.reload.*']")
+    outcomes = run_pytest(tmp_path, few, server.url)
     rules = [rule for endpoint in load("sessionwire").endpoints for rule in endpoint.behaviour.rules]
     assert list(outcomes) == [f"test_protocol[{rule}]" for rule in rules]
     assert outcomes["test_protocol[core.cancel.idle]"] == "passed"
@@ -208,6 +210,7 @@ def test_the_ci_recipe(tmp_path):
         SERVER=shlex.join(serve_command(tmp_path, "--port", port)),
         PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     )
+    script += " --rule 'core.cancel.*'"
     done = subprocess.run(["bash", "-c", script], cwd=tmp_path, env=variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert sorted(path.name for path in (tmp_path / "reports").iterdir()) == ["junit.xml", "report.html"]

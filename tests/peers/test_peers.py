@@ -9,11 +9,20 @@ from tests.peers import install
 from tests.peers.catalogue import PEERS
 
 
-@pytest.mark.parametrize("name", ["strawberry", "acp-typescript", "pi-server"])
+@pytest.mark.parametrize("name", ["strawberry", "pi-server"])
 def test_the_suite_finds_the_confirmed_faults_and_exercises_the_rest(name, tmp_path):
     peer = PEERS[name]
     with peer.launch(tmp_path) as reach:
         assert peer.surprises(peer.check(reach, plans=0)) == []
+
+
+def test_the_suite_finds_the_confirmed_faults_of_an_agent(tmp_path):
+    """Each plan starts a process, so the other rules are left to the planted agent in `test_acp.py`."""
+    peer = PEERS["acp-typescript"]
+    with peer.launch(tmp_path) as reach:
+        report = peer.check(reach, plans=0, rules=peer.failing)
+    assert [line for line in peer.surprises(report) if line.split()[0] in peer.failing] == []
+    assert report.having("known_failure")
 
 
 @pytest.mark.parametrize("name", PEERS)
