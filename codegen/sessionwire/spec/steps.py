@@ -47,6 +47,12 @@ class Call(Step):
     """Whether to ask for server-sent events."""
     bind: str | None = None
 
+    @property
+    def holes(self) -> list[Expr]:
+        return [
+            hole for each in (self.values, self.token, self.headers, self.raw) if each for hole in each.holes
+        ]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Receiver(Step):

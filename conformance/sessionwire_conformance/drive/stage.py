@@ -255,8 +255,10 @@ class Stage:
         self._take_stock()
 
     async def close(self, abruptly: bool) -> None:
-        for closer in (*self._closers, *(task.cancel for task in self._tasks)):
+        for closer in self._closers:
             closer()
+        for kept in self._tasks:
+            kept.cancel()
         for line in self.lines:
             self._hang_up(line, abruptly)
             if line.reading:

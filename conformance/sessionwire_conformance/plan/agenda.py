@@ -42,12 +42,10 @@ def agenda(scope: Scope, focus: Focus, scenarios: list[Plan]) -> list[Plan]:
     """
     commands = focus.commands
     plays = [_followed_up(scope, focus, plan) for plan in _slowest_to_fail_first(scope, scenarios)]
-    http = list(requests(scope, scenarios))
     turns = math.ceil(len(plays) / _ROUNDS)
     return in_turn(
         *(plays[turn::turns] for turn in range(turns)),
         _states(scope, commands),
-        *(http[turn::3] for turn in range(3)),
         in_turn(
             _streams(scope, commands),
             _malformed(scope) if focus.garbage else (),
@@ -56,6 +54,7 @@ def agenda(scope: Scope, focus: Focus, scenarios: list[Plan]) -> list[Plan]:
             _logs(scope, focus.logs),
             _edges(scope, commands),
         ),
+        requests(scope, scenarios),
     )
 
 

@@ -14,11 +14,13 @@ def requests(scope: Scope, scenarios: list[Plan]) -> Iterator[Plan]:
     So a contract that scenarios call is probed in the course of one of them, and any other by itself.
     """
     survey = scope.survey
-    yield from ((Request(contract=each.name),) for each in scope.contracts if scope.may_request(each))
     probes = {name: list(_probes(scope, contract)) for name, contract in survey.spec.contracts.items()}
     left = {name for name in probes if probes[name]}
     plays = {step.rule: step for plan in reversed(scenarios) for step in plan if isinstance(step, Play)}
     calls = {rule: survey.successes(rule) for rule in plays if not survey.spec.behaviour.rules[rule].restarts}
+    played = set[str]().union(*calls.values())
+    alone = (each for each in scope.contracts if each.name not in played and scope.may_request(each))
+    yield from ((Request(contract=each.name),) for each in alone)
     while calls and left:
         rule = max(calls, key=lambda each: (len(left & calls[each]), -len(calls[each])))
         if not (reached := left & calls.pop(rule)):

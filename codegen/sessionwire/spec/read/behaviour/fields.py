@@ -1,5 +1,6 @@
 """Checks the fields that expressions read against the shapes of the frames that they will be given."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -30,8 +31,9 @@ def _conditions(spec: Spec, part: object) -> Iterator[tuple[object, Known]]:
 
 def _check(spec: Spec, uses: Iterable[tuple[object, Known]], problems: Problems) -> None:
     for part, known in uses:
-        for expr in within(part, Expr):
-            for message in unknown_fields(spec, tree_of(expr.source), known):
+        for expr in part.holes if isinstance(part, Call) else within(part, Expr):
+            shaped = any(known.get(name) for name in re.findall(r"(?<![\w.])\w+", expr.source))
+            for message in unknown_fields(spec, tree_of(expr.source), known) if shaped else ():
                 problems.add(expr.at, "unknown-field", message)
 
 

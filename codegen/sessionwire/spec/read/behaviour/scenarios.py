@@ -161,7 +161,9 @@ def check_variables(context: Context, steps: list[tuple[Spec, Step]], given: Col
 def _expressions(step: Step) -> Iterator[Expr]:
     if isinstance(step, Send | Let | Do):
         yield from step.values.holes
-    elif isinstance(step, Call | Next):
+    elif isinstance(step, Call):
+        yield from step.holes
+    elif isinstance(step, Next):
         yield from within(step, Expr)
     elif isinstance(step, Condition):
         yield step.condition
