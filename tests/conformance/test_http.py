@@ -34,16 +34,21 @@ def notes():
 
 
 @pytest.fixture(scope="module")
-def run(notes, tmp_path_factory):
-    spec = spec_in(tmp_path_factory.mktemp("notes"))
+def url(notes):
     with serving(notes) as url:
+        yield url
 
-        def run(fault=None, **options):
-            notes.fault = fault
-            usual = {"url": url, "params": {"key": OWNER}, "receiver": "127.0.0.1", "seed": 1, "plans": 0}
-            return check(spec, Options(**usual | options))
 
-        yield run
+@pytest.fixture(scope="module")
+def run(notes, url, tmp_path_factory):
+    spec = spec_in(tmp_path_factory.mktemp("notes"))
+
+    def run(fault=None, **options):
+        notes.fault = fault
+        usual = {"url": url, "params": {"key": OWNER}, "receiver": "127.0.0.1", "seed": 1, "plans": 0}
+        return check(spec, Options(**usual | options))
+
+    return run
 
 
 def verdicts(report):
@@ -85,6 +90,13 @@ def test_a_contract_that_only_refuses_is_not_exercised(run):
     status, reason = verdicts(run("never_found", rules=["contracts.read"]))["contracts.read"]
     assert status == "not_exercised"
     assert reason.startswith("it never answered with a success")
+
+
+def test_a_scenario_does_not_guess_which_record_to_change(notes, url, tmp_path):
+    spec = spec_in(tmp_path, "rules: {careless: {text: Careless., scenario: [{call: erase, gets: 200}]}}")
+    report = check(spec, Options(url=url, params={"key": OWNER}, rules=["careless"], plans=0))
+    assert verdicts(report)["careless"][0] == "not_exercised"
+    assert not any(notes.notes[number]["gone"].is_set() for number in THEIRS)
 
 
 def test_webhooks_are_received_only_if_asked_for(run):

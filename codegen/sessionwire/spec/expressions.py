@@ -87,7 +87,7 @@ class Expr:
                 return self._program.execute(_without_surrogates(values))
         except KeyError as error:
             raise EvaluationError(f"there is no `{error.args[0]}`") from None
-        except (ArithmeticError, IndexError, RuntimeError, TypeError, ValueError) as error:
+        except (ArithmeticError, AttributeError, IndexError, RuntimeError, TypeError, ValueError) as error:
             raise EvaluationError(str(error).splitlines()[0]) from None
 
     def holds(self, scope: Scope) -> bool:

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from sessionwire.spec import steps
+from sessionwire.spec.shapes import Record
 from sessionwire_conformance.drive.client import Client
 from sessionwire_conformance.drive.fill import Filler
 from sessionwire_conformance.drive.inbox import Inbox
@@ -13,6 +14,7 @@ from sessionwire_conformance.drive.requester import Requester
 from sessionwire_conformance.drive.verdicts import Failed, GaveUp, Probed
 from sessionwire_conformance.monitor.http import HTTP_CONN
 from sessionwire_conformance.monitor.observed import brief
+from sessionwire_conformance.plan.scope import path_params
 
 Variables = dict[str, Any]
 
@@ -56,6 +58,15 @@ class HttpSteps:
         survey = self._client.survey
         contract = survey.spec.contracts[step.contract]
         given = step.values.fill(variables) | ({"body": None} if step.raw else {})
+        if not self._client.scope.may_guess(contract):  # An example could name somebody's record.
+            for param in path_params(contract)[:1]:
+                if param.name not in given and not survey.link(contract.name, (param.name,)):
+                    raise GaveUp(
+                        f"`{contract.name}` changes a record, so its `{param.name}` cannot be made up"
+                    )
+                Filler(survey, contract.name, variables, improvise=False).record(
+                    Record(fields=(param,)), given
+                )
         token = step.token.fill(variables) if step.token else None
         headers = step.headers.fill(variables) if step.headers else {}
         if token is None and step.token and step.token.holes:

@@ -77,6 +77,8 @@ def encode(survey: Survey, ask: Ask) -> Encoded:
         record["headers"] = headers
     arguments["headers"] = arguments.get("headers", {}) | headers
     for header in contract.request_headers:
+        if header.required and ask.headers.get(header.name, "") is None:
+            faults.append(f"it has no `{header.name}` header")
         if header.name in headers and (
             reason := fault_as_text(survey.judge, header.shape, headers[header.name])
         ):

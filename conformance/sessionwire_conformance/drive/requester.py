@@ -8,6 +8,7 @@ from typing import Any
 from sessionwire.spec.behaviour import Link
 from sessionwire.spec.expressions import EvaluationError
 from sessionwire.spec.model import Contract
+from sessionwire.spec.shapes import Record
 from sessionwire_conformance.drive.client import Client
 from sessionwire_conformance.drive.fill import Filler, Unfillable, without_urls
 from sessionwire_conformance.drive.http import Caller
@@ -15,6 +16,8 @@ from sessionwire_conformance.drive.request import Ask, Unsendable, encode
 from sessionwire_conformance.plan import damage, steps
 
 _LONGEST_CHAIN = 6
+_LONGEST_HEADER = 4096
+"""A longer one may be refused by a proxy, with a status of its own."""
 
 
 class Requester:
@@ -86,7 +89,13 @@ class Requester:
         if probe.lacks:
             token = None if probe.lacks == "token" else f"sessionwire-{secrets.token_hex(12)}"
             return replace(ask, token=token, lacks=probe.lacks)
-        if probe.damage:
+        if probe.damage and probe.header:
+            name, record = probe.damaged[0], Record(fields=ask.contract.request_headers)
+            value = damage.damaged(self._spec, record, {}, probe.damage, probe.damaged).get(name)
+            if len(value or "") > _LONGEST_HEADER:
+                return None
+            ask = replace(ask, headers=ask.headers | {name: value})
+        elif probe.damage:
             record = self._survey.inputs(ask.contract)
             ask = replace(
                 ask, values=damage.damaged(self._spec, record, ask.values, probe.damage, probe.damaged)

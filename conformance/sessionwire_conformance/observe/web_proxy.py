@@ -145,7 +145,8 @@ class WebProxy:
             await asyncio.shield(answer.aclose())
 
     def _contract(self, method: str, path: str) -> Contract | None:
-        for contract in self._spec.contracts.values():
+        """`/keys/current` comes before `/keys/{id}`."""
+        for contract in sorted(self._spec.contracts.values(), key=lambda each: each.path.count("{")):
             pattern = "[^/]+".join(map(re.escape, re.split(r"\{[^}]*\}", contract.path)))
             if contract.method == method and re.fullmatch(pattern, path):
                 return contract

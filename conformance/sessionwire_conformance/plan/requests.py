@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sessionwire.spec.model import Contract
+from sessionwire.spec.shapes import Record
 from sessionwire_conformance.plan import damage
 from sessionwire_conformance.plan.scope import Scope
 from sessionwire_conformance.plan.steps import Plan, Play, Probe, Request
@@ -43,6 +44,9 @@ def _probes(scope: Scope, contract: Contract) -> Iterator[Probe]:
         for how, path in damage.damages(scope.survey, name, scope.survey.inputs(contract)):
             if _can_be_sent(contract, how, path):
                 yield Probe(contract=name, damage=how, damaged=path)
+        for how, path in damage.damages(scope.survey, name, Record(fields=contract.request_headers)):
+            if how in ("missing", "too_long"):
+                yield Probe(contract=name, damage=how, damaged=path, header=True)
         if contract.body and contract.body.shape and contract.body.media == "json":
             yield Probe(contract=name)
 

@@ -9,6 +9,7 @@ from typing import Any
 from sessionwire.spec.behaviour import Invariant, Log, PythonRule, Reply, Rule, Scenario
 from sessionwire.spec.model import Contract, Message
 from sessionwire.spec.problems import suggest
+from sessionwire.spec.shapes import Field
 from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.plan.steps import Play
 from sessionwire_conformance.plan.survey import Survey, every_rule
@@ -162,7 +163,7 @@ class Scope:
             return False
         if self.may_guess(contract):
             return True
-        linked = [survey.link(contract.name, (name,)) for name in _in_path(contract)]
+        linked = [survey.link(contract.name, (param.name,)) for param in path_params(contract)]
         if not linked:
             return contract.method == "POST" and contract.name in survey.chained
         return all(linked)
@@ -170,7 +171,7 @@ class Scope:
     def may_guess(self, contract: Contract) -> bool:
         """Whether a request does no harm whatever it names, or the user allows the harm."""
         harmless = contract.method in ("GET", "HEAD", "OPTIONS")
-        harmless |= contract.method == "POST" and not contract.security and not _in_path(contract)
+        harmless |= contract.method == "POST" and not contract.security and not path_params(contract)
         return harmless or "disrupts" in self.circumstances.allowed
 
     @cached_property
@@ -215,8 +216,10 @@ class Scope:
         return tuple(Play(rule=rule, conn=EPILOGUE_SLOT * (n + 1)) for n, rule in enumerate(closing))
 
 
-def _in_path(contract: Contract) -> list[str]:
-    return [param.name for param in contract.params if f"{{{param.name}}}" in contract.path]
+def path_params(contract: Contract) -> list[Field]:
+    """In the order of the path."""
+    placed = {contract.path.find(f"{{{param.name}}}"): param for param in contract.params}
+    return [placed[index] for index in sorted(placed) if index >= 0]
 
 
 def scopes_of(surveys: Collection[Survey], asked: Circumstances) -> dict[str | None, Scope]:

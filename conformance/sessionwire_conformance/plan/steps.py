@@ -67,6 +67,8 @@ class Probe(Step):
     lacks: Literal["token", "known token", "scope"] | None = None
     damage: Damage | None = None
     damaged: tuple[str, ...] = ()
+    header: bool = False
+    """Whether what is damaged is a header."""
 
 
 @dataclass(frozen=True, kw_only=True)
