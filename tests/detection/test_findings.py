@@ -15,7 +15,8 @@ from tests.detection.checking import failures, run_check
     ],
 )
 def test_one_short_finding(fault, rule, most_frames, words, tmp_path):
-    report = run_check(fault, tmp_path, plans=0, capabilities=["core"])
+    params = {"reply_timeout": 30, "turn_timeout": 60}
+    report = run_check(fault, tmp_path, plans=0, capabilities=["core"], params=params)
     found = failures(report)
     assert list(found) == [rule]
     assert words in found[rule].message

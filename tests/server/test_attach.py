@@ -32,7 +32,7 @@ def test_resuming_at_any_seq_gives_exactly_what_follows(scripted):
     for index, event in enumerate(first.history):
         resumed = scripted.attach(sessionId=first.session_id, fromSeq=event["seq"])
         assert resumed.history == first.history[index + 1 :]
-        assert resumed.frames[0]["head"] == first.history[-1]["seq"]
+        assert resumed.all("attached")[0]["head"] == first.history[-1]["seq"]
 
 
 def test_events_up_to_a_future_seq_are_withheld(scripted):

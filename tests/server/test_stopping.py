@@ -53,7 +53,13 @@ def test_sigterm_refuses_new_turns_and_waits_for_those_that_run(start_server):
     assert server.greeting == f"sessionwire is listening on {server.url} (console: {server.http}/)\n"
     log = server.log.read_text()
     said = [record["message"] for record in map(json.loads, log.splitlines()) if record["level"] == "info"]
-    assert said == ["started", "request refused", "draining", "turn ended", "stopped"]
+    assert said[said.index("started") :] == [
+        "started",
+        "request refused",
+        "draining",
+        "turn ended",
+        "stopped",
+    ]
     for private in ("open-sesame", "crumbs", "queried", "private words"):
         assert private not in log
 

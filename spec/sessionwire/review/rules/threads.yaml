@@ -64,6 +64,20 @@ rules:
         with: {params: {id: "${thread}"}}
       - assert: reply.type == 'review.thread' && reply.thread.status == 'resolved'
 
+  review.thread.deleted:
+    text: A deleted thread is `not_found`, and so is its agent.
+    scenario:
+      - do: open_thread
+      - send: thread.delete
+        with: {params: {id: "${opened.id}"}}
+      - assert: reply.type == 'review.done'
+      - send: thread.get
+        with: {params: {id: "${opened.id}"}}
+      - {do: refused_with, with: {code: not_found}}
+      - send: agent.get
+        with: {params: {id: "${opened.id}"}}
+      - {do: refused_with, with: {code: not_found}}
+
   review.thread.on_session:
     text: >-
       A session has one pending thread at most. Through it, an answer that was given over `core` can be
