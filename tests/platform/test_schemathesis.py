@@ -3,7 +3,9 @@
 For a longer run: `python -m tests.platform.test_schemathesis --max-examples 50`, or any flags of its own.
 """
 
+import asyncio
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -75,6 +77,13 @@ def fuzz(folder, *flags):
 
 def never_succeeded(answers):
     return {contract.name for _, contract in ROUTES} - {name for name, status in answers if status < 300}
+
+
+def test_no_webhook_of_the_run_can_leave():
+    with socket.create_server(("127.0.0.1", 0)) as own, patch.object(sender.Sender, "connect_tcp", confined):
+        for host, reason in (("localhost", "no name has an address"), ("127.0.0.1", "nothing took")):
+            url = f"http://{host}:{own.getsockname()[1]}/"
+            assert reason in asyncio.run(sender.Sender(["127.0.0.1"], 5).post(url, {}, b"")).error
 
 
 def test_generated_requests_reach_every_operation_and_break_none(tmp_path):

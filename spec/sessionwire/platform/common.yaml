@@ -23,7 +23,8 @@ traits:
       A request is refused for the first of these that applies: no such route (404), the token (401), the rate
       limit (429), a repository that the caller cannot see (404), a suspended caller, the scope, the token's
       repositories (403), the path or query (422), the body's size (413), its syntax (400), its shape (422), and
-      the operation's own rules. A refused request changes nothing.
+      the operation's own rules. A refused request changes nothing. That a server may give 422 for U+0000, half a
+      surrogate pair, a number beyond 2^53 - 1 or more than 64 levels is our decision.
     prefix: /api/v1
     security: token
     responses:
@@ -33,7 +34,7 @@ traits:
       422: {type: PlatformError, description: A value is not valid. `errors` says which.}
       429:
         type: PlatformError
-        description: The token has made too many requests.
+        description: The token's holder has made too many requests.
         headers:
           retry-after?: {type: string, description: The seconds to wait.}
       503: {type: PlatformError, description: The server cannot use its store. This answer is our decision.}

@@ -1,13 +1,7 @@
 capability: platform
 
-parameters:
-  platform_token:
-    description: The token of the server's owner, with which rules make their own organisations and tokens.
-    secret: true
-
 credentials:
   token:
-    default: ${params.platform_token}
     secrets: [token, secret, source_token]
     mint:
       call: create_token
