@@ -3,6 +3,7 @@
 import pytest
 
 from sessionwire.spec import SpecError, load
+from sessionwire.spec.diff import diff
 from sessionwire_conformance import CannotRun, Options, check
 from sessionwire_conformance.report.conversation import as_text
 from tests.conformance.notes_server import OWNER, THEIRS, Notes, serving
@@ -104,6 +105,17 @@ def test_webhooks_are_received_only_if_asked_for(run):
     assert [(status, "--receiver" in reason) for status, reason in found.values()] == [("skipped", True)] * 2
     with pytest.raises(CannotRun, match="--receiver takes an IP address"):
         run(receiver="not an address")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [("http read 2xx", "http read 200", "read.right_note"), ("[500, 200]", "[503, 200]", "erase.notifies")],
+)
+def test_diff_sees_a_changed_http_rule(tmp_path, old, new, rule):
+    before = spec_in(tmp_path)
+    for file in tmp_path.iterdir():
+        file.write_text(file.read_text().replace(old, new))
+    assert [change.message for change in diff(before, load(tmp_path))] == [f"`{rule}` demands something else"]
 
 
 @pytest.mark.parametrize(

@@ -253,6 +253,8 @@ class Sections:
             sources = [*map(phrases.template, link.choices)]
             sources += [f"one of {phrases.template(link.one_of)}"] if link.one_of else []
             owner = "any" if link.owner == "*" else self.page.link(kind, link.owner)
+            if link.owner not in ("*", *self.spec.commands, *self.spec.contracts):
+                owner = f"each {code(link.owner)} contract"
             rows.append([owner, code(".".join(link.path)), series(sources) or "left out"])
         return table(("Command or contract", "Field", "Value"), rows)
 
