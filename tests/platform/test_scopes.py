@@ -69,10 +69,12 @@ def statuses(api, token, under=""):
     return {attempt(api, contract, token).status_code for contract in chosen}
 
 
-def test_every_route_refuses_a_token_that_is_unknown_or_revoked(api):
+def test_every_route_refuses_a_token_that_is_missing_unknown_or_revoked(api):
     made = api.made("/tokens", {})
     api.delete(f"/tokens/{made['id']}")
     assert statuses(api, "swt_unknown") == statuses(api, made["token"]) == {401}
+    bare = [api.client.request(each.method, BASE + path_of(each)) for each in ROUTES.values()]
+    assert {reply.status_code for reply in bare} == {401}
 
 
 def test_every_route_refuses_a_suspended_agent(api):

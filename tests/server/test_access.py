@@ -13,6 +13,7 @@ from starlette.testclient import TestClient, WebSocketDenialResponse
 from sessionwire_server import Settings, create_app
 from sessionwire_server.access import AccessControl
 from sessionwire_server.access.credentials import COOKIE_SECONDS
+from sessionwire_server.surfaces.platform.routing import ApiRoute
 from tests.browser import chromium, open_page
 
 TOKEN = "s3cret/+%?~"
@@ -43,7 +44,9 @@ def handshake(client, path="/", **headers):
 def test_every_route_but_health_needs_the_token(serve):
     with serve() as client:
         routes = [getattr(route, "_route", route) for route in client.app.routes]
+        routes = [route for route in routes if not isinstance(route, ApiRoute)]  # see platform/test_scopes.py
         paths = {re.sub(r"\{.*?\}", "x", route.path) for route in routes} | {"/sign-in", "/sign-out"}
+        assert handshake(client, "/api/v1/token") == 401
         assert paths > {"/", "/upload", "/metrics", "/status", "/health", DISCOVERY}
         assert any(isinstance(route, WebSocketRoute) for route in routes)
         for path in paths:
