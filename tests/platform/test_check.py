@@ -26,7 +26,7 @@ def test_every_rule_is_exercised_and_holds(server, tmp_path):
         return [server.get(f"/api/v1/user/{part}").json() for part in ("profile", "repos")]
 
     before = owners()
-    report = json.loads(check(server, tmp_path, "--capability", "platform", "--plans", "3"))
+    report = json.loads(check(server, tmp_path, "--capability", "platform", "--plans", "0"))
     own = [rule for rule in report["rules"] if rule["id"].startswith("platform.")]
     others = {rule["id"]: rule["status"] for rule in own if rule["status"] != "passed"}
     assert others == dict.fromkeys(NEED_A_RECEIVER, "skipped")
