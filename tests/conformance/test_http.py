@@ -1,10 +1,15 @@
 """The rules of docs/http-rules.md, against a server that keeps them and one that does not."""
 
+import time
+from types import SimpleNamespace
+
 import pytest
 
 from sessionwire.spec import SpecError, load
 from sessionwire.spec.diff import diff
 from sessionwire_conformance import CannotRun, Options, check
+from sessionwire_conformance.drive import stage
+from sessionwire_conformance.monitor.endpoints import Monitors
 from sessionwire_conformance.report.conversation import as_text
 from tests.conformance.notes_server import OWNER, THEIRS, Notes, serving
 from tests.manual import blocks
@@ -98,6 +103,23 @@ def test_a_scenario_does_not_guess_which_record_to_change(notes, url, tmp_path):
     report = check(spec, Options(url=url, params={"key": OWNER}, rules=["careless"], plans=0))
     assert verdicts(report)["careless"][0] == "not_exercised"
     assert not any(notes.notes[number]["gone"].is_set() for number in THEIRS)
+
+
+def test_time_spent_judging_does_not_make_the_server_late(run, monkeypatch):
+    real, lost = time.monotonic, []
+    clock = SimpleNamespace(monotonic=lambda: real() + sum(lost))
+    feed = Monitors.feed
+
+    def slowly(monitors, entry):
+        seen = feed(monitors, entry)
+        if not lost and entry.kind == "http":
+            lost.append(5.2)  # More than the spec's patience, with a request just sent.
+        return seen
+
+    monkeypatch.setattr(stage, "time", clock)
+    monkeypatch.setattr(Monitors, "feed", slowly)
+    assert verdicts(run(rules=["contracts.add"], jobs=1)) == {"contracts.add": ("passed", None)}
+    assert lost
 
 
 def test_webhooks_are_received_only_if_asked_for(run):

@@ -33,6 +33,8 @@ _KEPT_BYTES = 8 * 2**20
 _KEPT_ENTRIES = 10_000
 _KEPT_TAIL = 20
 _SHOWN_FRAME_BYTES = 256 * 2**10
+_SLOW_JUDGING = 0.05
+_MOST_GRACE = 15.0
 
 
 class Over(Exception):
@@ -63,6 +65,9 @@ Answerer = Callable[[Line, Observed], Any]
 
 
 class Stage:
+    _judging = 0.0
+    """How long this process has spent judging large entries, during which no plan could read anything."""
+
     def __init__(self, venue: Venue, monitors: Monitors, ends_plan: Callable[[Violation], bool]) -> None:
         """`venue` is the endpoint that the plan is for. A scenario may connect to another too."""
         self.monitors = monitors
@@ -85,6 +90,8 @@ class Stage:
         self._tail: deque[tuple[int, Entry]] = deque(maxlen=_KEPT_TAIL)
         self._bytes = 0
         self._judged = 0
+        self._judging_before = Stage._judging
+        self._grace = 0.0
         self._over = False
         self._connections = 0
         self._changed = asyncio.Event()
@@ -114,7 +121,11 @@ class Stage:
         entry.endpoint = (
             None if entry.kind == "http" else self._endpoints.get(entry.conn, self._venue.endpoint)
         )
+        self._extend_deadlines()
+        began = time.monotonic()
         seen = self.monitors.feed(entry)
+        if (spent := time.monotonic() - began) > _SLOW_JUDGING:
+            Stage._judging += spent
         self._bytes += size if entry.dir == "recv" else 0
         self.flooded |= self._bytes > _KEPT_BYTES or len(self._trace) >= _KEPT_ENTRIES
         if size > _SHOWN_FRAME_BYTES and entry.size is None:
@@ -124,6 +135,14 @@ class Stage:
         self._take_stock()
         self._changed.set()
         return seen
+
+    def _extend_deadlines(self) -> float:
+        """The suite's own slowness must not make a server late. Returns all the time that has been added."""
+        grace = min(Stage._judging - self._judging_before, _MOST_GRACE)
+        for duty in self.monitor.ledger.duties if grace > self._grace else ():
+            duty.due += grace - self._grace
+        self._grace = grace
+        return grace
 
     def _take_stock(self) -> None:
         violations = self.monitor.ledger.violations
@@ -214,8 +233,11 @@ class Stage:
     async def until(self, condition: Callable[[], object], seconds: float) -> bool:
         """Wait for a condition, for at most this long. Raises `Over` if a violation ends the plan first."""
         ledger = self.monitor.ledger
-        limit = self.now + (WAIT_WITHOUT_DEADLINE if math.isinf(seconds) else seconds)
+        end = (
+            self.now + (WAIT_WITHOUT_DEADLINE if math.isinf(seconds) else seconds) - self._extend_deadlines()
+        )
         while True:
+            limit = end + self._extend_deadlines()
             if self._over:
                 raise Over
             if condition():
@@ -237,6 +259,7 @@ class Stage:
         started = self.now
 
         def time_left() -> float:
+            self._extend_deadlines()
             ends = (
                 max(duty.since, started) + WAIT_WITHOUT_DEADLINE if math.isinf(duty.due) else duty.due + 1
                 for duty in ledger.duties
