@@ -148,6 +148,11 @@ def test_a_trimmed_length_is_that_of_the_stripped_text(tmp_path):
         ("uuid", ["0a1B2c3d-0000-4000-8000-000000000000"], ["0a1b2c3d", "g" * 36]),
         ("email", ["a.b+c@mail.example"], ["a@b", "a..b@mail.example", "a@-x.example", "a@mail.example\n"]),
         (
+            "email",
+            [f"{'a' * 64}@{'b' * 63}.example", "a@xn--bcher-kva.example", "a@abc--d.example"],
+            [f"{'a' * 65}@mail.example", f"a@{'b' * 64}.example", "a@ab--c.example"],
+        ),
+        (
             "url",
             ["https://a.example", "http://u:p@[::1]:80/a%20b?c=/#d"],
             ["a.example", "http://", "h://a/ b", "h://a#b#c"],

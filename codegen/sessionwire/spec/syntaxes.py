@@ -10,6 +10,10 @@ _DAY = "(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|3
 _YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
 _TIME = r"(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,9})?"
 _ATOM = "[A-Za-z0-9_'+-]+"
+_EDGE, _INNER = "[A-Za-z0-9]", "[A-Za-z0-9-]"
+# At most 63 characters. Two hyphens after the first two are kept for `xn--` (RFC 5890).
+_LONG_LABEL = f"(?:{_EDGE}{_INNER}(?:{_EDGE}{_INNER}|-{_EDGE})|xn--){_INNER}{{0,58}}{_EDGE}"
+_LABEL = f"(?:{_EDGE}(?:{_INNER}{{0,2}}{_EDGE})?|{_LONG_LABEL})"
 
 
 def _in_url(also: str) -> str:
@@ -22,7 +26,7 @@ _AFTER_HOST = f"(?:[/?]{_in_url(':@/?')}*)?(?:#{_in_url(':@/?')}*)?"
 SYNTAXES = {
     # name: (its `format`, its `pattern`)
     "uuid": ("uuid", f"^{_HEX}{{8}}-{_HEX}{{4}}-{_HEX}{{4}}-{_HEX}{{4}}-{_HEX}{{12}}$"),
-    "email": ("email", rf"^{_ATOM}(?:\.{_ATOM})*@(?:[A-Za-z0-9]+(?:-+[A-Za-z0-9]+)*\.)+[A-Za-z]{{2,}}$"),
+    "email": ("email", rf"^(?=[^@]{{1,64}}@){_ATOM}(?:\.{_ATOM})*@(?:{_LABEL}\.)+[A-Za-z]{{2,63}}$"),
     "url": ("uri", f"^[A-Za-z][A-Za-z0-9+.-]*://{_AUTHORITY}{_AFTER_HOST}$"),
     "utc-time": ("date-time", f"^(?:{_YEAR}-{_DAY}|{_LEAP_YEAR}-02-29)T{_TIME}Z$"),
 }

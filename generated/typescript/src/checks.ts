@@ -3962,8 +3962,8 @@ function checkProfileEmailOption1(value: unknown): Fault | undefined {
 function checkProfileEmailOption2(value: unknown): Fault | undefined {
   if (typeof value !== "string") return expected("a string", value);
   if (value.length > 254 && codePoints(value) > 254) return fault("must have at most 254 characters");
-  if (!/^[A-Za-z0-9_'+-]+(?:\.[A-Za-z0-9_'+-]+)*@(?:[A-Za-z0-9]+(?:-+[A-Za-z0-9]+)*\.)+[A-Za-z]{2,}$/u.test(value)) {
-    return fault("must match /^[A-Za-z0-9_'+-]+(?:\\.[A-Za-z0-9_'+-]+)*@(?:[A-Za-z0-9]+(?:-+[A-Za-z0-9]+)*\\.)+[A-Za-z]{2,}$/u");
+  if (!/^(?=[^@]{1,64}@)[A-Za-z0-9_'+-]+(?:\.[A-Za-z0-9_'+-]+)*@(?:(?:[A-Za-z0-9](?:[A-Za-z0-9-]{0,2}[A-Za-z0-9])?|(?:[A-Za-z0-9][A-Za-z0-9-](?:[A-Za-z0-9][A-Za-z0-9-]|-[A-Za-z0-9])|xn--)[A-Za-z0-9-]{0,58}[A-Za-z0-9])\.)+[A-Za-z]{2,63}$/u.test(value)) {
+    return fault("must match /^(?=[^@]{1,64}@)[A-Za-z0-9_'+-]+(?:\\.[A-Za-z0-9_'+-]+)*@(?:(?:[A-Za-z0-9](?:[A-Za-z0-9-]{0,2}[A-Za-z0-9])?|(?:[A-Za-z0-9][A-Za-z0-9-](?:[A-Za-z0-9][A-Za-z0-9-]|-[A-Za-z0-9])|xn--)[A-Za-z0-9-]{0,58}[A-Za-z0-9])\\.)+[A-Za-z]{2,63}$/u");
   }
   return undefined;
 }

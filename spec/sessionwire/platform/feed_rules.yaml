@@ -97,7 +97,7 @@ rules:
       - {do: another_repository, with: {name: elsewhere}}
       - do: feed_end
       - {do: feed_push, with: {n: 1}}
-      - {do: fresh_token, with: {input: {repos: ["${org}/elsewhere"]}}}
+      - {do: fresh_token, with: {input: {repos: ["${org}/elsewhere"], expires_in: 3600}}}
       - {call: list_events, with: {since: "${since}", wait: 0}, token: "${token}", gets: 200}
       - assert: reply.body.events.all(e, e.repository == org + '/elsewhere')
       - do: fresh_person
@@ -124,7 +124,7 @@ rules:
     text: A stream gets no event that happens after its token was revoked.
     scenario:
       - do: fresh_repository
-      - {do: fresh_token, with: {input: {scopes: ["repo:read"]}}}
+      - {do: fresh_token, with: {input: {scopes: ["repo:read"], expires_in: 3600}}}
       - {call: list_events, with: {repos: "${full_name}"}, token: "${token}", stream: true, as: live, assuming: 200}
       - {call: revoke_token, with: {id: "${token_id}"}, assuming: 200}
       - {do: feed_push, with: {n: 1}}

@@ -28,7 +28,7 @@ rules:
       - do: fresh_agent
         with: {label: plain, grants: []}
       - do: fresh_token
-        with: {input: {holder: "${agent}", scopes: ["repo:read", agents]}}
+        with: {input: {holder: "${agent}", scopes: ["repo:read", agents], expires_in: 3600}}
       - {call: set_orchestrator_repo, with: {<<: *here, body: {agent: "${agent}"}}, token: "${token}", gets: 403}
       - {call: spawn_child, with: {<<: *here, body: {<<: *child, label: one}}, token: "${token}", gets: 403}
       - {call: spawn_child, with: {<<: *here, body: {<<: *child, label: one}}, gets: 403}
