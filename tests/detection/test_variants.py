@@ -16,7 +16,8 @@ def test_a_lawful_server_passes(name, tmp_path):
 def test_a_server_that_says_nothing_of_itself_is_still_checked(tmp_path):
     report = run_check("stranger", tmp_path, plans=0, jobs=8)
     assert failures(report) == {}
-    assert [rule.id for rule in report.having("not_exercised")] == []
+    # Only `core.image.digest`, which is skipped here, makes an image that can be fetched.
+    assert [rule.id for rule in report.having("not_exercised")] == ["core.contracts.image"]
     skipped = {rule.id for rule in report.having("skipped") if rule.binds == "server"}
     assert {rule for rule in skipped if rule.startswith("core.")} == {
         "core.cancel.spares_next_run",
