@@ -7,6 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from sessionwire_server import Settings
+from sessionwire_server.agents import Prompt
 from sessionwire_server.journal import Event
 from sessionwire_server.platform import Context
 from sessionwire_server.platform.receipts import reporter
@@ -33,7 +34,7 @@ def say(api, *texts, session_id=None, waiting=True):
         sessions = api.app.state.sessions
         session = await (sessions.get(session_id) if session_id else sessions.create())
         for text in texts:
-            message = await session.run_alone(text)
+            message = await session.begin(Prompt(text))
             if waiting:
                 await session.run_ended(message)
         return session.id

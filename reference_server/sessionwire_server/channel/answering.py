@@ -16,7 +16,7 @@ from sessionwire_server.agents import Prompt
 from sessionwire_server.channel import posting, store
 from sessionwire_server.channel.posting import MAX_MESSAGE_BYTES, ChannelRefusal, Draft
 from sessionwire_server.channel.store import Channel, Kept, Seat
-from sessionwire_server.errors import Refusal, StoreError
+from sessionwire_server.errors import Busy, Draining, Refusal, StoreError
 from sessionwire_server.journal import Entry, Journal, new_id
 from sessionwire_server.journal.changes import EVENTS
 from sessionwire_server.journal.database import Sql
@@ -95,8 +95,10 @@ class Answering:
             if first := await self._journal.get(attempt):
                 if ends := await self._journal.read(session.id, after=first.sequence, types=[_END], limit=1):
                     return await _outcome(self._journal, session.id, first, ends[0])
-            elif await session.begin(_prompt(channel, member, message), attempt, channel=about):
-                continue
+            else:
+                with suppress(Busy, Draining):
+                    await session.begin(_prompt(channel, member, message), attempt, channel=about)
+                    continue
             await asyncio.sleep(_PACE_SECONDS)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_RECHECK_SECONDS):

@@ -10,7 +10,7 @@ from pathlib import PurePath
 
 import sessionwire_protocol as wire
 from sessionwire_protocol import MISSING
-from sessionwire_server.errors import Refusal, StoreError
+from sessionwire_server.errors import Busy, Draining, Refusal, StoreError
 from sessionwire_server.journal import now_ms
 from sessionwire_server.review import limits, markdown, remarks, submissions
 from sessionwire_server.review.limits import ReviewRefusal
@@ -83,8 +83,10 @@ async def _begin(store: ThreadStore, view: View, attempt: str) -> None:
     try:
         check_enabled(view)
         check_harness(view)
-        if await view.session.begin(prompt, attempt, review=about):
-            record.ready()
+        await view.session.begin(prompt, attempt, review=about)
+        record.ready()
+    except (Busy, Draining):
+        pass  # it is tried again later
     except StoreError:
         raise
     except Refusal as refusal:

@@ -19,6 +19,7 @@ from sessionwire_server.sessions import ancestry, projection, records
 from sessionwire_server.sessions.feed import Feed
 from sessionwire_server.sessions.models import default_thinking
 from sessionwire_server.sessions.permissions import Permissions
+from sessionwire_server.sessions.presence import Presence
 from sessionwire_server.sessions.run import Run
 from sessionwire_server.sessions.session import Session
 from sessionwire_server.settings import Settings
@@ -49,6 +50,7 @@ class Sessions:
         self.settings = settings or Settings()
         self.draining = False
         """The server is about to stop, so no new run may begin."""
+        self.presence = Presence()
         self.permissions = Permissions(self)
         self.metrics = Metrics()
         self.broadcasts = Feed()

@@ -24,6 +24,7 @@ from sessionwire_server.files import NewFile
 from sessionwire_server.journal import Entry, Event, SessionRow, now_ms
 from sessionwire_server.sessions import projection, records, recovery
 from sessionwire_server.sessions.feed import Feed
+from sessionwire_server.sessions.holder import on_holder
 from sessionwire_server.sessions.models import choose_model
 from sessionwire_server.sessions.run import Run
 from sessionwire_server.text import trim
@@ -52,6 +53,7 @@ class Session:
         """For a subagent, at any depth: the session that clients attach to, and its call that waits."""
         self.queue: list[Event] = []
         self.feed = Feed()
+        self.seat: Any = None
         self.lock = asyncio.Lock()
         self._git: GitStatus | None = None
 
@@ -92,6 +94,7 @@ class Session:
 
     # What clients ask for.
 
+    @on_holder
     async def send(
         self, text: str, upload_ids: Sequence[str] = (), *, event_id: str | None = None, **about: Any
     ) -> None:
@@ -106,22 +109,17 @@ class Session:
         await stopping.ended()  # this message is for the next run
         return await self.send(text, upload_ids, event_id=event_id, **about)
 
-    async def begin(self, prompt: Prompt, message_id: str, **about: Any) -> bool:
-        """Start a run whose message has this id, and never steer. False if that must wait, or was done.
+    @on_holder
+    async def begin(
+        self, prompt: Prompt, message_id: str | None = None, files: Sequence[NewFile] = (), **about: Any
+    ) -> Event:
+        """Start a run, never steer one, and return its user message. Raises `Busy` if one is in flight.
 
-        `about` is added to the message's payload in the journal.
+        A `message_id` is begun only once. `about` is added to the message's payload in the journal.
         """
         async with self.lock:
-            if self.run or self.host.draining or await self.host.journal.get(message_id):
-                return False
-            self.host.workspace.directory(self.row.cwd)
-            message = records.by_user(self.id, "USER_MESSAGE", **records.prompt_payload(prompt), **about)
-            await self._start(replace(message, event_id=message_id))
-            return True
-
-    async def run_alone(self, text: str, files: Sequence[NewFile] = ()) -> Event:
-        """Start a run, never steer one, and return its user message. Raises `Busy` if one is in flight."""
-        async with self.lock:
+            if message_id and (begun := await self.host.journal.get(message_id)):
+                return begun.event
             if self.run:
                 raise Busy(self.run.message.event_id)
             self._check_ready()
@@ -129,14 +127,16 @@ class Session:
                 await asyncio.to_thread(self.host.files.save, self.id, name, mime_type, BytesIO(content))
                 for name, mime_type, content in files
             ]
-            payload = records.prompt_payload(Prompt(trim(text), saved))
-            return (await self._start(records.by_user(self.id, "USER_MESSAGE", **payload))).message
+            payload = records.prompt_payload(replace(prompt, attachments=[*prompt.attachments, *saved]))
+            message = records.by_user(self.id, "USER_MESSAGE", **payload, **about)
+            return (await self._start(replace(message, event_id=message_id or message.event_id))).message
 
     async def run_ended(self, message: Event) -> None:
         """Wait until the run that this message began is over. The journal says how it ended."""
         if self.run and self.run.message.event_id == message.event_id:
             await self.run.ended()
 
+    @on_holder
     async def cancel(self) -> list[str]:
         async with self.lock:
             run = self.run
@@ -152,10 +152,12 @@ class Session:
         await run.ended()
         return restored
 
+    @on_holder
     async def dequeue(self) -> list[str]:
         async with self.lock:
             return await self._empty_queue("dequeue") if self.queue else []
 
+    @on_holder
     async def set_cwd(self, path: str) -> None:
         async with self._changing_settings():
             cwd = self.host.workspace.directory(path, self.row.cwd)
@@ -166,11 +168,13 @@ class Session:
         self.feed.publish(PickerInvalidateEvent(scope="all", cwd=cwd))
         self.refresh_git()
 
+    @on_holder
     async def set_model(self, query: str) -> None:
         async with self._changing_settings():
             model = choose_model(self.host.agent.info, query)
             await self.write([records.model_changed(self.row, model.id)], model=model.id)
 
+    @on_holder
     async def set_thinking(self, level: str) -> None:
         async with self._changing_settings():
             if len(level) > _LEVEL_LENGTH:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import assert_never
 
 from sessionwire_protocol import rpc as wire
+from sessionwire_server.agents import Prompt
 from sessionwire_server.errors import Busy, Draining
 from sessionwire_server.journal import Event, new_id
 from sessionwire_server.sessions import Session, Sessions
@@ -13,7 +14,7 @@ from sessionwire_server.surfaces.rpc.holds import Holds
 from sessionwire_server.surfaces.rpc.prompts import InvalidPrompt, read_prompt
 from sessionwire_server.surfaces.rpc.results import run_value
 from sessionwire_server.surfaces.rpc.store import Listed, RpcStore
-from sessionwire_server.text import shorten
+from sessionwire_server.text import shorten, trim
 
 LANE = "main"
 STORAGE_VERSION = 1
@@ -90,7 +91,8 @@ class Calls:
             async with self._turn:
                 self._check_not_draining()
                 session = await self._still_held(session_id)
-                message = self._last_prompt = await session.run_alone(*read_prompt(arguments))
+                text, files = read_prompt(arguments)
+                message = self._last_prompt = await session.begin(Prompt(trim(text)), files=files)
         except InvalidPrompt as invalid:
             return wire.RunRefused(
                 error=wire.RunErrorInvalidMessage(message=str(invalid), lane=LANE, reason=invalid.reason)
