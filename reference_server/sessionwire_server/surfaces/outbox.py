@@ -30,9 +30,14 @@ class _Item(NamedTuple):
 class Outbox:
     """A bounded queue. Putting never waits, so a slow reader slows nobody else: it gets closed instead."""
 
-    def __init__(self, on_overflow: Callable[[], None]) -> None:
+    def __init__(
+        self, on_overflow: Callable[[], None], shortcut: Callable[[str], bool] | None = None
+    ) -> None:
+        """While all else has been sent, `shortcut` is offered each frame. One that it takes is not queued."""
         self.closed = False
         self._on_overflow = on_overflow
+        self._shortcut = shortcut
+        self._all_sent = False
         self._items: deque[_Item] = deque()
         self._backlog = 0
         self._held = 0
@@ -41,7 +46,8 @@ class Outbox:
         self._has_room.set()
 
     def put(self, frame: str, source: object = None) -> None:
-        self._put(_Item(frame, len(frame) + _OVERHEAD, source))
+        if not (self._all_sent and self._shortcut and self._shortcut(frame)):
+            self._put(_Item(frame, len(frame) + _OVERHEAD, source))
 
     def put_stream(self, frames: AsyncIterator[str]) -> None:
         """Keep a place for frames that are made as the reader takes them.
@@ -63,7 +69,7 @@ class Outbox:
             self._items.clear()
         if close and not self.closed:
             self._items.append(_Item(close, 0))
-        self.closed = True
+        self.closed, self._all_sent = True, False
         self._has_items.set()
         self._has_room.set()
 
@@ -74,6 +80,7 @@ class Outbox:
     async def __aiter__(self) -> AsyncIterator[str | Close]:
         while self._items or not self.closed:
             if not self._items:
+                self._all_sent = True
                 self._has_items.clear()
                 await self._has_items.wait()
                 continue
@@ -92,6 +99,7 @@ class Outbox:
         if self._backlog + item.charge > CAPACITY or self._held > _MAX_HELD:
             self._on_overflow()
             return
+        self._all_sent = False
         self._items.append(item)
         self._backlog += item.charge
         self._held += item.size

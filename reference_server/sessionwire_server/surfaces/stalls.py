@@ -5,14 +5,14 @@ uvicorn closes a socket only once it has written all that it holds for it, which
 
 import asyncio
 
-from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from sessionwire_server.surfaces.direct import DirectProtocol
 
 LINGER_SECONDS = 15.0
 """A socket that is being closed has between one and two of these to take its last bytes."""
 MAX_UNREAD_PONGS = 1000
 
 
-class DroppingProtocol(WebSocketsSansIOProtocol):
+class DroppingProtocol(DirectProtocol):
     """For uvicorn's `ws` option."""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:

@@ -16,6 +16,7 @@ from sessionwire_server.sessions import Frame, Sessions
 from sessionwire_server.surfaces.core.commands import Commands
 from sessionwire_server.surfaces.core.decoding import NotACommand, TooBig, VersionMismatch, open_envelope
 from sessionwire_server.surfaces.core.reload import Reloader
+from sessionwire_server.surfaces.direct import shortcut
 from sessionwire_server.surfaces.outbox import Close, Outbox
 from sessionwire_server.text import describe
 
@@ -40,7 +41,7 @@ class Connection:
         self._broadcasts = sessions.broadcasts
         self._metrics = sessions.metrics
         self._rate = RateLimit(sessions.settings.max_rate)
-        self._outbox = Outbox(on_overflow=self._overflow)
+        self._outbox = Outbox(self._overflow, shortcut(websocket.scope))
         self._commands = Commands(sessions, reviews, channels, reloader, self._outbox)
         self._closing = False
 
