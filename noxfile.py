@@ -114,7 +114,10 @@ def agreement(session: nox.Session) -> None:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Time generation against Modelina, generated guards against Zod, and reads of a large journal."""
+    """Measure the server beside its peers. `-- --generation` times the generator, and `--journal` reads."""
     install(session, ".[dev]")
-    session.run("python", "-m", "benchmarks.generation", *session.posargs)
-    session.run("python", "-m", "benchmarks.journal")
+    match session.posargs:
+        case ["--generation" | "--journal" as flag, *rest]:
+            session.run("python", "-m", f"benchmarks.{flag.removeprefix('--')}", *rest)
+        case rest:
+            session.run("python", "-m", "benchmarks.speed", *rest)
