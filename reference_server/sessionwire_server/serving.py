@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import os
 import socket
@@ -26,6 +27,7 @@ from sessionwire_server.surfaces.stalls import DroppingProtocol
 
 RESTART_STATUS = 75
 """The exit status after a `reload`. It is not 0, so a supervisor that restarts only on failure acts too."""
+_YOUNG_OBJECTS = 10_000
 
 logger = logging.getLogger("sessionwire")
 
@@ -74,6 +76,7 @@ class _Server(uvicorn.Server):
         if self.should_exit:
             await self._lifespan.aclose()
             return
+        _collect_less_often()
         await super().startup(sockets)
         running, address = self._surfaces.running, _address(sockets[0])
         local = _address(sockets[0], reachable=True)
@@ -115,6 +118,12 @@ class _Server(uvicorn.Server):
         """Any turn that is running now was given up by a forced `reload`."""
         if not self.should_exit:
             self.status, self._drain_seconds, self.should_exit = RESTART_STATUS, 0, True
+
+
+def _collect_less_often() -> None:
+    """What start-up made is there to stay, and the objects of a page of history are freed without help."""
+    gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS)
 
 
 def _allow_open_files(connections: int) -> None:

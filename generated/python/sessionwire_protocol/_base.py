@@ -49,9 +49,11 @@ class WireModel(BaseModel):
     if not TYPE_CHECKING:
 
         def __init__(self, /, **fields):
-            names = _wire_names(type(self))
-            fields = self.__constants__ | fields
-            super().__init__(**{names.get(name, name): value for name, value in fields.items()})
+            constants, renamed, validate = _construction(type(self))
+            fields = constants | fields
+            if not renamed.keys().isdisjoint(fields):
+                fields = {renamed.get(name, name): value for name, value in fields.items()}
+            validate(fields, self_instance=self)
 
         __init__.__pydantic_base_init__ = True  # Otherwise validation would go through it too.
 
@@ -64,6 +66,13 @@ def _is_constant(name: str, default: Any) -> bool:
 def _wire_names(model: type[WireModel]) -> dict[str, str]:
     model.model_rebuild()
     return {name: name if field.alias is None else field.alias for name, field in model.model_fields.items()}
+
+
+@cache
+def _construction(model: type[WireModel]) -> tuple[dict[str, Any], dict[str, str], Callable[..., Any]]:
+    """What the constructor needs, looked up once: a server makes a model for each frame that it sends."""
+    renamed = {name: wire for name, wire in _wire_names(model).items() if name != wire}
+    return model.__constants__, renamed, model.__pydantic_validator__.validate_python
 
 
 def by_wire_name(model: WireModel) -> dict[str, Any]:

@@ -20,7 +20,7 @@ _LARGEST = sys.float_info.max
 def encode(model: WireModel) -> str:
     """A model as compact JSON. Absent fields stay absent, and unknown ones are written back."""
     try:
-        text = model.model_dump_json()
+        text = model.__pydantic_serializer__.to_json(model).decode()
     except (PydanticSerializationError, UnicodeError):
         text = None
     # pydantic refuses a lone surrogate in a value, and replaces one in a key.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Final, NoReturn
 
 from pydantic import ValidationError
+from pydantic_core import from_json, to_json
 
 from sessionwire_protocol import Command, parse_command
 from sessionwire_server.access import MAX_FRAME_BYTES
@@ -36,7 +37,7 @@ class VersionMismatch(Refusal):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Envelope:
     """A frame with an `id` and a `type`, which is owed a response whatever else is wrong with it."""
 
@@ -48,7 +49,7 @@ class Envelope:
         if self.type == "attach":
             _check_version(self.fields.get("protocolVersion"))
         try:
-            return parse_command(json.dumps(self._tolerated()))
+            return parse_command(self._tolerated())
         except RecursionError:
             raise Refusal(_TOO_DEEP) from None
         except ValidationError as error:
@@ -60,29 +61,46 @@ class Envelope:
             place = ".".join(map(str, problem["loc"]))
             raise Refusal(f"invalid {self.type}: {place}: {problem['msg']}") from None
 
-    def _tolerated(self) -> dict[str, Any]:
-        """Null stands for absent, and fields that pim can do without get a value."""
+    def _tolerated(self) -> str | bytes:
+        """The frame again, with null as absent, and a value for each field that pim can do without."""
         of_journal = self.type.startswith("journal.")
-        tamed = _tamed(self.fields, spare="payload" if of_journal else None)
-        fields = {key: value for key, value in tamed.items() if value is not None}
+        fields = {} if of_journal else {"fromSeq": 0, "limit": DEFAULT_LIMIT}
+        spare = "payload" if of_journal else None
+        for key, value in self.fields.items():
+            if type(value) is str and value.isascii() and key.isascii():  # as most are
+                fields[key] = value
+            elif value is not None:
+                fields[clean(key)] = value if key == spare else _tamed(value, 2, spare)
+        fields["id"] = self.id
         if of_journal:
-            return {**fields, "id": self.id}
+            return json.dumps(fields)
         if self.type not in ("attach", "watch_subagent", "watch_permissions"):
             fields["sessionId"] = ""  # the command acts on the attached session, whatever it says
-        return {"fromSeq": 0, "limit": DEFAULT_LIMIT, **fields, "id": self.id}
+        # `to_json` is the quicker by far, but cannot write half a surrogate pair.
+        return to_json(fields) if self.id.isascii() else json.dumps(fields)
 
 
 def open_envelope(data: str | bytes) -> Envelope:
     text = data if isinstance(data, str) else data.decode("utf-8", "replace")
-    _check_size(data, text)
+    if len(data) > MAX_VALUES:
+        _check_size(data, text)
     try:
-        frame = json.loads(text, parse_int=_integer, parse_constant=_refuse)
+        frame = _parse(text)
     except (ValueError, RecursionError):
         raise NotACommand("malformed frame") from None
-    match frame:
-        case {"id": str(id), "type": str(type)}:
-            return Envelope(id, clean(type), frame)
+    if type(frame) is dict and type(id := frame.get("id")) is type(tag := frame.get("type")) is str:
+        return Envelope(id, clean(tag), frame)
     raise NotACommand("frame is not a command")
+
+
+def _parse(text: str) -> Any:
+    """pydantic's parser is the quicker, and Python's takes all that pim does."""
+    if len(text) <= _MAX_DIGITS:
+        try:
+            return from_json(text, allow_inf_nan=False)
+        except (ValueError, TypeError):
+            pass
+    return _DECODER.decode(text)
 
 
 def _check_size(data: str | bytes, text: str) -> None:
@@ -136,3 +154,6 @@ def _integer(digits: str) -> int | float:
 
 def _refuse(constant: str) -> NoReturn:
     raise ValueError(f"{constant} is not JSON")
+
+
+_DECODER = json.JSONDecoder(parse_int=_integer, parse_constant=_refuse)
