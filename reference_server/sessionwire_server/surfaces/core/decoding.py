@@ -88,8 +88,8 @@ def open_envelope(data: str | bytes) -> Envelope:
         frame = _parse(text)
     except (ValueError, RecursionError):
         raise NotACommand("malformed frame") from None
-    if type(frame) is dict and type(id := frame.get("id")) is type(tag := frame.get("type")) is str:
-        return Envelope(id, clean(tag), frame)
+    if isinstance(frame, dict) and isinstance(frame.get("id"), str) and isinstance(frame.get("type"), str):
+        return Envelope(frame["id"], clean(frame["type"]), frame)
     raise NotACommand("frame is not a command")
 
 
