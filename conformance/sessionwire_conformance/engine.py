@@ -48,6 +48,7 @@ class Engine:
         self.notes: list[str] = []
         self.plans = 0
         self.server_closed: str | None = None
+        self.losses: Counter[str] = Counter()
         self._venues = venues
         self._options = options
         self._functions = functions
@@ -167,13 +168,15 @@ class Engine:
 
     async def _await_return(self) -> None:
         """After a disruption the server may take a moment to accept connections again."""
-        for target in (venue.target for venue in self._venues.values()):
+        nodes = (node for venue in self._venues.values() for node in venue.nodes)
+        for target in nodes if self._options.failover is None else ():
             while target.url and self._clock() < self._deadline and not await target.is_up():  # noqa: ASYNC110
                 await asyncio.sleep(0.1)
 
     def _record(self, venue: Venue, outcome: Outcome) -> None:
         tally = self.tally
         self.plans += 1
+        self.losses += outcome.losses
         self.server_closed = outcome.server_closed or self.server_closed
         tally.checks.update(outcome.ledger.checks)
         tally.checks.subtract(violation.rule for violation in outcome.ledger.violations)

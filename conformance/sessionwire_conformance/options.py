@@ -24,7 +24,8 @@ _ENVIRONMENT = re.compile(r"\$\{env:(\w+)\}")
 class Options:
     """Each field is the `sessionwire check` flag of the same name."""
 
-    url: str | None = None
+    url: str | Sequence[str] | None = None
+    """Several are the nodes of one deployment."""
     run: str | None = None
     capabilities: Sequence[str] = ()
     rules: Sequence[str] = ()
@@ -36,6 +37,7 @@ class Options:
     max_time: float = 120
     plans: int = 100
     jobs: int = 4
+    failover: float | None = None
     known_failures: Sequence[str] = ()
     """Rule ids."""
     failures_dir: Path | None = None
@@ -47,6 +49,10 @@ class Options:
     docs: str | None = None
     endpoint: str | None = None
     """For `verify` and `watch`: the capability whose endpoint the traffic is on, unless it shows which."""
+
+    @property
+    def urls(self) -> list[str]:
+        return [url for url in ([self.url] if isinstance(self.url, str) else self.url or ()) if url]
 
 
 def expand_environment(text: str, secrets: set[str]) -> str:

@@ -1,5 +1,6 @@
 """The plans of a run, for all its endpoints, which take turns."""
 
+import itertools
 import math
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -57,11 +58,11 @@ class Programme:
 
     def aimed(self, unexercised: Collection[str]) -> list[Job]:
         return [
-            Job(venue, plan)
+            job
             for venue, _, planner in self._parts
             for rule in venue.scope.rules.values()
             if rule.id in unexercised
-            for plan in planner.aim_at(rule, BATCH)
+            for job in _at(venue, planner.aim_at(rule, BATCH))
         ]
 
     def drawn(
@@ -82,4 +83,8 @@ class Programme:
 
 
 def _at(venue: Venue, plans: Iterable[steps.Plan]) -> list[Job]:
-    return [Job(venue, plan) for plan in plans]
+    """The plans begin at each node in turn."""
+    return [
+        Job(venue, (steps.Begin(node=node), *plan) if node else plan)
+        for node, plan in zip(itertools.cycle(range(len(venue.nodes))), plans)
+    ]

@@ -18,6 +18,7 @@ from sessionwire_conformance.secrets import Redactor
 from sessionwire_conformance.trace import Entry
 
 Status = Literal["passed", "failed", "known_failure", "not_exercised", "skipped"]
+LOSSES = ("dropped", "refused")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +76,10 @@ class Report:
     """Of `commands`, `events`, `rules` and `transitions`."""
     seconds: float = 0
     plans: int = 0
+    nodes: list[str] = field(default_factory=list)
+    """The URLs, if there were several. A trace's `node` counts them from 1."""
+    losses: dict[str, int] | None = None
+    """With `failover`, how many connections and requests dead nodes `dropped`, and how many they `refused`."""
     notes: list[str] = field(default_factory=list)
     incomplete: str | None = None
     """Why the run proves nothing, if so."""

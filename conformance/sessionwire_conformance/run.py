@@ -2,6 +2,7 @@
 
 import asyncio
 import ipaddress
+import math
 import random
 import re
 import signal
@@ -11,18 +12,16 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from sessionwire.spec import Spec
-from sessionwire_conformance.discovery import discover
+from sessionwire_conformance.deployment import Deployment
 from sessionwire_conformance.drive.venue import Venue
-from sessionwire_conformance.endpoints import first_guess, locate
 from sessionwire_conformance.engine import Engine, Progress
 from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.options import Options, expand_environment, require_rules, resolve_params
 from sessionwire_conformance.plan.scope import Circumstances, Scope, scopes_of
 from sessionwire_conformance.plan.survey import surveys_of
 from sessionwire_conformance.python_rules import load_python_rules
-from sessionwire_conformance.results import Report, summarise
+from sessionwire_conformance.results import LOSSES, Report, summarise
 from sessionwire_conformance.secrets import Redactor, secrets_in
-from sessionwire_conformance.transport.target import Target
 from sessionwire_conformance.transport.websocket import is_loopback
 
 _WIND_DOWN = 1.5
@@ -54,29 +53,28 @@ async def _check(
 
     # Whatever the user got wrong is reported before anything is started.
     surveys, functions = surveys_of(spec), load_python_rules(options.python_rules)
-    url, headers = _address(options, secrets)
+    urls, headers = _addresses(options, secrets)
+    _require_failover(options.failover, urls)
     _require_own_address(options.receiver)
     require_rules(spec, options.known_failures)
     asked = Circumstances(
         params=resolve_params(spec, options.params, {}, secrets),
         capabilities=options.capabilities,
         rules=options.rules,
-        can_restart=bool(url and options.run),
+        can_restart=bool(urls and options.run),
+        failover=options.failover,
         python_rules=functions,
     )
     chosen = [name for name, scope in scopes_of(surveys, asked).items() if scope.is_wanted] or [None]
-    guess = first_guess(spec, url, chosen)
-    target = Target(guess.transport, url, options.run, headers, options.ca)
+    deployment = Deployment(spec, urls, headers, options, chosen)
     seed = random.randrange(10**6) if options.seed is None else options.seed
     try:
         try:
             async with asyncio.timeout_at(deadline):
-                await target.start()
-                found = await discover(guess, target, options.http)
-                target.http_base = found.http_base
-                located = await locate(spec, guess, target, found, chosen, url)
+                layout = await deployment.start()
         except TimeoutError:
-            raise CannotRun(f"{target} did not answer within --max-time") from None
+            raise CannotRun(f"{deployment} did not answer within --max-time") from None
+        found, located = layout.found, layout.located
         required = [name for name, capability in spec.capabilities.items() if capability.required]
         offered = {*found.capabilities, *required, *options.capabilities, *filter(None, [located.own])}
         # A server on another machine has a loopback of its own, where the suite is not.
@@ -92,38 +90,49 @@ async def _check(
             has_discovery=found.found,
         )
         scopes = scopes_of(surveys, circumstances)
-        venues = {name: Venue(scopes[name], each) for name, each in located.targets.items()}
+        venues = {name: Venue(scopes[name], each) for name, each in layout.nodes.items()}
         if not venues:
-            raise CannotRun(located.broken or f"cannot connect to {target}")
+            raise CannotRun(located.broken or f"cannot connect to {deployment}")
         engine = Engine(venues, options, functions, seed, began, deadline, on_progress)
         await engine.run()
     finally:
-        await target.stop()
+        await deployment.stop()
     redact = Redactor(secrets)
-    report = summarise(scopes, engine.tally, options, redact, str(target))
-    if target.kind == "stdio" and not report.coverage["events"].seen and engine.server_closed:
-        raise CannotRun(f"`{target}` sent no frame: {engine.server_closed}")
+    report = summarise(scopes, engine.tally, options, redact, str(deployment))
+    if not urls and not report.coverage["events"].seen and engine.server_closed:
+        raise CannotRun(f"`{deployment}` sent no frame: {engine.server_closed}")
     doubts = [located.broken, report.incomplete, *(_unanswered(scope, engine) for scope in scopes.values())]
+    if options.failover is not None and not engine.losses.total():
+        doubts.append("no node died during the run, so it shows nothing about failover")
     return replace(
         report,
         seed=seed,
         seconds=loop.time() - began,
         plans=engine.plans,
+        nodes=[redact(str(target)) for target in deployment.targets] if len(urls) > 1 else [],
+        losses=None if options.failover is None else {kind: engine.losses[kind] for kind in LOSSES},
         notes=[*report.notes, *engine.notes],
         incomplete=redact(next(filter(None, doubts), None)),
     )
 
 
-def _address(options: Options, secrets: set[str]) -> tuple[str | None, list[tuple[str, str]]]:
+def _addresses(options: Options, secrets: set[str]) -> tuple[list[str], list[tuple[str, str]]]:
     headers = {name: expand_environment(value, secrets) for name, value in options.headers.items()}
-    url = expand_environment(options.url, secrets) if options.url else None
-    secrets |= secrets_in(url, headers)
+    urls = [expand_environment(url, secrets) for url in options.urls]
+    secrets.update(secrets_in(None, headers), *(secrets_in(url, {}) for url in urls))
     for name, value in headers.items():
         if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
             raise CannotRun(f"header `{name}` holds a character that HTTP does not allow there")
     if options.http and not options.http.startswith(("http://", "https://")):
         raise CannotRun(f"--http takes an http:// or https:// URL, not `{options.http}`")
-    return url, list(headers.items())
+    return urls, list(headers.items())
+
+
+def _require_failover(seconds: float | None, urls: list[str]) -> None:
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise CannotRun("--failover takes a number of seconds above 0")
+    if seconds is not None and not urls:
+        raise CannotRun("--failover needs the URL of each node")
 
 
 def _require_own_address(receiver: str | None) -> None:

@@ -49,6 +49,8 @@ class SavedFailures:
         if getattr(step, "state", None) not in (None, *survey.states):
             return False
         match step:
+            case steps.Begin():
+                return type(step.node) is int
             case steps.Send():
                 return step.command in spec.commands and step.variant < len(survey.variants(step.command))
             case steps.Request() | steps.Probe():

@@ -7,8 +7,9 @@ from sessionwire.spec.terms import Side
 
 Direction = Literal["send", "recv"]
 Kind = Literal["frame", "raw", "close", "http", "note"]
-Note = Literal["open", "stall", "restart", "unreachable", "end"]
-"""`stall`: the client stops reading. `unreachable`: it could not connect. `end`: it listened until now."""
+Note = Literal["open", "stall", "restart", "unreachable", "lost", "end"]
+"""`stall`: the client stops reading. `unreachable`: it could not connect. `lost`: its node is taken to
+have died. `end`: it listened until now."""
 
 KINDS: tuple[Kind, ...] = ("frame", "raw", "close", "http", "note")
 
@@ -28,6 +29,8 @@ class Entry:
     """The length in bytes of a `raw` entry that was too long to keep whole."""
     endpoint: str | None = None
     """The capability whose endpoint the connection is on. None for the spec's own transport."""
+    node: int | None = None
+    """Which of several URLs the connection or request went to, counting from 1."""
 
     @property
     def sender(self) -> Side:
@@ -37,6 +40,8 @@ class Entry:
         line = {"t": round(self.t, 4), "conn": self.conn, "dir": self.dir, self.kind: self.data}
         if self.endpoint:
             line["endpoint"] = self.endpoint
+        if self.node:
+            line["node"] = self.node
         if self.binary:
             line["binary"] = True
         if self.size is not None:

@@ -25,8 +25,12 @@ def _many(name: str, metavar: str, help: str) -> typer.models.OptionInfo:
 
 
 def check(
-    url: Annotated[
-        str | None, typer.Argument(metavar="[URL]", help="ws://, wss://, tcp://HOST:PORT or unix:PATH.")
+    urls: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[URL]...",
+            help="ws://, wss://, tcp://HOST:PORT or unix:PATH. Several are the nodes of one deployment.",
+        ),
     ] = None,
     spec: judging.SpecOption = DEFAULT_SPEC,
     run: Annotated[
@@ -54,6 +58,10 @@ def check(
         int, typer.Option(metavar="N", min=0, help="Random plans to play after the fixed ones.")
     ] = 100,
     jobs: Annotated[int, typer.Option(metavar="N", min=1, max=64, help="Plans to play at once.")] = 4,
+    failover: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Nodes may die, and the others have this long to take over."),
+    ] = None,
     known_failures: judging.KnownFailuresOption = None,
     report: judging.ReportOption = None,
     failures_dir: Annotated[
@@ -88,7 +96,7 @@ def check(
         files = judging.report_files(report)
         options = replace(
             judging.options(settings, known_failures, python_rules, docs),
-            url=url,
+            url=urls,
             run=run,
             capabilities=capability or (),
             rules=rule or (),
@@ -98,6 +106,7 @@ def check(
             max_time=max(max_time - (time.monotonic() - began), max_time / 2),  # Loading counts too.
             plans=plans,
             jobs=jobs,
+            failover=failover,
             failures_dir=failures_dir,
             http=http,
             receiver=receiver,
@@ -124,6 +133,7 @@ def _repeat(spec: str, options: "Options", hidden: set[str]) -> str:
         *(("--allow", effect) for effect in options.allow),
         *(("--header", f"{name}: {shown(value, True)}") for name, value in options.headers.items()),
         ("--failures-dir", str(options.failures_dir) if options.failures_dir != _FAILURES_DIR else None),
+        ("--failover", f"{options.failover:g}" if options.failover else None),
         ("--python-rules", options.python_rules),
         ("--http", options.http),
         ("--receiver", options.receiver),
@@ -133,8 +143,9 @@ def _repeat(spec: str, options: "Options", hidden: set[str]) -> str:
     words = [
         "sessionwire",
         "check",
-        *filter(None, [options.url]),
+        *options.urls,
         *(w for pair in flags if pair[1] for w in pair),
     ]
-    redact = Redactor(secret for secret in secrets_in(options.url, options.headers) if "${env:" not in secret)
+    secrets = secrets_in(None, options.headers).union(*(secrets_in(url, {}) for url in options.urls))
+    redact = Redactor(secret for secret in secrets if "${env:" not in secret)
     return shlex.join(redact(words))

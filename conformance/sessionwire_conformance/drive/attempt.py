@@ -3,6 +3,7 @@
 import asyncio
 import math
 import secrets
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
@@ -31,6 +32,7 @@ class Outcome:
     gaps: dict[str, str]
     flooded: bool
     server_closed: str | None
+    losses: Counter[str]
 
 
 async def attempt(
@@ -49,7 +51,9 @@ async def attempt(
     def ends_plan(violation: Violation) -> bool:
         rule = rules[violation.rule]
         serious = rule.level == "MUST" and rule.id not in tolerated
-        return rule.binds == "server" and (serious or violation.timed)
+        # What a dead node left undone must not keep the plan from reading its logs back.
+        late = violation.timed and (stage.rota.failover is None or rule.id not in tolerated)
+        return rule.binds == "server" and (serious or late)
 
     def monitor_of(name: str | None) -> Monitor:
         survey, params = venues[name].scope.survey, venues[name].scope.circumstances.params
@@ -92,6 +96,7 @@ async def attempt(
         {rule: redact(reason) for rule, reason in (monitor.ledger.gaps | gaps).items()},
         stage.flooded,
         stage.server_closed,
+        stage.rota.losses,
     )
 
 

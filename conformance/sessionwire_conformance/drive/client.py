@@ -15,6 +15,9 @@ from sessionwire_conformance.drive.venue import Venues
 from sessionwire_conformance.monitor.observed import Observed
 
 _METHOD_NOT_FOUND = {"code": -32601, "message": "Method not found"}
+_LULL = 0.1
+"""`Listen` stops after this long without a frame. It only picks a moment, and decides no verdict."""
+_PATIENT_LISTEN = 3
 
 
 class Client:
@@ -38,8 +41,14 @@ class Client:
         """For the client of an endpoint: one for the spec's own transport."""
         return Client(self.stage, self._venues, None, f"{self._label}g")
 
-    async def connect(self) -> Line:
-        return await self.stage.connect(self._venue, self._answer)
+    async def connect(self, node: int | None = None) -> Line:
+        return await self.stage.connect(self._venue, self._answer, node)
+
+    async def replace(self, lost: Line) -> Line:
+        """A connection at the next node, which takes over the slot of one that was lost."""
+        line = await self.connect((lost.node + 1) % self.stage.rota.nodes)
+        self._slots = {slot: line if each is lost else each for slot, each in self._slots.items()}
+        return line
 
     def tag(self) -> str:
         """Text that has not been used before, in this run or any other."""
@@ -155,6 +164,15 @@ class Client:
             await self.simply(line, command, {})
         else:
             await self.stage.until(lambda: not line.open, 0.05)
+
+    async def listen(self, line: Line, frames: int, patiently: bool = False) -> None:
+        goal = len(line.received) + frames
+        if patiently:
+            await self.stage.until(lambda: len(line.received) >= goal or not line.open, _PATIENT_LISTEN)
+            return
+        while line.open and (count := len(line.received)) < goal:
+            if not await self.stage.until(lambda: len(line.received) > count, _LULL):
+                return
 
     async def drop(self, line: Line, abruptly: bool) -> None:
         self.loose_ends |= bool(line.conn.pending)

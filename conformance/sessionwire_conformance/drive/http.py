@@ -18,7 +18,7 @@ from sessionwire_conformance.drive.stage import Stage
 from sessionwire_conformance.monitor.http import HTTP_CONN, is_event_stream
 from sessionwire_conformance.plan.scope import Scope
 from sessionwire_conformance.secrets import minted_in
-from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, parse_json
+from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, Unreachable, parse_json
 
 Answer = dict[str, Any]
 """As scenarios see it in `reply`."""
@@ -44,32 +44,43 @@ class Caller:
     def begin(self, ask: Ask) -> tuple[Inbox, Inbox]:
         """Send a request. Its answer comes to the first inbox, and any server-sent events to the second."""
         stage, encoded = self._stage, encode(self._scope.survey, ask)
-        request = self._build(ask, encoded)
+        node = stage.rota.for_request()
+        request = self._build(ask, encoded, node)
         lasting = {"call": next(self._numbers)} if ask.stream or not ask.wait else {}
-        self._note(encoded.record | lasting | ({} if ask.wait else {"held": True}), sent=True)
+        self._note(encoded.record | lasting | ({} if ask.wait else {"held": True}), node, sent=True)
         answers, events = Inbox(), Inbox()
 
-        async def exchange() -> None:
+        async def send(to: int) -> httpx.Response:
+            nonlocal node, request
+            if to != node:
+                node, request = to, self._build(ask, encoded, to)
             # A user and password in the URL would otherwise replace the token.
             auth = (
                 httpx.Auth() if ask.lacks or "authorization" in request.headers else httpx.USE_CLIENT_DEFAULT
             )
             try:
-                response = await stage.target.http.send(request, stream=True, auth=auth)
+                return await stage.venue.nodes[to].http.send(request, stream=True, auth=auth)
+            except httpx.ConnectError as error:  # Nothing was sent, so another node may be tried.
+                raise Unreachable(str(error) or type(error).__name__) from None
+
+        async def exchange() -> None:
+            try:
+                _, response = await stage.rota.reach(node, send)
                 try:
                     answer = await _read(response)
                     answers.put(answer | {"sent": {n: _fingerprint(d) for n, d in encoded.files.items()}})
-                    self._note(for_the_trace(ask.contract, answer) | lasting)
+                    self._note(for_the_trace(ask.contract, answer) | lasting, node)
                     if ask.stream and is_event_stream(answer["headers"]):
                         async for event in server_sent_events(response.aiter_bytes()):
                             events.put(_with_body(event, event["text"]))
-                            self._note({"event": _shown(event)} | lasting)
+                            self._note({"event": _shown(event)} | lasting, node)
                             await asyncio.sleep(0)  # A flood must not starve the clock.
                 finally:
                     await response.aclose()
-            except httpx.HTTPError as error:
+            except (httpx.HTTPError, Unreachable) as error:
+                stage.rota.losses["dropped"] += not (ask.lacks or "invalid" in encoded.record)
                 if not answers.items:
-                    self._note({"error": str(error) or type(error).__name__} | lasting)
+                    self._note({"error": str(error) or type(error).__name__} | lasting, node)
             finally:
                 answers.ended = events.ended = True
                 stage.wake()
@@ -77,8 +88,8 @@ class Caller:
         stage.keep(asyncio.create_task(exchange()))
         return answers, events
 
-    def _build(self, ask: Ask, encoded: Encoded) -> httpx.Request:
-        target = self._stage.target
+    def _build(self, ask: Ask, encoded: Encoded, node: int) -> httpx.Request:
+        target = self._stage.venue.nodes[node]
         try:
             url = f"{target.http_base}{encoded.record['path']}"
             request = target.http.build_request(ask.contract.method, url, **encoded.arguments)
@@ -107,9 +118,9 @@ class Caller:
                 return str(token) if token else None
         return None
 
-    def _note(self, data: dict[str, Any], sent: bool = False) -> None:
+    def _note(self, data: dict[str, Any], node: int | None = None, sent: bool = False) -> None:
         self._stage.secrets.update(minted_in(self._spec, data))
-        self._stage.note(HTTP_CONN, "http", data, "send" if sent else "recv")
+        self._stage.note(HTTP_CONN, "http", data, "send" if sent else "recv", node)
 
     async def receiver(self, address: str) -> Receiver:
         receiver = Receiver(self._delivered)

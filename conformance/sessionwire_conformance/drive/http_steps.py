@@ -32,7 +32,7 @@ class HttpSteps:
         self._receivers: dict[str, Receiver] = {}
 
     async def call(self, step: steps.Call, variables: Variables) -> Variables:
-        if self._stage.target.http_base is None:
+        if self._stage.venue.target.http_base is None:
             raise GaveUp("there is no HTTP server; see --http")
         ask, requester = self._ask(step, variables), self._requester
         if requester.probes and min(step.statuses, default=0) < 400:

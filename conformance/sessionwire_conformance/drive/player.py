@@ -2,11 +2,10 @@
 
 import math
 from contextlib import suppress
-from typing import Any
 
-from sessionwire.spec.behaviour import Log
 from sessionwire_conformance.drive.client import Client
 from sessionwire_conformance.drive.fill import Unfillable
+from sessionwire_conformance.drive.reader import Reader
 from sessionwire_conformance.drive.request import Unsendable
 from sessionwire_conformance.drive.requester import Requester
 from sessionwire_conformance.drive.scenario import ScenarioRun
@@ -15,9 +14,6 @@ from sessionwire_conformance.drive.verdicts import GaveUp
 from sessionwire_conformance.plan import damage, steps
 from sessionwire_conformance.transport.channel import Payload, encode
 
-_LULL = 0.1
-"""`Listen` stops after this long without a frame. It only picks a moment, and decides no verdict."""
-_PATIENT_LISTEN = 3
 _LARGEST_GARBAGE = 64 * 2**20
 
 
@@ -29,6 +25,7 @@ class Player:
         """How many steps have been begun."""
         self._client = client
         self._requester = Requester(client)
+        self._reader = Reader(client)
         self._stage = client.stage
         self._survey = client.survey
         self._spec = client.survey.spec
@@ -39,17 +36,23 @@ class Player:
                 self.position += 1
                 with suppress(Unfillable, Unsendable):
                     await self._step(step)
+                await self._reader.rejoin()
             await self._settle()
+            while await self._reader.rejoin():
+                await self._settle()
             for line in self._stage.lines:
                 own = line.conn in self._client.monitor.conns.values() or not line.usable
                 await (self._client if own else self._client.guest).barrier(line)
             await self._settle()
-            if self._stage.server_closed is not None and self._stage.target.url:
-                await self._client.connect()  # A close may have been the whole server going down.
+            if self._stage.server_closed is not None and self._stage.venue.target.url:
+                for node in range(self._stage.rota.nodes):  # A close may have been a whole server going down.
+                    await self._client.connect(node)
 
     async def _step(self, step: steps.Step) -> None:
         client, line = self._client, self._client.current(step.conn)
         match step:
+            case steps.Begin():
+                self._stage.rota.begin_at(step.node)
             case steps.Send():
                 await self._send(step)
             case steps.Request():
@@ -59,9 +62,9 @@ class Player:
             case steps.Garbage():
                 await self._garbage(step)
             case steps.Resume():
-                await self._resume(step)
+                await self._reader.resume(step)
             case steps.Listen() if line:
-                await self._listen(line, step.frames, step.patiently)
+                await client.listen(line, step.frames, step.patiently)
             case steps.Drop() if line and line.open:
                 await client.drop(line, step.abruptly)
             case steps.Stall() if line and line.usable:
@@ -71,10 +74,10 @@ class Player:
                 await self._silence(step)
             case steps.Settle():
                 await self._settle()
-            case steps.Restart() if self._stage.target.can_restart:
+            case steps.Restart() if self._stage.venue.target.can_restart:
                 await self._stage.restart(abruptly=False)
             case steps.Audit():
-                await self._audit()
+                await self._reader.audit()
             case steps.Play():
                 await self._scenario(step)
 
@@ -110,7 +113,7 @@ class Player:
         else:
             await client.send(line, frame, step.wait)
         if line.conn.excused:
-            await self._listen(line, 1)
+            await self._client.listen(line, 1)
 
     async def _send_payload(self, line: Line, payload: Payload) -> None:
         if line.usable and (seen := await self._stage.send_payload(line, payload)):
@@ -132,38 +135,7 @@ class Player:
         else:
             await self._send_payload(line, encode(transport, damage.NOT_COMMANDS[step.sample]))
         if line.conn.excused:
-            await self._listen(line, 1)
-
-    async def _resume(self, step: steps.Resume) -> None:
-        log = next(log for log in self._spec.behaviour.logs if log.name == step.log)
-        streams = list(self._stage.monitor.logs[log.name].streams.values())
-        stream = streams[step.stream % len(streams)] if streams else None
-        cursors = [log.start, *(stream.positions if stream else ())]
-        line = await self._client.line(step.conn)
-        await self._read_log(
-            line, log, stream.name if stream else None, cursors[step.cursor % len(cursors)], step.wait
-        )
-
-    async def _read_log(self, line: Line, log: Log, stream: Any, after: float, wait: bool) -> None:
-        await self._client.reach(line, self._survey.home(log.resume))
-        given = {log.after: after} | ({log.stream: stream} if log.stream and stream is not None else {})
-        await self._client.simply(line, log.resume, given, wait)
-        if wait and not self._survey.reply_to(log.resume):
-            await self._listen(line, 3)
-
-    async def _audit(self) -> None:
-        for log in self._client.scope.logs:
-            for stream in list(self._stage.monitor.logs[log.name].streams.values())[:4]:
-                await self._read_log(await self._client.connect(), log, stream.name, log.start, wait=True)
-
-    async def _listen(self, line: Line, frames: int, patiently: bool = False) -> None:
-        goal = len(line.received) + frames
-        if patiently:
-            await self._stage.until(lambda: len(line.received) >= goal or not line.open, _PATIENT_LISTEN)
-            return
-        while line.open and (count := len(line.received)) < goal:
-            if not await self._stage.until(lambda: len(line.received) > count, _LULL):
-                return
+            await self._client.listen(line, 1)
 
     async def _silence(self, step: steps.Silence) -> None:
         line = await self._client.line(step.conn)

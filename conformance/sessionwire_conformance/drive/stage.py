@@ -10,10 +10,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sessionwire.spec.model import Transport
+from sessionwire_conformance.drive.rota import Rota
 from sessionwire_conformance.drive.venue import Venue
 from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.monitor.endpoints import Monitors
-from sessionwire_conformance.monitor.ledger import Violation
+from sessionwire_conformance.monitor.ledger import Duty, Violation
 from sessionwire_conformance.monitor.observed import Conn, Observed
 from sessionwire_conformance.trace import Direction, Entry, Kind
 from sessionwire_conformance.transport.channel import (
@@ -49,10 +50,13 @@ class Line:
     conn: Conn
     transport: Transport
     on_frame: "Answerer | None"
+    node: int
     received: list[Observed] = field(default_factory=list)
     reading: asyncio.Task[None] | None = None
     open: bool = True
     stalled: bool = False
+    lost: bool = False
+    """Whether it went with its node, and has not been resumed at another."""
     finished_ids: list[Any] = field(default_factory=list)
 
     @property
@@ -72,7 +76,8 @@ class Stage:
         """`venue` is the endpoint that the plan is for. A scenario may connect to another too."""
         self.monitors = monitors
         self.monitor = monitors[venue.endpoint]
-        self.target = venue.target
+        self.venue = venue
+        self.rota = Rota(len(venue.nodes), venue.scope.circumstances.failover)
         self.lines: list[Line] = []
         self.flooded = False
         """Whether more arrived than is kept. The monitor still judges all of it."""
@@ -82,8 +87,9 @@ class Stage:
         """The tokens that were sent or minted."""
         self._tasks: list[asyncio.Task[None]] = []
         self._closers: list[Callable[[], None]] = []
-        self._venue = venue
-        self._endpoints: dict[int, str | None] = {}
+        self._places: dict[int, tuple[str | None, int | None]] = {}
+        """Each connection's endpoint and node."""
+        self._extended: set[Duty] = set()
         self._ends_plan = ends_plan
         self._began = time.monotonic()
         self._trace: list[tuple[int, Entry]] = []
@@ -93,7 +99,6 @@ class Stage:
         self._judging_before = Stage._judging
         self._grace = 0.0
         self._over = False
-        self._connections = 0
         self._changed = asyncio.Event()
 
     @property
@@ -103,8 +108,12 @@ class Stage:
     def trace(self, upto: float = math.inf) -> list[Entry]:
         return [entry for index, entry in (*self._trace, *self._tail) if index <= upto]
 
-    def note(self, conn: int, kind: Kind, data: Any, direction: Direction = "send") -> list[Observed]:
-        return self._record(Entry(self.now, conn, direction, kind, data), 0)
+    def note(
+        self, conn: int, kind: Kind, data: Any, direction: Direction = "send", node: int | None = None
+    ) -> list[Observed]:
+        """`node` is for HTTP: a connection's is known."""
+        label = None if node is None else self.rota.label(node)
+        return self._record(Entry(self.now, conn, direction, kind, data, node=label), 0)
 
     def keep(self, task: asyncio.Task[None]) -> None:
         """Let a task run until the plan ends."""
@@ -118,14 +127,18 @@ class Stage:
         self._changed.set()
 
     def _record(self, entry: Entry, size: int) -> list[Observed]:
-        entry.endpoint = (
-            None if entry.kind == "http" else self._endpoints.get(entry.conn, self._venue.endpoint)
-        )
+        if entry.kind != "http":
+            entry.endpoint, entry.node = self._places.get(entry.conn, (self.venue.endpoint, entry.node))
         self._extend_deadlines()
         began = time.monotonic()
         seen = self.monitors.feed(entry)
         if (spent := time.monotonic() - began) > _SLOW_JUDGING:
             Stage._judging += spent
+        if self.rota.failover is not None:
+            duties = {duty for duty in self.monitor.ledger.duties if not duty.lazy}
+            for duty in duties - self._extended:
+                duty.due += self.rota.failover
+            self._extended = duties
         self._bytes += size if entry.dir == "recv" else 0
         self.flooded |= self._bytes > _KEPT_BYTES or len(self._trace) >= _KEPT_ENTRIES
         if size > _SHOWN_FRAME_BYTES and entry.size is None:
@@ -150,19 +163,23 @@ class Stage:
         del violations[1000:]
         self._judged = len(violations)
 
-    async def connect(self, venue: Venue | None = None, on_frame: Answerer | None = None) -> Line:
-        venue = venue or self._venue
-        self._connections += 1
-        number, started = self._connections, self.now
-        self._endpoints[number] = venue.endpoint
+    async def connect(self, venue: Venue, on_frame: Answerer, node: int | None = None) -> Line:
+        """At the node whose turn it is, unless one is named."""
+        number, started = len(self._places) + 1, self.now
+
+        async def dial(node: int) -> Channel:
+            nonlocal started
+            self._places[number], started = (venue.endpoint, self.rota.label(node)), self.now
+            return await venue.nodes[node].connect()
+
         try:
-            channel = await venue.target.connect()
+            node, channel = await self.rota.reach(self.rota.for_connection() if node is None else node, dial)
         except Unreachable:
             self.note(number, "note", "unreachable")
             raise Over from None
         self._record(Entry(started, number, "send", "note", "open"), 0)
         transport = replace(venue.scope.survey.spec.transport, kind=venue.target.kind)  # type: ignore[arg-type]
-        line = Line(channel, self.monitors[venue.endpoint].conns[number], transport, on_frame)
+        line = Line(channel, self.monitors[venue.endpoint].conns[number], transport, on_frame, node)
         line.reading = asyncio.create_task(self._read(line))
         self.lines.append(line)
         return line
@@ -174,6 +191,10 @@ class Stage:
                 return
             if isinstance(got, Closed):
                 line.open, self.server_closed = False, got.reason
+                if self.rota.is_a_death(got) and not (line.conn.closing or line.conn.excused):
+                    line.lost = True
+                    self.rota.losses["dropped"] += 1
+                    self.note(line.conn.id, "note", "lost")
                 line.received += self.note(
                     line.conn.id, "close", {"code": got.code, "reason": got.reason}, "recv"
                 )
@@ -223,8 +244,8 @@ class Stage:
     async def restart(self, abruptly: bool) -> None:
         self.note(0, "note", "restart")
         try:
-            await self.target.restart(abruptly)
-        except (CannotRun, Unreachable):
+            await self.venue.target.restart(abruptly)
+        except CannotRun:
             self.note(0, "note", "unreachable")
             raise Over from None
         for line in self.lines:

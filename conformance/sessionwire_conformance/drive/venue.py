@@ -1,6 +1,6 @@
 """An endpoint that a run can reach."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sessionwire_conformance.plan.scope import Scope
@@ -10,7 +10,13 @@ from sessionwire_conformance.transport.target import Target
 @dataclass(frozen=True, eq=False)
 class Venue:
     scope: Scope
-    target: Target
+    nodes: Sequence[Target]
+    """The endpoint on each node of the deployment, in the order of the user's URLs."""
+
+    @property
+    def target(self) -> Target:
+        """The first node, which speaks for all on what kind of server this is."""
+        return self.nodes[0]
 
     @property
     def endpoint(self) -> str | None:

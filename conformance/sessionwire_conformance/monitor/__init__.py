@@ -113,6 +113,10 @@ class Monitor:
                 self.connections.excuse(conn)
             for log in self.logs.values():
                 log.restart()
+        elif entry.data == "lost" and (conn := self.conns.get(entry.conn)):
+            self.connections.excuse(conn)
+            for log in self.logs.values():
+                log.restart()
         elif entry.data == "unreachable" and not self.disrupted:
             rule = self._spec.behaviour.connection.open_rule
             self.ledger.failed(rule, entry.conn, "the server no longer accepts connections")

@@ -38,7 +38,9 @@ def watch(
 ) -> Report:
     """Returns on SIGINT or SIGTERM."""
     observer = Observer(spec, options, on_finding)
-    url = expand_environment(options.url or "", observer.secrets)
+    if len(options.urls) > 1:
+        raise CannotRun("`watch` stands in front of one URL, not several")
+    url = expand_environment("".join(options.urls), observer.secrets)
     observer.secrets |= secrets_in(url, {})
     target = Target(_part(spec, options).transport, url, None, ca=options.ca)
     try:

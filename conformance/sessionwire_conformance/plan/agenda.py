@@ -102,7 +102,7 @@ def _followed_up(scope: Scope, focus: Focus, plan: Plan) -> Plan:
 def restarts(scope: Scope) -> Iterator[Plan]:
     """The log is read back before the restart too, so that only what the restart does is blamed on it."""
     for log in scope.logs:
-        if log.rules.get("restart") in scope.rules:
+        if log.rules.get("restart") in scope.rules and scope.circumstances.can_restart:
             yield from (
                 (*writer, Settle(), Audit(), Restart(), Audit(), *scope.epilogue)
                 for writer in _writers(scope)[:1]

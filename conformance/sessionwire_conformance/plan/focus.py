@@ -56,6 +56,10 @@ class Focus:
         if contracts or stands_alone(definition):
             self._scenarios.update([rule.id], self._using(contracts))
             return
+        if self._scope.circumstances.failover is not None:  # Only work under way has anything to lose.
+            self.roams = True
+            self._work(rule)
+            return
         if isinstance(definition, Timeout) or rule.restarts:
             return
         self.roams = True

@@ -30,6 +30,8 @@ class Circumstances:
     absent: Mapping[str | None, str] = field(default_factory=dict)
     """Why an endpoint cannot be reached, by its capability. None is the spec's own."""
     can_restart: bool = False
+    failover: float | None = None
+    """If nodes may die during the run, how many seconds the others have to take over."""
     receiver: str | None = None
     """The address at which the server may deliver webhooks to the suite."""
     has_http: bool = True
@@ -71,7 +73,24 @@ class Scope:
             return reason
         if rule.binds == "client" and not asked.recorded:
             return "it binds the client; use `verify` or `watch`"
+        if asked.failover is not None and rule.id not in self._outlasting:
+            return "a node's death may excuse it; check it without --failover"
         return None
+
+    @cached_property
+    def _outlasting(self) -> set[str]:
+        """The rules that hold whichever node dies: logs, and what a living node owes its own connections."""
+        spec = self.survey.spec
+        behaviour = spec.behaviour
+        if not behaviour.logs:
+            return set()
+        logged = {behaviour.rules[log.rules["order"]].capability for log in behaviour.logs}
+        rules = {
+            behaviour.connection.open_rule,
+            *(behaviour.shape_rule("server", name) for name in spec.events),
+            *(rule.id for rule in behaviour.rules.values() if isinstance(rule.definition, Log | Reply)),
+        }
+        return {rule for rule in rules if behaviour.rules[rule].capability in {None, *logged}}
 
     def _is_offered(self, capability: str | None) -> bool:
         return (
@@ -117,7 +136,8 @@ class Scope:
             return "needs " + " ".join(f"--allow {effect}" for effect in effects)
         if missing := sorted(name for name in rule.parameters if given.params.get(name) is None):
             return "needs " + " ".join(f"--set {name}=..." for name in missing)
-        if rule.restarts and not given.can_restart:
+        outlives = given.failover is not None and isinstance(rule.definition, Log)
+        if rule.restarts and not (given.can_restart or outlives):
             return "needs --run, to restart the server"
         if rule.receives and not given.receiver:
             return "needs --receiver ADDRESS, and a server that may deliver webhooks there"

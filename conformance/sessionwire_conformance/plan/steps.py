@@ -32,6 +32,13 @@ class Step:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Begin(Step):
+    """Open the next connection at this node of a deployment, and not at the first."""
+
+    node: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Filled(Step):
     fields: dict[str, Any] = field(default_factory=dict)
     """Laid over the simplest valid frame or request."""
@@ -144,6 +151,7 @@ Plan = tuple[Step, ...]
 _KINDS = {
     kind.__name__.lower(): kind
     for kind in (
+        Begin,
         Send,
         Request,
         Probe,

@@ -18,6 +18,7 @@ _NOTES = {
     "stall": "stops reading",
     "restart": "the server is restarted",
     "unreachable": "cannot connect",
+    "lost": "the node is taken to have died",
 }
 
 
@@ -30,10 +31,15 @@ class Turn:
     """None for a remark."""
     text: str
     """Printable, and on one line."""
+    node: int | None = None
+
+    @property
+    def place(self) -> str:
+        return f" on node {self.node}" if self.node else ""
 
     def __str__(self) -> str:
         who = self.conn or ("HTTP" if self.dir else "")
-        return f"{who:>4} {_ARROWS[self.dir]} {self.text}"
+        return f"{who:>4}{self.place} {_ARROWS[self.dir]} {self.text}"
 
 
 def conversation(trace: list[Entry]) -> list[Turn]:
@@ -56,12 +62,14 @@ def conversation(trace: list[Entry]) -> list[Turn]:
 def as_text(rule: RuleResult, report: Report) -> str:
     """A finding in full, for a log."""
     turns = conversation(rule.finding.trace) if rule.finding else []
+    nodes = [f"Node {number}: {url}" for number, url in enumerate(report.nodes, 1)]
     repeat = [f"Repeat with: {report.repeat_for(rule)}"] if report.repeat else []
     repeat += [f"Rule: {rule.url}"] if rule.url else []
     lines = [
         f"{rule.id} ({rule.binds} {rule.level}): {rule.text}",
         *map(str, turns),
         rule.message or "",
+        *nodes,
         *repeat,
     ]
     return "\n".join(map(printable, lines))
@@ -80,7 +88,9 @@ def _name(frame: Any) -> str:
 def _turn(entry: Entry) -> Turn:
     data = entry.data
     if entry.kind == "note":
-        return Turn(entry.t, entry.conn, None, _NOTES.get(data, f"nothing more by {entry.t:.1f} s"))
+        return Turn(
+            entry.t, entry.conn, None, _NOTES.get(data, f"nothing more by {entry.t:.1f} s"), entry.node
+        )
     if entry.kind == "close":
         text = " ".join(str(part) for part in ("close", data.get("code"), data.get("reason")) if part)
     elif entry.kind == "http":
@@ -92,9 +102,8 @@ def _turn(entry: Entry) -> Turn:
     else:
         text = _json(data)
     text = printable(text)
-    return Turn(
-        entry.t, entry.conn, entry.dir, text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…"
-    )
+    text = text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…"
+    return Turn(entry.t, entry.conn, entry.dir, text, entry.node)
 
 
 def _http(data: dict[str, Any]) -> str:

@@ -21,10 +21,11 @@ class _Diagram:
 
 def _diagram(finding: Finding) -> _Diagram:
     turns = conversation(finding.trace)
-    conns = sorted({turn.conn for turn in turns if turn.dir}) or [1]
+    lanes = sorted({(turn.conn, turn.place) for turn in turns if turn.dir}) or [(1, "")]
+    numbers = {lane: number for number, lane in enumerate(lanes)}
     return _Diagram(
-        [f"client {conn}" if conn else "HTTP client" for conn in conns],
-        [(turn, conns.index(turn.conn) if turn.conn in conns else 0) for turn in turns],
+        [(f"client {conn}" if conn else "HTTP client") + place for conn, place in lanes],
+        [(turn, numbers.get((turn.conn, turn.place), 0)) for turn in turns],
     )
 
 

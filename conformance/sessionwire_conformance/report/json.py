@@ -17,6 +17,8 @@ def render(report: Report) -> str:
         "seed": report.seed,
         "spec": {"name": report.spec, "version": report.spec_version},
         "target": report.target,
+        **({"nodes": report.nodes} if report.nodes else {}),
+        **({"losses": report.losses} if report.losses else {}),
         "seconds": round(report.seconds, 2),
         "plans": report.plans,
         "notes": [*report.notes, *filter(None, [report.incomplete])],

@@ -64,6 +64,8 @@ class Target:
             raise CannotRun("say what to check: a URL, or `--run COMMAND` for a program that speaks on stdio")
         self.url = normalise_url(url, transport) if url else None
         self.http_base: str | None = None
+        self.fellows: Sequence[Target] = ()
+        """The deployment's other nodes, which this one's command starts too."""
         self._transport = transport
         self._command = command
         self._headers = headers
@@ -107,15 +109,20 @@ class Target:
         """Return once a connection has been made. Raises `CannotRun`; the caller limits the time."""
         if not self.url:
             return
-        try:
-            if self._command:
-                if await self.is_up():
-                    raise CannotRun(f"something is already listening at {self.url}, so --run was not started")
-                await self._launch(self._command)
-            else:
-                await (await self.connect()).close(abruptly=False)
-        except Unreachable as error:
-            raise CannotRun(f"cannot connect to {self.url}: {error}") from None
+        if self._command:
+            for node in (self, *self.fellows):
+                if await node.is_up():
+                    raise CannotRun(f"something is already listening at {node.url}, so --run was not started")
+            await self._launch(self._command)
+        else:
+            await self._greet()
+
+    async def _greet(self) -> None:
+        for node in (self, *self.fellows):
+            try:
+                await (await node.connect()).close(abruptly=False)
+            except Unreachable as error:
+                raise CannotRun(f"cannot connect to {node.url}: {error}") from None
 
     async def is_up(self) -> bool:
         try:
@@ -128,14 +135,15 @@ class Target:
 
     async def _launch(self, command: str) -> None:
         child = self._child = await Child.start(command, speaks_stdio=False)
-        while not await self.is_up():
-            if child.process.returncode is not None:
-                raise CannotRun(f"`{command}` never listened at {self.url}: {await child.last_words()}")
-            await asyncio.sleep(0.05)
-        await (await self.connect()).close(abruptly=False)
+        for node in (self, *self.fellows):
+            while not await node.is_up():
+                if child.process.returncode is not None:
+                    raise CannotRun(f"`{command}` never listened at {node.url}: {await child.last_words()}")
+                await asyncio.sleep(0.05)
+        await self._greet()
 
     async def restart(self, abruptly: bool = False) -> None:
-        """Raises `CannotRun` or `Unreachable` if it does not come back."""
+        """Raises `CannotRun` if it does not come back."""
         assert self._command is not None
         owner = self._owner
         if owner._child:

@@ -1,0 +1,87 @@
+"""Reads logs: from where a plan says, from their start, and from where a dead node left off."""
+
+from typing import Any
+
+from sessionwire.spec.behaviour import Log
+from sessionwire_conformance.drive.client import Client
+from sessionwire_conformance.drive.stage import Line
+from sessionwire_conformance.monitor.logs import Stream
+from sessionwire_conformance.monitor.observed import brief
+from sessionwire_conformance.plan import steps
+
+_AUDITED = 4
+
+
+class Reader:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._stage = client.stage
+        self._survey = client.survey
+
+    def _streams(self, log: Log) -> list[Stream]:
+        return list(self._client.monitor.logs[log.name].streams.values())
+
+    async def resume(self, step: steps.Resume) -> None:
+        log = next(log for log in self._survey.spec.behaviour.logs if log.name == step.log)
+        streams = self._streams(log)
+        stream = streams[step.stream % len(streams)] if streams else None
+        cursors = [log.start, *(stream.positions if stream else ())]
+        line = await self._client.line(step.conn)
+        await self._read(
+            line, log, stream.name if stream else None, cursors[step.cursor % len(cursors)], step.wait
+        )
+
+    async def audit(self) -> None:
+        for log in self._client.scope.logs:
+            for stream in self._streams(log)[:_AUDITED]:
+                await self._audit(log, stream)
+
+    async def _audit(self, log: Log, stream: Stream) -> None:
+        """A stream may be gone for good, so a node's refusal is a fault only if another then has it."""
+        rota, written = self._stage.rota, bool(stream.positions)
+        first = await self._client.connect()
+        answered = await self._read(first, log, stream.name, log.start, wait=True)
+        # Without `caught_up`, nothing tells a refusal from a slow start.
+        decided = answered and log.caught_up is not None and first.usable and first.conn.trusted
+        if not (written and decided) or _reads(first, stream):
+            return
+        for step in range(1, rota.nodes):
+            other = await self._client.connect((first.node + step) % rota.nodes)
+            await self._read(other, log, stream.name, log.start, wait=True)
+            if other.node != first.node and _reads(other, stream):
+                message = (
+                    f"node {rota.label(first.node)} refused to resume {brief(stream.name)}, "
+                    f"which node {rota.label(other.node)} has"
+                )
+                self._stage.fail(log.rules["resume"], first.conn.id, message)
+                return
+
+    async def rejoin(self) -> bool:
+        """Do as a client does whose node has died: read on at another. False if no connection was lost."""
+        lost = [line for line in self._stage.lines if line.lost]
+        for line in lost:
+            line.lost, self._client.loose_ends = False, True
+            # A connection's last reader of each stream is the one that was cut off.
+            places = {
+                (log.name, stream): (log, stream, log.start if reader.last is None else reader.last)
+                for log in self._client.scope.logs
+                for stream in self._streams(log)
+                for reader in stream.past_readers
+                if reader.conn is line.conn
+            }
+            for log, stream, after in places.values():
+                await self._read(await self._client.replace(line), log, stream.name, after, wait=True)
+        return bool(lost)
+
+    async def _read(self, line: Line, log: Log, stream: Any, after: float, wait: bool) -> bool:
+        """Whether the server has answered."""
+        await self._client.reach(line, self._survey.home(log.resume))
+        given = {log.after: after} | ({log.stream: stream} if log.stream and stream is not None else {})
+        seen = await self._client.simply(line, log.resume, given, wait)
+        if wait and not self._survey.reply_to(log.resume):
+            await self._client.listen(line, 3)
+        return bool(seen and seen.reply)
+
+
+def _reads(line: Line, stream: Stream) -> bool:
+    return any(reader.conn is line.conn for reader in stream.readers)
