@@ -61,9 +61,7 @@ class Deployment:
             offer = self._offer(*node)
             for what in sorted(first ^ offer)[:1]:
                 has, lacks = (target, self.targets[0]) if what in offer else (self.targets[0], target)
-                raise CannotRun(
-                    f"the nodes of a deployment must be alike, but {has} has {what} and {lacks} has not"
-                )
+                raise CannotRun(f"the nodes must be alike, but {has} has {what} and {lacks} has not")
         endpoints = nodes[0][1].targets
         return Layout(*nodes[0], {name: [each.targets[name] for _, each in nodes] for name in endpoints})
 

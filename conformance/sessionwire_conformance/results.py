@@ -79,7 +79,7 @@ class Report:
     nodes: list[str] = field(default_factory=list)
     """The URLs, if there were several. A trace's `node` counts them from 1."""
     losses: dict[str, int] | None = None
-    """With `failover`, how many connections and requests dead nodes `dropped`, and how many they `refused`."""
+    """With `failover`, how many connections and requests dead nodes `dropped`, or `refused`."""
     notes: list[str] = field(default_factory=list)
     incomplete: str | None = None
     """Why the run proves nothing, if so."""

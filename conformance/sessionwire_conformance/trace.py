@@ -7,9 +7,9 @@ from sessionwire.spec.terms import Side
 
 Direction = Literal["send", "recv"]
 Kind = Literal["frame", "raw", "close", "http", "note"]
-Note = Literal["open", "stall", "restart", "unreachable", "lost", "end"]
+Note = Literal["open", "stall", "restart", "unreachable", "lost", "failover", "end"]
 """`stall`: the client stops reading. `unreachable`: it could not connect. `lost`: its node is taken to
-have died. `end`: it listened until now."""
+have died. `failover`: every log must have outlived that. `end`: it listened until now."""
 
 KINDS: tuple[Kind, ...] = ("frame", "raw", "close", "http", "note")
 

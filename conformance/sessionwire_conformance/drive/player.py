@@ -38,7 +38,7 @@ class Player:
                     await self._step(step)
                 await self._reader.rejoin()
             await self._settle()
-            while await self._reader.rejoin():
+            while await self._reader.recover():
                 await self._settle()
             for line in self._stage.lines:
                 own = line.conn in self._client.monitor.conns.values() or not line.usable

@@ -17,6 +17,8 @@ class Reader:
         self._client = client
         self._stage = client.stage
         self._survey = client.survey
+        self._unaudited_death = False
+        """Whether a node has died since the logs were last read back."""
 
     def _streams(self, log: Log) -> list[Stream]:
         return list(self._client.monitor.logs[log.name].streams.values())
@@ -32,6 +34,9 @@ class Reader:
         )
 
     async def audit(self) -> None:
+        if self._unaudited_death:
+            self._unaudited_death = False
+            self._stage.note(0, "note", "failover")
         for log in self._client.scope.logs:
             for stream in self._streams(log)[:_AUDITED]:
                 await self._audit(log, stream)
@@ -56,11 +61,18 @@ class Reader:
                 self._stage.fail(log.rules["resume"], first.conn.id, message)
                 return
 
-    async def rejoin(self) -> bool:
-        """Do as a client does whose node has died: read on at another. False if no connection was lost."""
-        lost = [line for line in self._stage.lines if line.lost]
-        for line in lost:
-            line.lost, self._client.loose_ends = False, True
+    async def recover(self) -> bool:
+        """At the end of a plan, see what the logs have kept. False if that has been seen already."""
+        await self.rejoin()
+        if not self._unaudited_death:
+            return False
+        await self.audit()
+        return True
+
+    async def rejoin(self) -> None:
+        """Do as a client does whose node has died: read on at another."""
+        for line in [line for line in self._stage.lines if line.lost]:
+            line.lost, self._unaudited_death = False, True
             # A connection's last reader of each stream is the one that was cut off.
             places = {
                 (log.name, stream): (log, stream, log.start if reader.last is None else reader.last)
@@ -71,7 +83,6 @@ class Reader:
             }
             for log, stream, after in places.values():
                 await self._read(await self._client.replace(line), log, stream.name, after, wait=True)
-        return bool(lost)
 
     async def _read(self, line: Line, log: Log, stream: Any, after: float, wait: bool) -> bool:
         """Whether the server has answered."""

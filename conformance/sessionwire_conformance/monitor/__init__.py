@@ -115,6 +115,7 @@ class Monitor:
                 log.restart()
         elif entry.data == "lost" and (conn := self.conns.get(entry.conn)):
             self.connections.excuse(conn)
+        elif entry.data == "failover":
             for log in self.logs.values():
                 log.restart()
         elif entry.data == "unreachable" and not self.disrupted:

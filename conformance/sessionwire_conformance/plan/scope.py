@@ -79,16 +79,18 @@ class Scope:
 
     @cached_property
     def _outlasting(self) -> set[str]:
-        """The rules that hold whichever node dies: logs, and what a living node owes its own connections."""
+        """What holds whichever node dies: durable logs, and what the living owe their own connections."""
         spec = self.survey.spec
         behaviour = spec.behaviour
-        if not behaviour.logs:
+        logs = [log for log in behaviour.logs if "restart" in log.rules]
+        if not logs:
             return set()
-        logged = {behaviour.rules[log.rules["order"]].capability for log in behaviour.logs}
+        logged = {behaviour.rules[log.rules["order"]].capability for log in logs}
         rules = {
             behaviour.connection.open_rule,
             *(behaviour.shape_rule("server", name) for name in spec.events),
-            *(rule.id for rule in behaviour.rules.values() if isinstance(rule.definition, Log | Reply)),
+            *(rule.id for rule in behaviour.rules.values() if isinstance(rule.definition, Reply)),
+            *(rule for log in logs for rule in log.rules.values()),
         }
         return {rule for rule in rules if behaviour.rules[rule].capability in {None, *logged}}
 

@@ -19,6 +19,7 @@ _NOTES = {
     "restart": "the server is restarted",
     "unreachable": "cannot connect",
     "lost": "the node is taken to have died",
+    "failover": "the logs are read back, since a node has died",
 }
 
 

@@ -61,9 +61,7 @@ def show(report: Report, console: Console | None = None) -> None:
     covered = (f"{len(c.seen)}/{len(c.seen) + len(c.missed)} {kind}" for kind, c in report.coverage.items())
     console.print(f"Covered {', '.join(covered)}.")
     if losses := report.losses:
-        console.print(
-            f"Dead nodes dropped {losses['dropped']} connections and requests, and refused {losses['refused']}."
-        )
+        console.print(f"Connections and requests: {losses['dropped']} dropped, {losses['refused']} refused.")
     for note in report.notes:
         console.print(Text(f"Note: {printable(note)}.", "yellow"))
     if report.incomplete and report.exit_code != 1:
