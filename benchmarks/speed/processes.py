@@ -1,5 +1,6 @@
 """Starting the servers and the client, and reading what they use from Linux."""
 
+import asyncio
 import json
 import os
 import re
@@ -18,6 +19,8 @@ from typing import Any
 import psutil
 
 from benchmarks.speed.rows import Run, Unsound
+from sessionwire_server import Settings
+from sessionwire_server.journal import Journal, open_journal
 from tests import node
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -110,7 +113,7 @@ class Client(Program):
     """programs/client.cjs, which holds groups of connections by name."""
 
     def __init__(self, run: Run) -> None:
-        super().__init__(run.folder, run.node, PROGRAMS / "client.cjs", NODE_PATH=_modules("ws"))
+        super().__init__(run.folder, run.node, PROGRAMS / "client.cjs", NODE_PATH=modules("ws"))
 
     def open(self, name: str, server: Server, count: int, sessions: list, at_once: int = 100) -> dict:
         """Each session is an `id`, and the `seq` to attach from."""
@@ -159,6 +162,22 @@ def new_store(run: Run) -> Iterator[Store]:
 
 
 @contextmanager
+def journal_in(store: Store, loop: asyncio.Runner) -> Iterator[Journal]:
+    """The store, opened in this process."""
+
+    async def opened() -> Journal:
+        journal = open_journal(Settings(store=store.address).store)
+        await journal.database.start()
+        return journal
+
+    journal = loop.run(opened())
+    try:
+        yield journal
+    finally:
+        loop.run(journal.close())
+
+
+@contextmanager
 def start(run: Run, name: str, store: Store | None = None) -> Iterator[Server]:
     with ExitStack() as stack:
         if name == OURS:
@@ -167,7 +186,7 @@ def start(run: Run, name: str, store: Store | None = None) -> Iterator[Server]:
         elif name == SOCKETIO:
             programs = [stack.enter_context(Program(run.folder, *_python("python_socketio")))]
         else:
-            program = Program(run.folder, run.node, PROGRAMS / "ws.cjs", NODE_PATH=_modules("ws"))
+            program = Program(run.folder, run.node, PROGRAMS / "ws.cjs", NODE_PATH=modules("ws"))
             programs = [stack.enter_context(program)]
         urls = [re.findall(r"ws://\S+", program.line())[0] for program in programs]
         yield Server(name, urls, [program.pid for program in programs], store)
@@ -196,5 +215,5 @@ def _python(program: str) -> list[str]:
     return [sys.executable, "-m", f"benchmarks.speed.programs.{program}"]
 
 
-def _modules(package: str) -> str:
+def modules(package: str) -> str:
     return str(node.install(package) / "node_modules")

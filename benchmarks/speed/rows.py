@@ -11,6 +11,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 Figures = dict[str, float]
+LINEAR = 1.5
+"""The most that each item may cost at ten times the number, as a ratio. Quadratic work would give 10."""
 
 
 class Unsound(Exception):

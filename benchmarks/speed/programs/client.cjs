@@ -20,6 +20,7 @@ class Connection {
     this.socket = new WebSocket(socketio ? `${url}socket.io/?EIO=4&transport=websocket` : url, {
       perMessageDeflate: false,
     });
+    this.socket.on("upgrade", (response) => (this.tcp = response.socket));
     this.socket.on("message", (data) => this.#frame(data.toString()));
     this.socket.on("close", (code) => this.onClose(code));
     await new Promise((resolve) => (socketio ? (this.onJoin = resolve) : this.socket.on("open", resolve)));
@@ -33,9 +34,10 @@ class Connection {
     assert.fail(`the server closed a connection with ${code}`);
   }
 
+  /** With a reset, which frees the port at once. */
   close() {
     this.onClose = () => {};
-    this.socket.terminate();
+    if (!this.tcp.destroyed) this.tcp.resetAndDestroy();
   }
 
   ask(command) {
