@@ -34,10 +34,10 @@ def rounds(run: Run) -> Iterator[Figures]:
             await journal.append([Event(**EVENT)])
 
     async def write_all() -> float:
-        before, began = (await journal.queries.status()).size, time.perf_counter()
+        before, began = (await journal.queries.status())[-1], time.perf_counter()
         await asyncio.gather(*(write() for _ in range(writers)))
         seconds = time.perf_counter() - began
-        require((await journal.queries.status()).size == before + total, "the journal lacks events")
+        require((await journal.queries.status())[-1] == before + total, "the journal lacks events")
         return seconds
 
     def library() -> float:

@@ -20,7 +20,7 @@ import psutil
 
 from benchmarks.speed.rows import Run, Unsound
 from sessionwire_server import Settings
-from sessionwire_server.journal import Journal, open_journal
+from sessionwire_server.journal import Journal, SqliteJournal
 from tests import node
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -166,8 +166,7 @@ def journal_in(store: Store, loop: asyncio.Runner) -> Iterator[Journal]:
     """The store, opened in this process."""
 
     async def opened() -> Journal:
-        journal = open_journal(Settings(store=store.address).store)
-        await journal.database.start()
+        journal = SqliteJournal(Settings(store=store.address).store)
         return journal
 
     journal = loop.run(opened())
