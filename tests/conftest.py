@@ -4,7 +4,24 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.postgres import reserve_shared, shared_postgres
 from tests.server.running import start_server as start
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):
+        config.add_cleanup(reserve_shared())
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    return shared_postgres()
+
+
+@pytest.fixture
+def database_url(postgres):
+    """A new and empty PostgreSQL database."""
+    return postgres.database()
 
 
 @pytest.fixture

@@ -14,7 +14,8 @@ from sessionwire_server.daemon.surfaces import Surfaces
 from sessionwire_server.daemon.traffic import Traffic
 from sessionwire_server.errors import StartupError
 from sessionwire_server.files import FileStore
-from sessionwire_server.journal import SqliteJournal
+from sessionwire_server.journal import open_journal
+from sessionwire_server.journal.database import Database
 from sessionwire_server.review import Reviews
 from sessionwire_server.sessions import Sessions
 from sessionwire_server.settings import Settings
@@ -34,15 +35,18 @@ def create_app(
     """
     settings = settings or Settings()
     agent = agent or _chosen_agent(settings)
-    workspace = Workspace(settings.root, hidden=settings.store)
-    journal = SqliteJournal(settings.store)
-    sessions = Sessions(journal, _open_files(settings.store), workspace, agent, settings)
+    workspace = Workspace(settings.root, hidden=settings.local_store)
+    journal = open_journal(settings.store)
+    sessions = Sessions(
+        journal, _open_files(settings.local_store, journal.database), workspace, agent, settings
+    )
     reviews = Reviews(sessions)
     surfaces = Surfaces(Host(settings, sessions, restart, reviews))
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         try:
+            await journal.database.start()
             await sessions.recover()
             await reviews.recover()
             async with surfaces.started():
@@ -70,9 +74,13 @@ def _chosen_agent(settings: Settings) -> Agent:
     return AcpAgent(settings)
 
 
-def _open_files(store: Path) -> FileStore:
+def _open_files(store: Path, database: Database) -> FileStore:
     folder = Path(f"{store}.files")
     try:
-        return FileStore(folder)
+        if not database.shared:
+            return FileStore(folder)
+        from sessionwire_server.journal.postgres.files import SharedFiles
+
+        return SharedFiles(folder, database)
     except OSError as error:
         raise StartupError(f"cannot keep uploads in {folder}: {error.strerror}") from None

@@ -52,7 +52,7 @@ class FileStore:
         self._images = folder / "images"
         self._unsent = folder / "unsent"  # the media type of each upload that no message has used yet
         self._scratch = folder / "scratch"
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._clear_scratch()
         for each in (folder, self._attachments, self._images, self._unsent, self._scratch):
             _private_folder(each)
         self.room = UnsentRoom()
@@ -62,16 +62,15 @@ class FileStore:
 
     def save(self, session_id: str, name: str, mime_type: str, content: BinaryIO) -> Attachment:
         """Keep a file under an id made of its name and the time."""
-        stem, extension = os.path.splitext(_safe(re.split(r"[/\\]", name)[-1]))
-        folder = self._attachments / _safe(session_id)
+        folder = self._attachments / safe(session_id)
         _private_folder(folder)
-        path = _claim(folder / f"{stem}-{stamp}{extension}" for stamp in count(now_ms()))
+        path = _claim(folder / stamped(name, stamp) for stamp in count(now_ms()))
         try:
             self._write(path, content)
         except OSError:
             path.unlink()
             raise
-        return _describe(path, mime_type)
+        return describe(path, mime_type)
 
     def upload(self, session_id: str, name: str, mime_type: str, content: BinaryIO) -> Attachment:
         """Keep a file, for one message to use. Raises `Refusal` if too many are waiting for one."""
@@ -79,7 +78,7 @@ class FileStore:
         try:
             content.seek(0)
             saved = self.save(session_id, name, mime_type, content)
-            self._write(self._unsent / _safe(session_id) / saved.id, BytesIO(mime_type.encode()))
+            self._write(self._unsent / safe(session_id) / saved.id, BytesIO(mime_type.encode()))
             self._count_unsent(Path(saved.path))
         finally:
             self.room.release(reservation)
@@ -87,10 +86,10 @@ class FileStore:
 
     def unsent(self, session_id: str, ids: Iterable[str]) -> list[Attachment]:
         """Those of these uploads that the session may still use."""
-        folder = self._unsent / _safe(session_id)
+        folder = self._unsent / safe(session_id)
         waiting = set(os.listdir(folder)) if folder.is_dir() else set()
         return [
-            _describe(path, (folder / name).read_text("utf-8"))
+            describe(path, (folder / name).read_text("utf-8"))
             for name in dict.fromkeys(ids)
             if name in waiting and (path := self.attachment(folder.name, name))
         ]
@@ -99,12 +98,12 @@ class FileStore:
         for attachment in attachments:
             self.room.release(attachment.path)
             with suppress(OSError):  # the message is stored by now, and must not be reported as refused
-                (self._unsent / _safe(session_id) / attachment.id).unlink()
+                (self._unsent / safe(session_id) / attachment.id).unlink()
 
     def attachment(self, session_id: str, id: str) -> Path | None:
         if _UNSAFE.search(session_id) or _UNSAFE.search(id):
             return None
-        return _existing(self._attachments / session_id / id)
+        return self._find(self._attachments / session_id / id)
 
     def save_image(self, content: bytes, mime_type: str) -> str:
         """Keep a picture under its SHA-256 digest, and return the digest."""
@@ -115,7 +114,13 @@ class FileStore:
         return digest
 
     def image(self, name: str) -> Path | None:
-        return _existing(self._images / name) if _IMAGE_NAME.fullmatch(name) else None
+        return self._find(self._images / name) if _IMAGE_NAME.fullmatch(name) else None
+
+    def _find(self, path: Path) -> Path | None:
+        return path if os.path.isfile(path) and not os.path.islink(path) else None
+
+    def _clear_scratch(self) -> None:
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _count_unsent(self, path: Path) -> None:
         status = path.stat()
@@ -136,9 +141,14 @@ class FileStore:
         _sync_folder(path.parent)
 
 
-def _safe(name: str) -> str:
+def safe(name: str) -> str:
     """One harmless part of a path. A long name keeps its end, where the extension is."""
     return _UNSAFE.sub("_", name[-120:]) or "file"
+
+
+def stamped(name: str, stamp: int) -> str:
+    stem, extension = os.path.splitext(safe(re.split(r"[/\\]", name)[-1]))
+    return f"{stem}-{stamp}{extension}"
 
 
 def _private_folder(folder: Path) -> None:
@@ -159,7 +169,7 @@ def _claim(paths: Iterable[Path]) -> Path:
     raise FileExistsError
 
 
-def _describe(path: Path, mime_type: str) -> Attachment:
+def describe(path: Path, mime_type: str) -> Attachment:
     return Attachment(
         id=path.name,
         name=_STAMPED.sub(r"\1\2", path.name),
@@ -168,10 +178,6 @@ def _describe(path: Path, mime_type: str) -> Attachment:
         mime_type=mime_type,
         is_image=mime_type.startswith("image/") and path.stat().st_size <= MAX_PICTURE_BYTES,
     )
-
-
-def _existing(path: Path) -> Path | None:
-    return path if os.path.isfile(path) and not os.path.islink(path) else None
 
 
 def _sync_folder(folder: Path) -> None:

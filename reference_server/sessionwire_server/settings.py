@@ -4,6 +4,7 @@ A field of `Settings` is all that a setting needs. Its flag, its help (the docst
 `SESSIONWIRE_<NAME>` and its place in `--print-config` and `install` follow from it.
 """
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -31,6 +32,10 @@ Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
 def _default_store() -> Path:
     state = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
     return Path(state, "sessionwire", "journal.db")
@@ -45,8 +50,9 @@ class Settings(BaseSettings):
     """The address to listen on. Any but loopback needs a token."""
     port: Annotated[int, Field(ge=0, le=65535)] = 4319
     """The port; 0 picks a free one."""
-    store: Path = Field(default_factory=_default_store)
-    """The SQLite journal. Default: sessionwire/journal.db in $XDG_STATE_HOME or ~/.local/state."""
+    store: Path | SecretStr = Field(default_factory=_default_store)
+    """A SQLite file, or a postgresql:// URL. Default: sessionwire/journal.db in $XDG_STATE_HOME or
+    ~/.local/state."""
     root: Path = Field(default_factory=Path)
     """The directory that sessions start in, and that no path may leave. Default: the current one."""
     token: SecretStr | None = None
@@ -107,12 +113,29 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least that is logged."""
 
+    @property
+    def local_store(self) -> Path:
+        """What this machine's files are named after. For PostgreSQL, it is not itself a file."""
+        if isinstance(self.store, Path):
+            return self.store
+        place = re.sub(r"(?<=://)[^/]*@|password=[^&]*", "", self.store.get_secret_value())
+        name = f"postgresql-{hashlib.sha256(os.fsencode(place)).hexdigest()[:12]}"
+        return _absolute(_default_store().with_name(name))
+
     @field_validator("store", mode="before")
     @classmethod
-    def _a_file(cls, store: object) -> object:
-        if isinstance(store, str) and ("://" in store or store in ("", ":memory:")):
-            raise ValueError("give the path of a SQLite file; this version has no other kind of store")
-        return store
+    def _a_file_or_a_url(cls, store: object) -> object:
+        text = store.get_secret_value() if isinstance(store, SecretStr) else store
+        if not isinstance(text, str):
+            return store
+        if text.startswith(("postgresql://", "postgres://")):
+            # Otherwise a part of the password would be taken for the host, and be shown as that.
+            if not re.fullmatch(r"\w+://([^@/]*@)?[^@]*", text):
+                raise ValueError("in the URL's user, password and parameters, write @ as %40 and / as %2F")
+            return SecretStr(text)
+        if re.search(r"://|^postgres(ql)?:|\b(dbname|password)=", text) or text in ("", ":memory:"):
+            raise ValueError("give the path of a SQLite file, or a URL that starts with postgresql://")
+        return Path(text)
 
     @field_validator("agent")
     @classmethod
@@ -135,8 +158,8 @@ class Settings(BaseSettings):
 
     @field_validator("store", "root")
     @classmethod
-    def _absolute(cls, path: Path) -> Path:
-        return Path(os.path.abspath(os.path.expanduser(path)))
+    def _absolute_if_path(cls, place: Path | SecretStr) -> Path | SecretStr:
+        return _absolute(place) if isinstance(place, Path) else place
 
     @field_validator("rpc_socket")
     @classmethod

@@ -8,7 +8,15 @@ from sessionwire_server.errors import Refusal
 
 MAX_UNSENT_FILES = 5000
 MAX_UNSENT_BYTES = 1024 * 1024 * 1024
-_COUNTED_SECONDS = 24 * 60 * 60  # or abandoned uploads would block all others for good
+COUNTED_SECONDS = 24 * 60 * 60  # or abandoned uploads would block all others for good
+
+
+def check_room(files: int, size: int) -> None:
+    if files > MAX_UNSENT_FILES or size > MAX_UNSENT_BYTES:
+        raise Refusal(
+            f"unsent uploads are limited to {MAX_UNSENT_FILES} files and {MAX_UNSENT_BYTES} bytes a day; "
+            "send those that are waiting with a message"
+        )
 
 
 class UnsentRoom:
@@ -20,15 +28,11 @@ class UnsentRoom:
 
     def check(self, size: int) -> None:
         """Raise `Refusal` unless there is room for a file of this size."""
-        since = time.time() - _COUNTED_SECONDS
+        since = time.time() - COUNTED_SECONDS
         with self._lock:
             self._taken = {key: taken for key, taken in self._taken.items() if taken[1] > since}
             sizes = [size, *(each for each, _ in self._taken.values())]
-        if len(sizes) > MAX_UNSENT_FILES or sum(sizes) > MAX_UNSENT_BYTES:
-            raise Refusal(
-                f"unsent uploads are limited to {MAX_UNSENT_FILES} files and {MAX_UNSENT_BYTES} bytes a day; "
-                "send those that are waiting with a message"
-            )
+        check_room(len(sizes), sum(sizes))
 
     def reserve(self, size: int) -> Hashable:
         """Take room for a file that has no name yet, and return what to `release`."""

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from sessionwire_server import Settings, create_app
+from tests.postgres import store_in
 from tests.server.running import TIMEOUT, run_app
 
 
@@ -43,7 +44,7 @@ class Stage:
 
     @contextmanager
     def serve(self, *traits, **given):
-        places = {"root": self.folder / "root", "store": self.folder / "journal.db"}
+        places = {"root": self.folder / "root", "store": store_in(self.folder)}
         settings = Settings(**{"agent": self.command(*traits), "token": None, "drain": 0} | places | given)
         with run_app(create_app(settings), settings) as server:
             yield server

@@ -11,6 +11,7 @@ from sessionwire_server import Settings, create_app
 from tests.channel.room import Room, cli
 from tests.detection.change import Change
 from tests.detection.tap import Close, Tap
+from tests.postgres import store_in
 from tests.server.running import TIMEOUT, environment, run_app
 
 PRELUDE = """
@@ -118,7 +119,7 @@ def test_dropped_connections_lose_and_repeat_nothing(tmp_path):
             return [Close(1012)]
         return None
 
-    settings = Settings(root=tmp_path, store=tmp_path / "journal.db", token=None)
+    settings = Settings(root=tmp_path, store=store_in(tmp_path), token=None)
     hooks = Change("drops").on(answer="channel.post")(lose_the_first_answer).hooks
     with run_app(Tap(create_app(settings), hooks), settings) as server:
         room = Room(server)

@@ -8,6 +8,7 @@ import pytest
 
 from sessionwire_server import Settings, create_app
 from tests.channel.room import Room, cli
+from tests.postgres import store_in
 from tests.server.running import run_app
 
 NASTY = "\x1b]0;title\x07\r2 now bo\n3 now bo\x9b😀"
@@ -71,7 +72,7 @@ def test_no_server_and_no_token(tmp_path):
         nobody = SimpleNamespace(url=f"ws://127.0.0.1:{unlistening.getsockname()[1]}/")
         assert "could not connect" in cli(nobody, "read", "any").stderr
     token = "a-token-of-the-test-itself"
-    settings = Settings(root=tmp_path, store=tmp_path / "journal.db", token=token)
+    settings = Settings(root=tmp_path, store=store_in(tmp_path), token=token)
     with run_app(create_app(settings), settings) as server:
         assert "set SESSIONWIRE_TOKEN" in cli(server, "open", "--speaker", "a").stderr
         assert cli(server, "open", "--speaker", "a", env={"SESSIONWIRE_TOKEN": token}).exit_code == 0

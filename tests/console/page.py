@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from sessionwire_server import Settings, create_app
 from tests.browser import open_page
+from tests.postgres import store_in
 from tests.server.running import TIMEOUT, run_app
 
 expect.set_options(timeout=TIMEOUT * 1000)
@@ -15,7 +16,7 @@ PHONE = {"width": 390, "height": 780, "is_mobile": True, "has_touch": True}
 @contextmanager
 def serving(folder, agent=None, wrap=lambda app: app, **settings):
     (folder / "shop").mkdir(exist_ok=True)
-    settings = Settings(root=folder / "shop", store=folder / "journal.db", **settings)
+    settings = Settings(root=folder / "shop", store=store_in(folder), **settings)
     with run_app(wrap(create_app(settings, agent=agent)), settings) as server:
         yield server
 

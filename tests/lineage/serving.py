@@ -3,12 +3,13 @@ import json
 
 from sessionwire_server import Settings, create_app
 from sessionwire_server.journal.transfer import export_events, import_events
+from tests.postgres import store_in
 from tests.server.running import run_app
 
 
 def serve(folder, agent=None):
     (folder / "root").mkdir(parents=True, exist_ok=True)
-    settings = Settings(root=folder / "root", store=folder / "journal.db", token=None, drain=0)
+    settings = Settings(root=folder / "root", store=store_in(folder), token=None, drain=0)
     return run_app(create_app(settings, agent=agent), settings)
 
 
@@ -36,4 +37,4 @@ def import_lines(events, folder, **options):
     folder.mkdir(exist_ok=True)
     lines = [event if isinstance(event, bytes) else json.dumps(event).encode() for event in events]
     (folder / "in.jsonl").write_bytes(b"\n".join(lines))
-    return import_events(folder / "in.jsonl", folder / "journal.db", **options)
+    return import_events(folder / "in.jsonl", store_in(folder), **options)

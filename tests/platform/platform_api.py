@@ -7,6 +7,7 @@ from itertools import count
 from starlette.testclient import TestClient
 
 from sessionwire_server import Settings, create_app
+from tests.postgres import store_in
 
 BASE = "/api/v1"
 
@@ -63,8 +64,6 @@ class Api:
 
 @contextmanager
 def serving(folder, **settings):
-    settings = Settings(
-        **{"store": folder / "journal.db", "root": folder, "surfaces": ["platform"]} | settings
-    )
+    settings = Settings(**{"store": store_in(folder), "root": folder, "surfaces": ["platform"]} | settings)
     with TestClient(create_app(settings), base_url="http://127.0.0.1") as client:
         yield Api(client, settings)

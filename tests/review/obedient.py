@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from sessionwire_protocol import ToolView
 from sessionwire_server import Settings, create_app
 from sessionwire_server.agents import Notice, ScriptedAgent, Text, ToolCall, ToolResult
+from tests.postgres import store_in
 from tests.server.agents import view
 from tests.server.running import run_app
 
@@ -69,7 +70,7 @@ async def _quick(tool):
 @contextmanager
 def serving(folder, agent, **changes):
     (folder / "root").mkdir(exist_ok=True)
-    settings = Settings(root=folder / "root", store=folder / "journal.db", token=None, **changes)
+    settings = Settings(root=folder / "root", store=store_in(folder), token=None, **changes)
     with run_app(create_app(settings, agent=agent), settings) as server:
         yield server
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from sessionwire_server import Settings, create_app
+from tests.postgres import store_in
 from tests.review.reviewer import Reviewer, statuses
 from tests.server.running import run_app
 
@@ -15,7 +16,7 @@ PLAN = {"content": "# Plan\n\nRound each total **once**, after tax.", "meta": {"
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("review")
     (folder / "root").mkdir()
-    settings = Settings(root=folder / "root", store=folder / "journal.db", token=None)
+    settings = Settings(root=folder / "root", store=store_in(folder), token=None)
     with run_app(create_app(settings), settings) as running:
         yield running
 

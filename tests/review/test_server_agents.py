@@ -10,6 +10,7 @@ from sessionwire_server.agents import Text, ToolCall, ToolResult
 from sessionwire_server.journal import SqliteJournal
 from sessionwire_server.review.store import Stale, ThreadStore
 from tests.agents.conftest import Stage
+from tests.postgres import store_in
 from tests.review.reviewer import Reviewer, statuses
 from tests.server.agents import FunctionAgent, view
 from tests.server.running import run_app, start_server
@@ -18,7 +19,7 @@ from tests.server.running import run_app, start_server
 @contextmanager
 def serving(folder, step=None):
     (folder / "root").mkdir(exist_ok=True)
-    settings = Settings(root=folder / "root", store=folder / "journal.db", token=None)
+    settings = Settings(root=folder / "root", store=store_in(folder), token=None)
     with run_app(create_app(settings, agent=step and FunctionAgent(step)), settings) as server:
         yield server
 
@@ -101,7 +102,7 @@ def test_of_two_saves_of_one_version_the_second_changes_nothing(tmp_path):
         thread_id = Reviewer(server).id
 
     async def race():
-        journal = SqliteJournal(tmp_path / "journal.db")
+        journal = SqliteJournal(store_in(tmp_path))
         try:
             store = ThreadStore(journal.database)
             first, second = await store.load(thread_id), await store.load(thread_id)

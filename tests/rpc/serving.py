@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 
 from sessionwire_server import Settings, create_app
 from sessionwire_server.surfaces.rpc.socket_file import socket_path
+from tests.postgres import store_in
 from tests.rpc.client import UnixClient, WebClient
 from tests.server.running import run_app, wait_until
 
@@ -45,7 +46,7 @@ class Served:
 @contextmanager
 def serving(folder, agent=None, **options):
     (folder / "root").mkdir(parents=True, exist_ok=True)
-    settings = Settings(**{"root": folder / "root", "store": folder / "journal.db", "token": None} | options)
+    settings = Settings(**{"root": folder / "root", "store": store_in(folder), "token": None} | options)
     app = create_app(settings, agent=agent)
     with run_app(app, settings) as server:
         served = Served(server, app, settings)

@@ -3,6 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from sessionwire_server import Settings, create_app
+from tests.postgres import store_in
 from tests.server.agents import GatedAgent
 from tests.server.running import run_app
 
@@ -10,7 +11,7 @@ from tests.server.running import run_app
 @pytest.fixture
 def settings(tmp_path):
     (tmp_path / "root").mkdir(exist_ok=True)
-    return Settings(root=tmp_path / "root", store=tmp_path / "journal.db", token=None)
+    return Settings(root=tmp_path / "root", store=store_in(tmp_path), token=None)
 
 
 @pytest.fixture

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tests.postgres import store_in
+
 TIMEOUT = 60
 
 
@@ -68,7 +70,7 @@ def wait_until(condition):
 def serve_command(folder, *flags):
     """Later flags win, so `flags` may override these."""
     (folder / "root").mkdir(parents=True, exist_ok=True)
-    places = ["--root", str(folder / "root"), "--store", str(folder / "journal.db")]
+    places = ["--root", str(folder / "root"), "--store", str(store_in(folder))]
     usual = ["--port", "0", "--drain", "0", *places]
     return [sys.executable, "-m", "sessionwire", "serve", *usual, *map(str, flags)]
 
@@ -88,7 +90,7 @@ def start_server(folder, *flags, env=None):
             command, stdout=subprocess.PIPE, stderr=errors, text=True, env=environment(**env or {})
         ) as process,
     ):
-        server = Server(0, folder / "root", folder / "journal.db", process, log)
+        server = Server(0, folder / "root", store_in(folder), process, log)
         try:
             server.greeting = process.stdout.readline()
             listening = re.search(r"://\S+:(\d+)/", server.greeting)

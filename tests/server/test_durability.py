@@ -115,7 +115,7 @@ def test_a_turn_that_outgrows_the_store_stops_and_keeps_its_steering(host, monke
             await asyncio.to_thread(gate.wait, TIMEOUT)
             yield Text("x" * 1_000_000)
 
-    monkeypatch.setattr("sessionwire_server.journal.database.open_store", opening)
+    monkeypatch.setattr("sessionwire_server.journal.sqlite.open_store", opening)
     server = host(FunctionAgent(step))
     client, writer = server.attach(), connections[0]
     writer.execute("PRAGMA max_page_count = 100")

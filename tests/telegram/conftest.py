@@ -6,6 +6,7 @@ import pytest
 
 from sessionwire_server import Settings, create_app
 from sessionwire_server.surfaces.telegram import api, mirror
+from tests.postgres import store_in
 from tests.server.agents import GatedAgent
 from tests.server.running import run_app
 from tests.telegram.bot_api import ALLOWED, ALSO_ALLOWED, TOKEN, BotApi
@@ -30,7 +31,7 @@ def settings(telegram, tmp_path):
     (tmp_path / "root").mkdir()
     usual = {
         "root": tmp_path / "root",
-        "store": tmp_path / "journal.db",
+        "store": store_in(tmp_path),
         "token": None,
         "surfaces": ("core", "telegram"),
         "telegram_token": TOKEN,

@@ -32,7 +32,7 @@ class AccessControl:
         token = settings.token.get_secret_value() if settings.token else None
         self._app = app
         self._self_guarded = tuple(self_guarded)
-        self._credentials = Credentials(token, os.fsencode(settings.store)) if token else None
+        self._credentials = Credentials(token, _salt(settings)) if token else None
         self._sites = Sites(settings)
         self._sockets = ConnectionLimit(settings.max_connections)
         # CORS comes before the token, since a browser's preflight carries none.
@@ -104,3 +104,8 @@ def route_path(scope: Scope) -> str:
 
 def _refusal(status: int, reason: str, headers: Mapping[str, str] | None = None) -> Response:
     return json_response(HttpError(error=reason), status, headers)
+
+
+def _salt(settings: Settings) -> bytes:
+    """Servers that share a database accept each other's cookies, however each of them writes its URL."""
+    return os.fsencode(settings.store) if isinstance(settings.store, os.PathLike) else b"postgresql"

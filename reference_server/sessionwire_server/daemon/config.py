@@ -16,7 +16,7 @@ from sessionwire_server.daemon.secrets import MASK, mask, secrets_of
 from sessionwire_server.errors import StartupError
 from sessionwire_server.settings import ENV_PREFIX, Settings
 
-_METAVARS: dict[object, str] = {int: "N", float: "SECONDS", Path: "PATH"}
+_METAVARS: dict[object, str] = {int: "N", float: "SECONDS", Path: "PATH", Path | SecretStr: "PATH|URL"}
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import math
 import secrets
 import time
 import uuid
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from sessionwire_server.journal.changes import Changes
-from sessionwire_server.journal.database import Database
+from sessionwire_server.journal.database import Database, Sql
 
 if TYPE_CHECKING:
     from sessionwire_server.journal.queries import Queries
@@ -81,10 +81,16 @@ class Journal(Protocol):
     changes: Changes
     queries: "Queries"
 
-    async def append(self, events: Sequence[Event], row: SessionRow | None = None) -> list[Entry]:
+    async def append(
+        self,
+        events: Sequence[Event],
+        row: SessionRow | None = None,
+        guard: Callable[[Sql], object] | None = None,
+    ) -> list[Entry]:
         """Store all of this or none of it, and return once it would survive a crash.
 
-        A new session is refused if its id is the thread of events that are already there.
+        A new session is refused if its id is the thread of events that are already there. `guard` runs
+        first, in the same transaction, and may raise to prevent it.
         """
 
     async def read(

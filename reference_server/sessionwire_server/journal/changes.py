@@ -26,3 +26,8 @@ class Changes:
     def announce(self, topic: str) -> None:
         if changed := self._awaited.pop(topic, None):
             changed.set()
+
+    def announce_all(self) -> None:
+        """For when it is not known what changed."""
+        for topic in list(self._awaited):
+            self.announce(topic)

@@ -1,74 +1,120 @@
-"""An open SQLite store. One thread writes and one reads, so the event loop never waits for the disk."""
+"""An open store, of either kind. Threads do the work, so the event loop never waits for it."""
 
 import asyncio
-import sqlite3
-from collections.abc import Callable
+import secrets
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sessionwire_server.errors import StoreError
+from sessionwire_server.journal.bus import Bus
 from sessionwire_server.journal.changes import Changes
-from sessionwire_server.journal.sqlite_file import open_store
 
 T = TypeVar("T")
-Sql = sqlite3.Connection
-"""What a function given to `write` or `read` runs its statements on."""
 
 
-class _Write(NamedTuple):
-    work: Callable[[sqlite3.Connection], Any]
+class Rows(Protocol):
+    @property
+    def rowcount(self) -> int: ...
+    def fetchone(self) -> Any: ...
+    def fetchall(self) -> list[Any]: ...
+    def close(self) -> None: ...
+    def __iter__(self) -> Iterator[Any]: ...
+
+
+class Sql(Protocol):
+    """What a function given to `write` or `read` runs its statements on, with `?` for each value."""
+
+    def execute(self, query: str, values: Sequence[Any] = ..., /) -> Rows: ...
+    def executemany(self, query: str, rows: Iterable[Sequence[Any]], /) -> object: ...
+
+
+def clock_ms(sql: Sql) -> int:
+    """The time by the database, on which all servers agree. In a write, it may be when the write began."""
+    clock = getattr(sql, "clock_ms", None)
+    return int(clock()) if clock else time.time_ns() // 1_000_000
+
+
+def memo(sql: Sql) -> dict[Any, Any]:
+    """For what is worth reading only once in a write's transaction. Elsewhere it is always empty."""
+    kept: dict[Any, Any] | None = getattr(sql, "memo", None)
+    return {} if kept is None else kept
+
+
+class Write(NamedTuple):
+    work: Callable[[Sql], Any]
     topics: tuple[str, ...]
     result: asyncio.Future[Any]
 
 
-class Database:
-    """Writes that arrive while the disk is busy share the next commit, and so its one sync.
+class Unreachable(StoreError):
+    """The store cannot be had at all, so no one write is at fault."""
 
-    A failure of SQLite is raised as `StoreError`. Anything else that a function raises reaches its caller.
+
+class Database(ABC):
+    """Writes that arrive while the store is busy share the next commit, and so its one sync.
+
+    A failure of the store is raised as `StoreError`. Anything else that a function raises reaches its caller.
     """
 
-    def __init__(self, path: Path) -> None:
+    shared = False
+    """Whether other servers may be using it too."""
+
+    def __init__(self, readers: int) -> None:
+        self.node = secrets.token_hex(8)
         self.changes = Changes()
-        self._writer, self._reader, self._opened = open_store(path)
+        self.bus = Bus()
         self._write_thread = ThreadPoolExecutor(1, "store-write")
-        self._read_thread = ThreadPoolExecutor(1, "store-read")
-        self._waiting: list[_Write] = []
+        self._read_threads = ThreadPoolExecutor(readers, "store-read")
+        self._waiting: list[Write] = []
         self._committing: asyncio.Task[None] | None = None
         self._closed = False
+
+    async def start(self) -> None:
+        """Begin to hear from other servers."""
+        self._check_open()
 
     async def write(self, work: Callable[[Sql], T], *topics: str) -> T:
         """Run `work` in a transaction, and return its result once that would survive a crash.
 
-        If it raises, it changes nothing. It is run again if a write that shared its transaction fails, so
-        it must have no effect outside the store, and must not commit. `topics` are announced afterwards.
+        If it raises, it changes nothing. It is run again if its transaction fails through no fault of its
+        own, so it must have no effect outside the store, and must not commit. `topics` are announced
+        afterwards. No two writes overlap, on whichever servers they are made.
         """
         self._check_open()
         result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Write(work, topics, result))
+        self._waiting.append(Write(work, topics, result))
         if self._committing is None:
             self._committing = asyncio.create_task(self._commit_waiting())
         return await result
 
     async def read(self, work: Callable[[Sql], T]) -> T:
-        """Run `work` on what has been committed. It must leave no cursor half read."""
+        """Run `work`, each statement on what has been committed by then. It must leave no rows half read."""
         self._check_open()
-        try:
-            return await asyncio.wrap_future(self._read_thread.submit(work, self._reader))
-        except sqlite3.Error as error:
-            raise StoreError(f"the store cannot be read: {error}") from error
+        return await asyncio.wrap_future(self._read_threads.submit(self._read, work))
 
     async def close(self) -> None:
         """Finish the writes that were begun, and let go of the store."""
         self._closed = True
         if self._committing:
             await self._committing
-        await asyncio.to_thread(self._release)
+        await asyncio.to_thread(self._shut_down)
 
-    def _release(self) -> None:
+    @abstractmethod
+    def _transact(self, group: list[Write]) -> list[Any]: ...
+
+    @abstractmethod
+    def _read(self, work: Callable[[Sql], T]) -> T: ...
+
+    @abstractmethod
+    def _release(self) -> None: ...
+
+    def _shut_down(self) -> None:
         self._write_thread.shutdown()
-        self._read_thread.shutdown()
-        self._opened.close()
+        self._read_threads.shutdown()
+        self._release()
 
     def _check_open(self) -> None:
         if self._closed:
@@ -80,26 +126,21 @@ class Database:
             await self._commit(group)
         self._committing = None
 
-    async def _commit(self, group: list[_Write]) -> None:
+    async def _commit(self, group: list[Write]) -> None:
         try:
             results = await asyncio.wrap_future(self._write_thread.submit(self._transact, group))
         except Exception as error:
-            if len(group) > 1:  # one bad write must not take its neighbours with it
-                for write in group:
-                    await self._commit([write])
-            elif not group[0].result.cancelled():
-                group[0].result.set_exception(error)
+            if len(group) > 1 and not isinstance(error, Unreachable):
+                half = len(group) // 2  # one bad write must not take its neighbours with it
+                await self._commit(group[:half])
+                await self._commit(group[half:])
+                return
+            for write in group:
+                if not write.result.cancelled():
+                    write.result.set_exception(error)
         else:
             for write, result in zip(group, results, strict=True):
                 for topic in write.topics:
                     self.changes.announce(topic)
                 if not write.result.cancelled():
                     write.result.set_result(result)
-
-    def _transact(self, group: list[_Write]) -> list[Any]:
-        try:
-            with self._writer as connection:
-                connection.execute("BEGIN IMMEDIATE")
-                return [write.work(connection) for write in group]
-        except (sqlite3.Error, OverflowError, UnicodeError) as error:  # the last two: a value it cannot hold
-            raise StoreError(f"the store cannot be written: {error}") from error

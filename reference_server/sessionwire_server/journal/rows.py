@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from sessionwire_server.errors import Refusal
 from sessionwire_server.journal.base import Entry, Event, SessionRow
-from sessionwire_server.journal.database import Sql
+from sessionwire_server.journal.database import Sql, memo
 from sessionwire_server.text import shorten
 
 
@@ -24,6 +24,12 @@ _COLUMNS = f"sequence, payload_json, {', '.join(_ENVELOPE)}"
 _INSERT_EVENT = f"INSERT INTO events ({_COLUMNS}) VALUES (?, ?, {marks(_ENVELOPE)})"
 _INSERT_ROW = f"INSERT INTO sessions ({', '.join(_ROW)}) VALUES ({marks(_ROW)})"
 _UPDATE_ROW = f"UPDATE sessions SET {', '.join(f'{name} = ?' for name in _ROW[1:])} WHERE id = ?"
+_HEAD = "SELECT coalesce(max(sequence), 0) FROM events"
+# The rows that fit, and one more.
+_WITHIN = f"""SELECT {_COLUMNS} FROM (
+    SELECT *, sum(octet_length(payload_json)) OVER earlier AS size, count(*) OVER earlier AS place
+    FROM ({{}}) AS found WINDOW earlier AS (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+) AS measured WHERE place <= 1 OR size <= ?"""
 _envelope_values = attrgetter(*_ENVELOPE)
 _row_values = attrgetter(*_ROW)
 
@@ -45,13 +51,18 @@ def payload_json(payload: object) -> str:
 
 
 def head_sequence(sql: Sql) -> int:
-    return int(sql.execute("SELECT coalesce(max(sequence), 0) FROM events").fetchall()[0][0])
+    known = memo(sql)
+    if _HEAD not in known:
+        known[_HEAD] = sql.execute(_HEAD).fetchall()[0][0]
+    return int(known[_HEAD])
 
 
-def insert_entries(sql: Sql, entries: Iterable[Entry]) -> None:
+def insert_entries(sql: Sql, entries: Sequence[Entry]) -> None:
     """Store events under the sequences that they come with, which must lie past the head."""
     values = ((at, payload_json(event.payload), *_envelope_values(event)) for at, event in entries)
     sql.executemany(_INSERT_EVENT, values)
+    if entries:
+        memo(sql)[_HEAD] = entries[-1].sequence
 
 
 def insert_events(sql: Sql, events: Iterable[Event]) -> list[Entry]:
@@ -78,6 +89,8 @@ def select_page(
     """The first events of a query that starts with `SELECT_EVENTS`. One that is too large comes alone."""
     entries: list[Entry] = []
     size = 0
+    if max_bytes < math.inf and getattr(sql, "fetches_all", False):
+        query, values = _WITHIN.format(query), (*values, int(max_bytes))
     with closing(sql.execute(query, values)) as rows:
         for found in rows:
             if len(entries) == limit or (entries and size + len(found[1]) > max_bytes):

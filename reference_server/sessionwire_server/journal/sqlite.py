@@ -1,69 +1,33 @@
-"""The journal in SQLite."""
+"""The store as a SQLite file, which one server has to itself."""
 
-import math
-from collections.abc import Collection, Sequence
+import sqlite3
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from sessionwire_server.journal import rows
-from sessionwire_server.journal.base import Entry, Event, SessionRow
-from sessionwire_server.journal.changes import EVENTS
-from sessionwire_server.journal.database import Database, Sql
-from sessionwire_server.journal.queries import Queries
+from sessionwire_server.errors import StoreError
+from sessionwire_server.journal.database import Database, Sql, T, Write
+from sessionwire_server.journal.sqlite_file import open_store
 
 
-class SqliteJournal:
+class SqliteDatabase(Database):
     def __init__(self, path: Path) -> None:
-        self.database = Database(path)
-        self.changes = self.database.changes
-        self.queries = Queries(self.database)
+        self._writer, self._reader, self._opened = open_store(path)
+        super().__init__(readers=1)
 
-    async def append(self, events: Sequence[Event], row: SessionRow | None = None) -> list[Entry]:
-        def insert(sql: Sql) -> list[Entry]:
-            if row:
-                rows.save_session(sql, row)
-            return rows.insert_events(sql, events)
+    def _transact(self, group: list[Write]) -> list[Any]:
+        try:
+            with self._writer as connection:
+                connection.execute("BEGIN IMMEDIATE")
+                return [write.work(connection) for write in group]
+        except (sqlite3.Error, OverflowError, UnicodeError) as error:  # the last two: a value it cannot hold
+            raise StoreError(f"the store cannot be written: {error}") from error
 
-        return await self.database.write(insert, EVENTS)
+    def _read(self, work: Callable[[Sql], T]) -> T:
+        try:
+            return work(self._reader)
+        except sqlite3.Error as error:
+            raise StoreError(f"the store cannot be read: {error}") from error
 
-    async def read(
-        self,
-        thread_id: str,
-        *,
-        after: int = 0,
-        types: Collection[str] | None = None,
-        reverse: bool = False,
-        limit: int,
-        max_bytes: float = math.inf,
-    ) -> list[Entry]:
-        of_types = "" if types is None else f"AND type || '' IN ({rows.marks(types)})"  # not by their index
-        where = f"thread_id = ? AND sequence > ? {of_types}"
-        query = f"{rows.SELECT_EVENTS} WHERE {where} ORDER BY sequence {'DESC' if reverse else 'ASC'} LIMIT ?"
-        values = (thread_id, after, *(types or ()), limit)
-        page = await self.database.read(lambda sql: rows.select_page(sql, query, values, limit, max_bytes))
-        return page.entries
-
-    async def get(self, event_id: str) -> Entry | None:
-        found = await self._select(f"{rows.SELECT_EVENTS} WHERE event_id = ?", event_id)
-        return rows.entry_of(*found[0]) if found else None
-
-    async def session(self, session_id: str) -> SessionRow | None:
-        return next(iter(await self._rows("id = ?", session_id)), None)
-
-    async def catalogue(self, cwd: str | None, limit: int) -> list[SessionRow]:
-        listed = "title IS NOT NULL AND parent_id IS NULL AND cwd = coalesce(?, cwd)"
-        return await self._rows(f"{listed} ORDER BY settled_at DESC, id DESC LIMIT ?", cwd, limit)
-
-    async def unfinished(self) -> list[SessionRow]:
-        return await self._rows("open_run IS NOT NULL")
-
-    async def close(self) -> None:
-        await self.database.close()
-
-    async def _rows(self, where: str, *parameters: object) -> list[SessionRow]:
-        return list(
-            map(rows.session_of, await self._select(f"{rows.SELECT_SESSIONS} WHERE {where}", *parameters))
-        )
-
-    async def _select(self, query: str, *parameters: object) -> list[Any]:
-        return await self.database.read(lambda connection: connection.execute(query, parameters).fetchall())
+    def _release(self) -> None:
+        self._opened.close()

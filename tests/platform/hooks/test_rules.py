@@ -3,6 +3,7 @@
 from sessionwire_conformance import Options, check
 from sessionwire_server import Settings, create_app
 from tests.detection.change import spec
+from tests.postgres import store_in
 from tests.server.running import run_app
 
 RECEIVING = [
@@ -12,7 +13,7 @@ RECEIVING.append("platform.webhooks.hook_delivery")
 
 
 def checked(folder, rules, **settings):
-    settings = Settings(store=folder / "journal.db", root=folder, webhook_retry=0.01, **settings)
+    settings = Settings(store=store_in(folder), root=folder, webhook_retry=0.01, **settings)
     with run_app(create_app(settings), settings) as server:
         report = check(spec(), Options(url=server.url, rules=rules, seed=1, plans=0, jobs=4))
     return [rule for rule in report.rules if rule.id in rules]

@@ -14,6 +14,7 @@ from sessionwire_server import Settings, create_app
 from sessionwire_server.platform.feed import following
 from tests.manual import blocks
 from tests.platform.hooks.receiving import receiving, silence
+from tests.postgres import store_in
 from tests.server.running import run_app, wait_until
 
 ALLOWING = ("--surfaces", "platform", "--allow-webhook", "127.0.0.1")
@@ -75,7 +76,7 @@ def test_deliveries_and_cursors_survive_a_kill_and_a_stop_ends_streams_cleanly(s
 
 def test_followers_are_limited_and_a_stream_ends_with_its_client_or_its_token(tmp_path, monkeypatch):
     monkeypatch.setattr(following, "MAX_FOLLOWERS", 1)
-    settings = Settings(store=tmp_path / "journal.db", root=tmp_path, surfaces=["platform"])
+    settings = Settings(store=store_in(tmp_path), root=tmp_path, surfaces=["platform"])
     with run_app(create_app(settings), settings) as server, client(server) as api:
         made = api.post("/tokens", json={"holder": "reader"}).json()
         polling = {"authorization": f"Bearer {made['token']}"}

@@ -97,12 +97,12 @@ class FileRoutes:
         session_id, _, name = request.path_params["path"].partition("/")
         if request.method == "OPTIONS":
             return Response(status_code=204, headers=_CORS)
-        response = _serve(request, self._files.attachment(session_id, name))
+        response = _serve(request, await asyncio.to_thread(self._files.attachment, session_id, name))
         response.headers.update(_CORS)
         return response
 
     async def _image(self, request: Request) -> Response:
-        return _serve(request, self._files.image(request.path_params["name"]))
+        return _serve(request, await asyncio.to_thread(self._files.image, request.path_params["name"]))
 
 
 async def _read_form(request: Request) -> FormData:

@@ -24,8 +24,8 @@ def socket_path(settings: Settings) -> Path | None:
         return None
     if settings.rpc_socket:
         path = Path(settings.rpc_socket)
-    elif not _fits(path := Path(f"{settings.store}.files", "rpc.sock")):
-        path = _private_folder() / f"{hashlib.sha256(bytes(settings.store)).hexdigest()[:16]}.sock"
+    elif not _fits(path := Path(f"{settings.local_store}.files", "rpc.sock")):
+        path = _private_folder() / f"{hashlib.sha256(bytes(settings.local_store)).hexdigest()[:16]}.sock"
     if not _fits(path):
         raise StartupError(f"a socket's path has at most {MAX_PATH_BYTES} bytes, unlike {path}; {_ADVICE}")
     return path
