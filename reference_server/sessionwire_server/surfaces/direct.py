@@ -70,9 +70,9 @@ class DirectProtocol(WebSocketsSansIOProtocol):
         await super().send(message)
 
     async def receive(self) -> Any:
-        """Answers do not wait for a round: they leave as soon as there is no other command to answer."""
-        if self._inbox.empty():
-            self.flush()
+        """Answers do not wait for a round, but only for the other commands that have already arrived."""
+        if self._gathered and self._inbox.empty():
+            self.loop.call_soon(self.flush)
         return await super().receive()
 
     def handle_text(self, event: Frame) -> None:

@@ -51,7 +51,8 @@ class Connection:
             await self._websocket.accept()
             writing = asyncio.create_task(self._write())
             try:
-                await self._read()
+                # In a task of its own, or each command would wake every layer of middleware on its way here.
+                await asyncio.create_task(self._read())
             finally:
                 writing.cancel()
         finally:
