@@ -51,10 +51,16 @@ class Run:
         return [found for found in self.findings if found.level == "MUST"]
 
 
+def capability_of(fault: str) -> str:
+    return FAULTS[fault].rule.partition(".")[0]
+
+
 def play(max_time: float, server: str, seed: int) -> Run:
+    """A fault is sought with every rule of its capability, and a false alarm with every rule."""
+    scope = {"capabilities": [capability_of(server)]} if server in FAULTS else {}
     with tempfile.TemporaryDirectory(prefix="sessionwire-") as folder:
         try:
-            report = run_check(server, Path(folder), restarts=True, seed=seed, max_time=max_time)
+            report = run_check(server, Path(folder), restarts=True, seed=seed, max_time=max_time, **scope)
         except CannotRun as error:
             return Run(server, seed, [], error=str(error))
     findings = [
@@ -90,6 +96,8 @@ def play_all(servers: list[str], arguments: argparse.Namespace) -> list[Run]:
 def report_faults(runs: list[Run]) -> bool:
     caught = [run for run in runs if run.musts]
     print(f"\nCaught {len(caught)} of {len(runs)} faults ({len(caught) / len(runs):.1%}).")
+    tried, hit = (Counter(capability_of(run.server) for run in some) for some in (runs, caught))
+    print("By capability:", ", ".join(f"{name} {hit[name]} of {count}" for name, count in tried.items()))
     print("Missed:", ", ".join(run.server for run in runs if not run.musts) or "none")
     if not caught:
         return False

@@ -7,18 +7,14 @@ import sys
 from pathlib import Path
 
 from tests.channel.room import cli
-from tests.detection.checking import failures, run_check
+from tests.detection.checking import QUICKLY, assert_wholly_passed, run_check
 from tests.manual import blocks
 from tests.server.running import TIMEOUT, environment
-
-QUICKLY = {"plans": 0, "jobs": 8, "params": {"reply_timeout": 30, "turn_timeout": 60}}
 
 
 def test_every_rule_of_channel_is_exercised_and_holds(tmp_path):
     report = run_check("reference", tmp_path, restarts=True, capabilities=["channel"], **QUICKLY)
-    own = [rule for rule in report.rules if rule.id.startswith("channel.") and rule.binds == "server"]
-    assert failures(report) == {}
-    assert {rule.id: rule.message for rule in own if rule.status != "passed"} == {}
+    own = assert_wholly_passed(report, "channel")
     assert len([rule for rule in own if rule.id.split(".")[1] not in ("shapes", "replies")]) >= 8
 
 

@@ -220,6 +220,21 @@ def test_the_docs_say_it_in_words():
     assert "matching" not in page
 
 
+def test_the_docs_say_how_the_suite_comes_by_tokens(tmp_path):
+    credentials = """credentials:
+  key:
+    default: open sesame
+    secrets: [item]
+    implies: {"orders:write": read}
+    mint: {call: place_order, with: {branch: 1}, token: "${reply.body.id}"}
+contracts:
+"""
+    spec = load(edited(tmp_path, "contracts:\n", credentials))
+    page = render(spec, "docs")["index.md"]
+    for words in ("`orders:write` includes `read`", "open sesame", "reads `reply.body.id`", "named `item`"):
+        assert words in page
+
+
 @pytest.mark.parametrize("body", blocks("http.md", "yaml"), ids=lambda body: body.split()[1])
 def test_each_spec_in_the_manual_loads_and_passes_lint(tmp_path, body):
     spec = spec_of(tmp_path, body)

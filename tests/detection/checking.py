@@ -10,6 +10,9 @@ from tests.detection.change import spec
 from tests.detection.serving import CHANGES, as_process, build
 from tests.server.running import run_app
 
+QUICKLY = {"seed": 1, "plans": 0, "jobs": 8, "params": {"reply_timeout": 30, "turn_timeout": 60}}
+"""No random plans, and deadlines that a busy machine can keep."""
+
 
 @cache
 def rules():
@@ -30,3 +33,13 @@ def run_check(name, folder, restarts=False, **options):
 
 def failures(report):
     return {rule.id: rule.finding for rule in report.having("failed")}
+
+
+def assert_wholly_passed(report, capability):
+    """Nothing failed, and each of the capability's rules for the server was exercised. Gives those."""
+    own = [rule for rule in report.rules if rule.id.startswith(f"{capability}.") and rule.binds == "server"]
+    assert failures(report) == {}, failures(report)
+    others = {rule.id: rule.message for rule in own if rule.status != "passed"}
+    assert own, f"`{capability}` has no rules"
+    assert others == {}, others
+    return own

@@ -1,15 +1,11 @@
 """A spec with optional capabilities, against servers with them and without."""
 
-from tests.detection.checking import failures, run_check, spec
-
-QUICKLY = {"plans": 0, "jobs": 8, "params": {"reply_timeout": 30, "turn_timeout": 60}}
+from tests.detection.checking import QUICKLY, assert_wholly_passed, run_check, spec
 
 
 def test_every_rule_of_permissions_is_exercised_and_holds(tmp_path):
     report = run_check("reference", tmp_path, capabilities=["permissions"], **QUICKLY)
-    own = [rule for rule in report.rules if rule.id.startswith("permissions.") and rule.binds == "server"]
-    assert failures(report) == {}
-    assert {rule.status for rule in own} == {"passed"}
+    assert_wholly_passed(report, "permissions")
 
 
 def test_a_server_with_core_alone_is_not_asked_for_more(tmp_path):

@@ -19,15 +19,35 @@ HERE = Path(__file__).parent
 SOURCES = {**bundled(), "hostile": HERE / "hostile.yaml"}
 
 
+loaded = cache(load)
+
+
 @cache
+def rendered(source, target):
+    return render(loaded(source), target)
+
+
 def exported(name, target):
-    return next(iter(render(load(SOURCES[name]), target).values()), None)
+    return next(iter(rendered(SOURCES[name], target).values()), None)
+
+
+def halves(text):
+    """A document's messages without its operations, and its operations without the messages' contents.
+
+    The parser judges every message again for each operation, by way of its channel.
+    """
+    messages, operations = json.loads(text), json.loads(text)
+    del messages["operations"], operations["components"]["schemas"]
+    operations["components"]["messages"] = {name: {} for name in operations["components"]["messages"]}
+    return json.dumps(messages), json.dumps(operations)
 
 
 def test_the_asyncapi_parser_accepts_every_export_and_refuses_broken_ones():
     good = {name: exported(name, "asyncapi") for name in SOURCES}
-    for source in ("sessionwire", HERE.parent / "endpoints/shop"):
-        good |= {path: text for path, text in render(load(source), "asyncapi").items() if "/" in path}
+    for name in ("sessionwire", "acp"):
+        good[name], good[f"operations of {name}"] = halves(good[name])
+    for source in (SOURCES["sessionwire"], HERE.parent / "endpoints/shop"):
+        good |= {path: text for path, text in rendered(source, "asyncapi").items() if "/" in path}
     faults = {
         "action": ('"action": "send"', '"action": "publish"'),
         "reference": ('"#/components/schemas/Short"', '"#/components/schemas/Gone"'),

@@ -1,16 +1,12 @@
 """Installs peers on demand into the tests' cache, at pinned versions. The npm pins are in package.json."""
 
-import hashlib
-import json
 import subprocess
 import sys
 import tarfile
-import tempfile
-from pathlib import Path
 
 from tests import node
+from tests.cache import cached_folder
 
-CACHE = node.CACHE.parent / "pip"
 PINS = {
     "agent-client-protocol": "1.1.0",
     "ariadne": "1.1.1",
@@ -22,8 +18,7 @@ PINS = {
 
 
 def version(package):
-    npm = json.loads((node.ROOT / "package.json").read_text(encoding="utf-8"))["devDependencies"]
-    return (npm | PINS)[package]
+    return (node.pins() | PINS)[package]
 
 
 def python_packages(*names):
@@ -45,20 +40,7 @@ def python_source(name):
 
 
 def _cached(key, fill):
-    """The folder is filled under another name and then renamed, so parallel workers never see half of one."""
-    folder = CACHE / hashlib.sha256(repr((key, sys.implementation.cache_tag)).encode()).hexdigest()[:16]
-    if not folder.exists():
-        CACHE.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-            staged = Path(scratch) / "staged"
-            staged.mkdir()
-            fill(staged)
-            try:
-                staged.rename(folder)
-            except OSError:
-                if not folder.exists():  # otherwise another worker got there first
-                    raise
-    return folder
+    return cached_folder("pip", repr((key, sys.implementation.cache_tag)), fill)
 
 
 def _pip(*args):

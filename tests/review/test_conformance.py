@@ -3,19 +3,15 @@
 import asyncio
 
 from sessionwire_server.agents import ScriptedAgent
-from tests.detection.checking import failures, run_check
+from tests.detection.checking import QUICKLY, assert_wholly_passed, run_check
 from tests.manual import blocks
 from tests.review.obedient import serving
 from tests.server.running import TIMEOUT
 
-QUICKLY = {"plans": 0, "jobs": 8, "params": {"reply_timeout": 30, "turn_timeout": 60}}
-
 
 def test_every_rule_of_review_is_exercised_and_holds(tmp_path):
     report = run_check("reference", tmp_path, restarts=True, capabilities=["review"], **QUICKLY)
-    own = [rule for rule in report.rules if rule.id.startswith("review.") and rule.binds == "server"]
-    assert failures(report) == {}
-    assert {rule.id: rule.message for rule in own if rule.status != "passed"} == {}
+    own = assert_wholly_passed(report, "review")
     assert len([rule for rule in own if rule.id.split(".")[1] not in ("shapes", "replies")]) >= 12
 
 

@@ -1,17 +1,13 @@
 """The suite, against the reference server on each transport."""
 
 from sessionwire_conformance import Options, check
-from tests.detection.checking import failures, spec
-
-QUICKLY = {"seed": 1, "plans": 0, "jobs": 8, "params": {"reply_timeout": 30, "turn_timeout": 60}}
+from tests.detection.checking import QUICKLY, assert_wholly_passed, failures, spec
 
 
 def test_every_rule_of_rpc_is_exercised_and_holds(serve):
     url = serve(rpc_handshake=2).server.url
     report = check(spec(), Options(url=url, capabilities=["rpc"], **QUICKLY))
-    own = [rule for rule in report.rules if rule.id.startswith("rpc.") and rule.binds == "server"]
-    assert failures(report) == {}
-    assert {rule.id: rule.status for rule in own if rule.status != "passed"} == {}
+    own = assert_wholly_passed(report, "rpc")
     assert len(own) >= 12
 
 

@@ -72,6 +72,12 @@ def test_the_manual_follows_the_table_of_the_readme_and_omits_no_page():
     assert "../protocol/index.html#command-go" in Parsed(files["manual/b.html"]).values("href")
     assert "protocol/rules.html" in files
     assert broken_links(files) == []
+    assert 'class="group"' not in files["index.html"]
+
+    write(Path(), {"README.md": readme.replace("| [b]", "\n## Insects\n\n| Page |\n|---|\n| [b]")})
+    docs("--manual", ".")
+    menu = re.findall(r'<li(?: class="group"|><a href="manual/.*?)>(.*?)<', built()["index.html"])
+    assert menu == ["Tiny", "Zed", "Insects", "Bee", "More", "Unlisted"]
 
 
 def test_a_manual_brings_its_own_files_and_nothing_from_outside():

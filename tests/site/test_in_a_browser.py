@@ -28,6 +28,11 @@ FAULTS_OF_LAYOUT = """() => {
     }
     return faults;
 }"""
+SHOW_CONTENT_OF = """async (source) => {
+    const content = new DOMParser().parseFromString(source, "text/html").querySelector("main");
+    document.querySelector("main").replaceWith(content);
+    await Promise.all([...document.images].map((image) => image.decode()));
+}"""
 
 
 @contextmanager
@@ -67,7 +72,8 @@ def test_the_site_works_in_chromium(tmp_path):
     odd = write(tmp_path / "odd", site.build(hostile(tmp_path))).as_uri()
     with chromium() as browser:
         with visit(browser, base, width=PHONE, color_scheme="dark") as page:
-            every_page_fits(page, base, [name for name in files if name.endswith(".html")])
+            every_page_fits(page, base, ["index.html"])
+            all_content_fits(page, files)
             the_menu_of_a_phone_leads_to_a_rule(page, base)
             the_search_finds_and_goes(page, base)
         with hosted(tmp_path) as host, visit(browser, f"{host}/a%20site") as page:
@@ -81,6 +87,13 @@ def test_the_site_works_in_chromium(tmp_path):
 def every_page_fits(page, base, names):
     for name in names:
         page.goto(f"{base}/{name}")
+        assert page.evaluate(FAULTS_OF_LAYOUT) == [], name
+
+
+def all_content_fits(page, files):
+    """Each page's content in turn, in the page that is open: loading one costs four times as much."""
+    for name in (name for name in files if name.endswith(".html")):
+        page.evaluate(SHOW_CONTENT_OF, files[name])
         assert page.evaluate(FAULTS_OF_LAYOUT) == [], name
 
 

@@ -66,3 +66,9 @@ def in_words(keywords: Mapping[str, Any]) -> dict[str, str]:
         span = f"{lengths[0]} or more" if lengths[1] is None else f"{lengths[0]} to {lengths[1]}"
         return {"minLength": "", "pattern": f"{span} characters once trimmed"}
     return {}
+
+
+def pattern_demand(keywords: Mapping[str, Any]) -> str | None:
+    """What follows "must" in an error, if `syntax` or `trimmed` made the shape's pattern."""
+    words = in_words(keywords).get("pattern")
+    return words and f"{'be' if words in _IN_WORDS.values() else 'have'} {words}"

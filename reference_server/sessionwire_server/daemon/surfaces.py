@@ -40,7 +40,7 @@ class Slot:
         except Exception as error:
             self._fail(error)
         else:
-            if self.surface.lifespan is nullcontext:  # so it works even if the application's is never run
+            if self.surface.lifespan is nullcontext or not self.surface.needs_lifespan:
                 self.state = "running"
 
     async def run(self) -> None:

@@ -36,3 +36,5 @@ class Surface:
     """A path for a person to open, which the start-up line shows."""
     lifespan: Callable[[], AbstractAsyncContextManager[object]] = nullcontext
     """Entered in a task of its own. Do background work in a `TaskGroup`: its failure fails this surface."""
+    needs_lifespan: bool = True
+    """False if its routes work even in a mounted application whose lifespan is never run."""

@@ -1,7 +1,9 @@
 """Tokens and scopes, in words."""
 
-from sessionwire.emit.docs.markdown import blocks, code, sentences, table
+from sessionwire.emit.docs.markdown import blocks, code, sentences, series, table
+from sessionwire.emit.docs.phrases import assignments, template
 from sessionwire.emit.docs.site import Page
+from sessionwire.spec.behaviour import Credentials
 from sessionwire.spec.model import Contract, Security
 
 
@@ -28,4 +30,23 @@ def scheme(page: Page, security: Security) -> str:
             "A server may admit a request that has no `Authorization` at all." if security.optional else "",
         ),
         table(("Scope", "Description", "Needed by"), rows),
+        _credentials(page, page.site.spec.behaviour.credentials.get(security.name, Credentials())),
+    )
+
+
+def _credentials(page: Page, given: Credentials) -> str:
+    def listed(names: frozenset[str]) -> str:
+        return series(map(code, sorted(names)), "and")
+
+    minting = ""
+    if given.mint and given.minted:
+        values = f" with {assignments(given.mint.values)}" if given.mint.values.source else ""
+        request = page.link("contract", given.mint.contract) + values
+        token = template(given.minted)
+        minting = f"For a token with some `scopes`, the suite requests {request}, and reads {token}."
+    return sentences(
+        *(f"The scope {code(name)} includes {listed(more)}." for name, more in given.implies.items() if more),
+        f"Unless a step names a token, the suite sends {template(given.default)}." if given.default else "",
+        minting,
+        f"Reports mask the body fields named {listed(given.secrets)}." if given.secrets else "",
     )

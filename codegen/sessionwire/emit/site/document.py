@@ -30,6 +30,8 @@ class Document:
     """Its name in the menu."""
     html: str
     sections: list[Section]
+    group: str = ""
+    """The heading that it comes under in the menu."""
     listed: bool = True
     searched: bool = True
 

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from pygments.lexers import find_lexer_class_for_filename
 
 from sessionwire.emit.site.document import Chapter, Document, SiteError, relative
-from sessionwire.emit.site.render import Renderer, coloured
+from sessionwire.emit.site.render import Renderer, coloured, links_in_tables
 from sessionwire.spec.text import open_text
 
 MAX_FILE_BYTES = 4 * 2**20
@@ -31,21 +31,22 @@ class Manual:
             self._pages[f"docs/{path.name}"] = f"manual/{path.stem}.html"
         self._generated: dict[str, str] = {}
         self._listings: dict[str, Document] = {}
-        self._order = {_README: None}
+        self._groups = {_README: ""}
+        """The pages that the README's tables name, in order, each with the heading above its table."""
 
     def chapter(self, protocol: Chapter) -> Chapter:
-        """Pages come in the order of the README's tables, and then by name."""
+        """Pages come in the order of the README's tables, grouped by its headings, and then by name."""
         self._generated = {f"{Path(page.path).stem}.md": page.path for page in protocol.documents}
-        readme = self._text(_README)
-        rows = "\n\n".join(line for line in readme.splitlines() if line.lstrip().startswith("|"))
-        Renderer(link=self._note_order).inline(rows)
-        documents = [self._document(name) for name in self._order | dict.fromkeys(self._pages)]
+        for heading, link in links_in_tables(self._text(_README)):
+            if (name := _target(_README, link)) in self._pages:
+                self._groups.setdefault(name, heading)
+        names = list(self._groups | dict.fromkeys(self._pages))
+        documents = [self._document(name) for name in names]
+        if len(set(self._groups.values()) - {""}) > 1:
+            for name, document in zip(names, documents, strict=True):
+                document.group = self._groups.get(name, "More")
         documents[0].label = "Introduction"
         return Chapter("Manual", [*documents, *self._listings.values()])
-
-    def _note_order(self, link: str) -> None:
-        if (name := _target(_README, link)) in self._pages:
-            self._order[name] = None
 
     def _document(self, name: str) -> Document:
         renderer = Renderer(link=partial(self._link, name), image=partial(self._image, name))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from urllib.parse import quote
 
 from markdown_it import MarkdownIt
@@ -37,6 +38,17 @@ def coloured(source: str, language: str, _attributes: str = "") -> str:
 
 
 _MARKDOWN = MarkdownIt("commonmark", {"highlight": coloured}).enable(["table", "strikethrough"])
+
+
+def links_in_tables(source: str) -> Iterator[tuple[str, str]]:
+    """The target of each link in a table's cell, after the nearest heading above it."""
+    heading = ""
+    for holder, line in pairwise(_MARKDOWN.parse(source)):
+        if holder.type == "heading_open":
+            heading = _words(line)
+        elif holder.type in ("th_open", "td_open"):
+            links = (token for token in line.children or [] if token.type == "link_open")
+            yield from ((heading, str(link.attrs["href"])) for link in links)
 
 
 @dataclass

@@ -7,6 +7,7 @@ from sessionwire.emit.typescript.patterns import PatternError, from_ecma
 from sessionwire.emit.typescript.source import literal
 from sessionwire.spec.problems import mistake
 from sessionwire.spec.shapes import Shape
+from sessionwire.spec.syntaxes import pattern_demand
 
 
 class Limit(NamedTuple):
@@ -59,6 +60,8 @@ def limits(shape: Shape, value: str) -> Iterator[Limit]:
             continue
         kind, broken, demand = _NOT_EMPTY if (keyword, bound) == ("minLength", 1) else limit
         n = _pattern(shape) if keyword == "pattern" else literal(bound)
+        if keyword == "pattern":
+            demand = pattern_demand(shape.keywords) or demand
         yield Limit(kind, broken.format(value=value, n=n), demand.format(n=n, s="" if bound == 1 else "s"))
 
 

@@ -20,4 +20,5 @@ def build(host: Host) -> Surface:
         routes=routes(host.sessions, host.reviews, channels, host.restart),
         endpoints={"core": "/", "permissions": "/", "journal": "/", "review": "/", "channel": "/"},
         lifespan=lifespan,
+        needs_lifespan=False,
     )
