@@ -2240,7 +2240,7 @@ export function checkPlatformProblem(value: unknown): Fault | undefined {
 export function checkPlatformTime(value: unknown): Fault | undefined {
   if (typeof value !== "string") return expected("a string", value);
   if (!/^(?:(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)|(?:[0-9]{2}(?:0[48]|[2468][048]|[13579][26])|(?:0[48]|[2468][048]|[13579][26])00)-02-29)T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,9})?Z$/u.test(value)) {
-    return fault("must match /^(?:(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)|(?:[0-9]{2}(?:0[48]|[2468][048]|[13579][26])|(?:0[48]|[2468][048]|[13579][26])00)-02-29)T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\\.[0-9]{1,9})?Z$/u");
+    return fault("must be a time in UTC, with `Z`");
   }
   return undefined;
 }
@@ -2452,7 +2452,7 @@ export function checkHookConfigInput(value: unknown): Fault | undefined {
     return fault("must have at most 2048 characters", "url");
   }
   if (!/^[A-Za-z][A-Za-z0-9+.-]*:\/\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\[[0-9a-fA-F:.]+\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$/u.test(value.url)) {
-    return fault("must match /^[A-Za-z][A-Za-z0-9+.-]*:\\/\\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\\[[0-9a-fA-F:.]+\\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$/u", "url");
+    return fault("must be a URL", "url");
   }
   if (value.content_type !== undefined) {
     if ((found = checkHookContentType(value.content_type))) return within(found, "content_type");
@@ -2477,7 +2477,7 @@ export function checkHookConfigPatch(value: unknown): Fault | undefined {
       return fault("must have at most 2048 characters", "url");
     }
     if (!/^[A-Za-z][A-Za-z0-9+.-]*:\/\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\[[0-9a-fA-F:.]+\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$/u.test(value.url)) {
-      return fault("must match /^[A-Za-z][A-Za-z0-9+.-]*:\\/\\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\\[[0-9a-fA-F:.]+\\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$/u", "url");
+      return fault("must be a URL", "url");
     }
   }
   if (value.content_type !== undefined) {
@@ -2715,7 +2715,7 @@ export function checkImportProvenance(value: unknown): Fault | undefined {
   }
   if (typeof value.url !== "string") return expected("a string", value.url, "url");
   if (!/^[A-Za-z][A-Za-z0-9+.-]*:\/\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\[[0-9a-fA-F:.]+\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$/u.test(value.url)) {
-    return fault("must match /^[A-Za-z][A-Za-z0-9+.-]*:\\/\\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\\[[0-9a-fA-F:.]+\\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2})*)?$/u", "url");
+    return fault("must be a URL", "url");
   }
   if (typeof value.author !== "string") return expected("a string", value.author, "author");
   if (value.author.length > 200 && codePoints(value.author) > 200) {
@@ -3409,7 +3409,7 @@ export function checkAgentSuspension(value: unknown): Fault | undefined {
 export function checkReceiptId(value: unknown): Fault | undefined {
   if (typeof value !== "string") return expected("a string", value);
   if (!/^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$/u.test(value)) {
-    return fault("must match /^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$/u");
+    return fault("must be a UUID");
   }
   return undefined;
 }
@@ -3752,7 +3752,7 @@ export function checkRunnerGroupName(value: unknown): Fault | undefined {
   if (typeof value !== "string") return expected("a string", value);
   if (value === "") return fault("must not be empty");
   if (!/^\s*\S(?:[\s\S]{0,62}\S)?\s*$/u.test(value)) {
-    return fault("must match /^\\s*\\S(?:[\\s\\S]{0,62}\\S)?\\s*$/u");
+    return fault("must have 1 to 64 characters once trimmed");
   }
   return undefined;
 }
@@ -3963,7 +3963,7 @@ function checkProfileEmailOption2(value: unknown): Fault | undefined {
   if (typeof value !== "string") return expected("a string", value);
   if (value.length > 254 && codePoints(value) > 254) return fault("must have at most 254 characters");
   if (!/^(?=[^@]{1,64}@)[A-Za-z0-9_'+-]+(?:\.[A-Za-z0-9_'+-]+)*@(?:(?:[A-Za-z0-9](?:[A-Za-z0-9-]{0,2}[A-Za-z0-9])?|(?:[A-Za-z0-9][A-Za-z0-9-](?:[A-Za-z0-9][A-Za-z0-9-]|-[A-Za-z0-9])|xn--)[A-Za-z0-9-]{0,58}[A-Za-z0-9])\.)+[A-Za-z]{2,63}$/u.test(value)) {
-    return fault("must match /^(?=[^@]{1,64}@)[A-Za-z0-9_'+-]+(?:\\.[A-Za-z0-9_'+-]+)*@(?:(?:[A-Za-z0-9](?:[A-Za-z0-9-]{0,2}[A-Za-z0-9])?|(?:[A-Za-z0-9][A-Za-z0-9-](?:[A-Za-z0-9][A-Za-z0-9-]|-[A-Za-z0-9])|xn--)[A-Za-z0-9-]{0,58}[A-Za-z0-9])\\.)+[A-Za-z]{2,63}$/u");
+    return fault("must be an email address");
   }
   return undefined;
 }

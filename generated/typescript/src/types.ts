@@ -1319,8 +1319,7 @@ export interface PlatformProblem {
 
 /**
  * A moment in UTC.
- * Must match
- * /^(?:(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)|(?:[0-9]{2}(?:0[48]|[2468][048]|[13579][26])|(?:0[48]|[2468][048]|[13579][26])00)-02-29)T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,9})?Z$/u.
+ * Must be a time in UTC, with `Z`.
  */
 export type PlatformTime = string;
 
@@ -1484,8 +1483,7 @@ export interface HookConfigInput {
    * A loopback address gets 422. These are our decisions: so does a private one, unless the
    * server's operator allows it; so does a URL that is not http or https, or that holds a
    * password; and the length.
-   * Must have at most 2048 characters and match
-   * /^[A-Za-z][A-Za-z0-9+.-]*:\/\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*\@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\[[0-9a-fA-F:.]+\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:\@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:\@/?-]|%[0-9a-fA-F]{2})*)?$/u.
+   * Must have at most 2048 characters and be a URL.
    */
   url: string;
   /** @defaultValue "json" */
@@ -1508,8 +1506,7 @@ export interface HookConfigPatch {
    * A loopback address gets 422. These are our decisions: so does a private one, unless the
    * server's operator allows it; so does a URL that is not http or https, or that holds a
    * password; and the length.
-   * Must have at most 2048 characters and match
-   * /^[A-Za-z][A-Za-z0-9+.-]*:\/\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*\@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\[[0-9a-fA-F:.]+\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:\@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:\@/?-]|%[0-9a-fA-F]{2})*)?$/u.
+   * Must have at most 2048 characters and be a URL.
    */
   url?: string;
   content_type?: HookContentType;
@@ -1652,10 +1649,7 @@ export type ImportSourceToken = string;
 /** Where a record came from. */
 export interface ImportProvenance {
   forge: "github" | "gitlab";
-  /**
-   * Must match
-   * /^[A-Za-z][A-Za-z0-9+.-]*:\/\/(?:(?:[A-Za-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*\@)?(?:(?:[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9a-fA-F]{2})+|\[[0-9a-fA-F:.]+\])(?::[0-9]{0,5})?(?:[/?](?:[A-Za-z0-9._~!$&'()*+,;=:\@/?-]|%[0-9a-fA-F]{2})*)?(?:#(?:[A-Za-z0-9._~!$&'()*+,;=:\@/?-]|%[0-9a-fA-F]{2})*)?$/u.
-   */
+  /** Must be a URL. */
   url: string;
   /** Must have at most 200 characters. */
   author: string;
@@ -2025,7 +2019,7 @@ export interface AgentSuspension {
 
 /**
  * Names a receipt. That it is given back in lower case is our decision.
- * Must match /^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$/u.
+ * Must be a UUID.
  */
 export type ReceiptId = string;
 
@@ -2249,7 +2243,7 @@ export type RunnerOs = "darwin" | "macos" | "linux" | "windows" | "win32";
 
 export type RunnerArch = "x64" | "arm64" | "aarch64" | "amd64";
 
-/** Must not be empty and match /^\s*\S(?:[\s\S]{0,62}\S)?\s*$/u. */
+/** Must not be empty and have 1 to 64 characters once trimmed. */
 export type RunnerGroupName = string;
 
 export interface RunnerRegistration {
