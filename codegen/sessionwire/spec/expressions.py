@@ -11,6 +11,7 @@ from typing import Any
 
 from sessionwire.spec.checks import compile_check
 from sessionwire.spec.problems import Location, mistake
+from sessionwire.spec.shortcuts import SURROGATE, UNSURE, Shortcut, shortcut
 
 Scope = Mapping[str, Any]
 
@@ -18,7 +19,6 @@ _PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
 _LITERALS = {"true", "false", "null"}
 _TYPE_NAMES = {"bool", "bytes", "double", "int", "list", "map", "null_type", "string", "uint"}
 _MACRO_VARIABLE = re.compile(r"\.\s*(?:all|exists|exists_one|filter|map)\(\s*(\w+)\s*,")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _HOLE_TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]""")
 
 FUNCTIONS: Mapping[str, Callable[..., Any]] = {
@@ -75,9 +75,28 @@ class Expr:
         plain = _PATH.fullmatch(self.source) and self.source not in _LITERALS
         return self.source.split(".") if plain else None
 
+    @cached_property
+    def _shortcut(self) -> Shortcut | None:
+        return shortcut(self.source)
+
     def evaluate(self, scope: Scope) -> Any:
-        if self._path is not None:
-            return _follow(self._path, scope)
+        if (path := self._path) is not None:
+            value: Any = scope
+            try:
+                for name in path:
+                    value = value[name]
+            except (KeyError, TypeError):
+                raise EvaluationError(f"there is no `{name}`") from None
+            return value
+        if quick := self._shortcut:
+            try:
+                return quick(scope)
+            except UNSURE:
+                pass
+        return self.evaluate_in_full(scope)
+
+    def evaluate_in_full(self, scope: Scope) -> Any:
+        """By the CEL library, which copies all of each variable that the expression names."""
         values = {name: scope[name] for name in self.variables if name in scope}
         values.update((name, FUNCTIONS[name]) for name in self.functions if name in FUNCTIONS)
         try:
@@ -98,20 +117,10 @@ class Expr:
             return False
 
 
-def _follow(path: list[str], value: Any) -> Any:
-    """Read `a.b.c` without CEL, which would copy all of `a` first."""
-    for name in path:
-        try:
-            value = value[name]
-        except (KeyError, TypeError):
-            raise EvaluationError(f"there is no `{name}`") from None
-    return value
-
-
 def _without_surrogates(value: Any) -> Any:
     """JSON strings may hold half a surrogate pair; CEL strings may not."""
     if isinstance(value, str):
-        return _SURROGATE.sub("\ufffd", value)
+        return SURROGATE.sub("\ufffd", value)
     if isinstance(value, dict):
         return {_without_surrogates(key): _without_surrogates(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -178,7 +187,8 @@ class Template:
         return tuple(walk(self._compiled))
 
     def fill(self, scope: Scope) -> Any:
-        return _fill(self._compiled, scope)
+        compiled = self._compiled
+        return compiled.evaluate(scope) if type(compiled) is Expr else _fill(compiled, scope)
 
 
 def _fill(value: Any, scope: Scope) -> Any:

@@ -7,7 +7,6 @@ are not UTF-8, some patterns, and recursion, which a deep enough value would tur
 
 import json
 import re
-import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,18 +15,24 @@ from typing import Any
 import jsonschema_rs
 
 from sessionwire.spec import regexes
+from sessionwire.spec.bounds import (
+    LARGEST,
+    MAX_DEPTH,
+    beyond_bounds,
+    is_shallow,
+    is_within,
+    needs_python,
+    safe_depth,
+)
 from sessionwire.spec.checks import holds, plain_numbers
 from sessionwire.spec.model import Spec
 from sessionwire.spec.problems import suggest
 from sessionwire.spec.schema import is_told_apart, shape_schema
 from sessionwire.spec.shapes import Array, Map, Record, Ref, Scalar, Shape, Tuple, Union
 from sessionwire.spec.terms import Side
-from sessionwire.spec.traverse import children, kind_of, kinds, reachable, tag_key, tag_values
+from sessionwire.spec.traverse import kind_of, kinds, tag_key, tag_values
 
 __all__ = ["MAX_DEPTH", "Judge"]
-
-MAX_DEPTH = 100
-"""How deep a frame may nest, and how far into any other value the judge follows a recursive type."""
 
 _DEMANDS = {
     "const": "must be {}",
@@ -48,8 +53,6 @@ _DEMANDS = {
     "minProperties": "must have a field count of at least {}",
     "maxProperties": "must have a field count of at most {}",
 }
-_LARGEST = sys.float_info.max
-_NEEDS_PYTHON = {"minBytes", "maxBytes", "uniqueItems"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 Test = Callable[[Any], bool]
@@ -89,13 +92,14 @@ class Judge:
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._prepared: dict[int, _Prepared] = {}
+        self._quick: dict[int, tuple[Test | None, int]] = {}
 
     def frame(self, sender: Side, frame: Any) -> str | None:
         """Why `sender` may not send this frame, or None if it is valid."""
         messages = self._spec.messages(sender)
         tag = self._spec.tag(frame)
         if tag is not None and tag in messages:
-            return self.value(messages[tag].shape, frame) or _beyond_bounds(frame)
+            return self.message(messages[tag].shape, frame)
         key = self._spec.transport.discriminator
         if not isinstance(frame, dict):
             return f"a frame must be an object, not {_show(frame)}"
@@ -103,6 +107,23 @@ class Judge:
             return f"{key}: is required"
         noun = "a command" if sender == "client" else "an event"
         return f"{key}: {_show(frame[key])} is not {noun}{suggest(_encodable(tag or '')[:80], messages)}"
+
+    def message(self, shape: Shape, frame: dict[str, Any]) -> str | None:
+        """As `frame`, for one whose message has this shape."""
+        if (quick := self._quick.get(id(shape))) is None:
+            quick = self._quick[id(shape)] = self._quick_test(shape)
+        test, levels = quick
+        if test and is_within(frame, levels) and _passes(test, frame):
+            return None
+        return self.value(shape, frame) or beyond_bounds(frame)
+
+    def _quick_test(self, shape: Shape) -> tuple[Test | None, int]:
+        """A test that passes a valid frame in one call, and the depth to which it is safe."""
+        if whole := self._prepare(shape).whole:
+            return whole, MAX_DEPTH
+        if needs_python(self._spec, shape):
+            return None, 0
+        return _validator(shape_schema(self._spec, shape)), safe_depth(self._spec, shape)
 
     def value(self, shape: Shape, value: Any) -> str | None:
         """Why this value does not fit `shape`, or None if it does."""
@@ -119,7 +140,7 @@ class Judge:
         if depth > MAX_DEPTH:
             raise RecursionError
         kind = kind_of(value)
-        if kind not in prepared.kinds or (kind == "number" and not abs(value) <= _LARGEST):
+        if kind not in prepared.kinds or (kind == "number" and not abs(value) <= LARGEST):
             return _Fault(f"must be {_either(prepared.kinds)}, not {_show(value)}")
         if isinstance(shape, Ref):
             fault = self._fault(self._spec.named(shape.name).shape, value, depth, seen)
@@ -180,7 +201,7 @@ class Judge:
             fitting = (member for member in shape.members if self.value(member, value) is None)
             return self._typed(next(fitting, Scalar(kind="any")), value)
         if isinstance(shape, Scalar):
-            return float(value) if shape.kind == "number" and abs(value) <= _LARGEST else plain_numbers(value)
+            return float(value) if shape.kind == "number" and abs(value) <= LARGEST else plain_numbers(value)
         typed = {step: self._typed(part, value[step]) for step, part in _parts(shape, value)}
         if isinstance(value, dict):
             return {key: typed[key] if key in typed else plain_numbers(value[key]) for key in value}
@@ -188,43 +209,14 @@ class Judge:
 
     def _prepare(self, shape: Shape) -> _Prepared:
         if (prepared := self._prepared.get(id(shape))) is None:
-            whole = _validator(shape_schema(self._spec, shape)) if self._schema_suffices(shape) else None
+            suffices = is_shallow(self._spec, shape) and not needs_python(self._spec, shape)
+            whole = _validator(shape_schema(self._spec, shape)) if suffices else None
             prepared = self._prepared[id(shape)] = _Prepared(shape, kinds(self._spec, shape), whole)
             if isinstance(shape, Union) and shape.discriminator is not None and is_told_apart(shape):
                 for member in shape.members:
                     for tag in tag_values(self._spec, member, shape.discriminator):
                         prepared.variants[tag_key(tag)] = member
         return prepared
-
-    def _schema_suffices(self, shape: Shape) -> bool:
-        for inner in reachable(self._spec, [shape]):
-            is_bytes = isinstance(inner, Scalar) and inner.kind == "bytes"
-            if is_bytes or inner.checks or not _NEEDS_PYTHON.isdisjoint(inner.keywords):
-                return False
-            if regexes.is_misread(inner.keywords.get("pattern", "")):
-                return False
-        return self._is_shallow(shape, 0, set())
-
-    def _is_shallow(self, shape: Shape, depth: int, shallow: set[int]) -> bool:
-        """False for a recursive shape, whose descent never ends."""
-        if id(shape) not in shallow:
-            inside = [self._spec.named(shape.name).shape] if isinstance(shape, Ref) else children(shape)
-            if depth > MAX_DEPTH or not all(self._is_shallow(one, depth + 1, shallow) for one in inside):
-                return False
-            shallow.add(id(shape))
-        return True
-
-
-def _beyond_bounds(frame: Any) -> str | None:
-    """The limits on any frame, declared fields or not, within which every language reads it alike."""
-    level = [frame]
-    for _ in range(MAX_DEPTH):
-        items = [item for one in level for item in (one.values() if isinstance(one, dict) else one)]
-        if any(isinstance(item, int | float) and not abs(item) <= _LARGEST for item in items):
-            return "holds a number that is too large for a double"
-        if not (level := [item for item in items if isinstance(item, dict | list)]):
-            return None
-    return f"nests more than {MAX_DEPTH} levels deep"
 
 
 def _parts(shape: Shape, value: Any) -> Iterable[tuple[Any, Shape]]:

@@ -1,27 +1,46 @@
 """Judges a trace, one entry at a time. It does no I/O and has no clock but the entries' own."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Any
 
 from sessionwire.spec import Spec
 from sessionwire.spec.behaviour import Flow, Invariant
 from sessionwire.spec.expressions import Expr
 from sessionwire.spec.judge import Judge
-from sessionwire.spec.model import JSONRPC_RESPONSE
+from sessionwire.spec.model import JSONRPC_RESPONSE, Message
 from sessionwire.spec.terms import Side
 from sessionwire.spec.uses import within
 from sessionwire_conformance.monitor.connection import Connections
 from sessionwire_conformance.monitor.http import HTTP_CONN, Contracts
 from sessionwire_conformance.monitor.ledger import Ledger
 from sessionwire_conformance.monitor.logs import LogWatch
-from sessionwire_conformance.monitor.memory import Memory
-from sessionwire_conformance.monitor.observed import Conn, Index, Observed, brief
+from sessionwire_conformance.monitor.memory import Updates, changes, initial, updates_on
+from sessionwire_conformance.monitor.numbers import Numbers
+from sessionwire_conformance.monitor.observed import Conn, Index, Memo, Observed, Topic, brief
 from sessionwire_conformance.monitor.replies import Replies
 from sessionwire_conformance.monitor.rules import FlowWatch, InvariantWatch
 from sessionwire_conformance.trace import Entry
 
 _KEPT_SEEN = 100
+
+
+@dataclass(frozen=True, slots=True)
+class _Route:
+    """What there is to do with each frame of one topic."""
+
+    message: Message | None
+    shape_rule: str
+    label: tuple[str, str] | None
+    """What it covers."""
+    pairs: bool
+    """Whether it may be a request or a reply."""
+    moves: bool
+    """Whether it may change the connection's state."""
+    judges: list[Callable[[Observed], None]]
+    """Of the logs, and then of the invariants and flows."""
+    updates: Updates
 
 
 class Monitor:
@@ -53,9 +72,9 @@ class Monitor:
         self._judge = judge
         self._params = params
         self._tolerated = tolerated
-        self._closed: dict[int, None] = {}
+        self._closed = Numbers()
         self.disrupted = False
-        self._memory = Memory(behaviour.remember)
+        self._routes = Memo(self._route)
         self._contracts = Contracts(spec, judge, ledger)
         self._web = Conn(HTTP_CONN, behaviour.connection.start, {})
         """Stands for every HTTP exchange. What it remembers holds on all connections."""
@@ -77,33 +96,50 @@ class Monitor:
                 self._answered(entry, request)
         elif entry.kind == "note":
             self._note(entry)
-        elif entry.conn not in self._closed:
-            conn = self.conns.get(entry.conn) or self._open(entry.conn, exact=False)
-            if entry.kind == "close":
-                return [self._close(conn, entry)]
-            return list(self._frames(conn, entry))
+        elif (conn := self.conns.get(entry.conn)) or entry.conn not in self._closed:
+            conn = conn or self._open(entry.conn, exact=False)
+            return [self._close(conn, entry)] if entry.kind == "close" else self._frames(conn, entry)
         return []
 
     def scope(self, conn: Conn | None) -> dict[str, Any]:
         """The variables that every expression can use."""
-        conn = conn or Conn(0, self._spec.behaviour.connection.start, self._memory.initial())
-        memory = conn.memory | self._web.memory
-        return dict(memory, params=self._params, seen=self.seen, state=conn.state, pending=conn.pending)
+        conn = conn or Conn(0, self._spec.behaviour.connection.start, initial(self._spec.behaviour.remember))
+        scope = conn.memory | self._web.memory
+        scope["params"], scope["seen"] = self._params, self.seen
+        scope["state"], scope["pending"] = conn.state, conn.pending
+        return scope
 
     def objects_to(self, conn: Conn, frame: dict[str, Any]) -> bool:
         """Whether the client would break one of its own rules by sending this valid frame now."""
         seen = self._observed(conn, "client", self._spec.tag(frame) or "", frame)
         return any(watch.rule.binds == "client" and watch.objects_to(seen) for watch in self._watching[seen])
 
+    def _route(self, topic: Topic) -> _Route:
+        sender, kind, name = topic
+        behaviour, is_message = self._spec.behaviour, kind == "message"
+        pairs = self.replies.concerns(topic)
+        logs = [log.see for log in self.logs.values() if kind != "close" and log.concerns(topic, pairs)]
+        return _Route(
+            self._spec.messages(sender).get(name) if is_message else None,
+            behaviour.shape_rule(sender, name),
+            ("commands" if sender == "client" else "events", name) if is_message else None,
+            pairs,
+            self.connections.may_move(topic),
+            [*logs, *(watch.judge_of(topic) for watch in self._watching.on(topic))],
+            updates_on(topic, behaviour.remember),
+        )
+
     def _open(self, number: int, exact: bool) -> Conn:
         start = self._spec.behaviour.connection.start
-        conn = self.conns[number] = Conn(number, start, self._memory.initial(), doomed=self.disrupted)
+        conn = self.conns[number] = Conn(
+            number, start, initial(self._spec.behaviour.remember), doomed=self.disrupted
+        )
         self.connections.enter(conn, start, exact=exact)
         return conn
 
     def _note(self, entry: Entry) -> None:
         if entry.data == "open":
-            self._closed.pop(entry.conn, None)
+            self._closed.discard(entry.conn)
             self._open(entry.conn, exact=True)
         elif entry.data == "stall" and (conn := self.conns.get(entry.conn)):
             conn.excused = True
@@ -132,8 +168,8 @@ class Monitor:
         for watch in self._watching[seen]:
             reads = (expr.variables for expr in within(watch.rule.definition, Expr))
             if "request" in seen.scope or not any("request" in names for names in reads):
-                watch.see(seen)
-        self._remember(seen)
+                watch.judge_of(seen.topic)(seen)
+        self._remember(seen, updates_on(seen.topic, self._spec.behaviour.remember))
 
     def _close(self, conn: Conn, entry: Entry) -> Observed:
         code = entry.data.get("code")
@@ -141,57 +177,62 @@ class Monitor:
         seen.scope = self.scope(conn) | {"frame": entry.data}
         if entry.sender == "server":
             self.connections.closed_by_server(seen)
-            for watch in self._watching[seen] if conn.trusted else ():
-                watch.see(seen)
+            for see in self._routes[seen.topic].judges if conn.trusted else ():
+                see(seen)
         elif conn.heard:
             self.ledger.passed(self._spec.behaviour.connection.open_rule)
         self.ledger.release_all(conn.id)
         for part in (self.replies, self.connections, *self.logs.values(), *self._watches):
             part.forget(conn)
         del self.conns[conn.id]
-        self._closed[conn.id] = None
+        self._closed.add(conn.id)
         return seen
 
     def _observed(
         self, conn: Conn, sender: Side, name: str, frame: Any, batch: str | None = None
     ) -> Observed:
-        seen = Observed(conn, sender, "message", name, frame if isinstance(frame, dict) else {}, batch)
-        seen.scope = self.scope(conn)
-        seen.scope.update(frame=seen.frame, batch=batch, request=None)
-        return seen
+        scope = self.scope(conn)
+        scope["frame"] = frame = frame if isinstance(frame, dict) else {}
+        scope["batch"], scope["request"] = batch, None
+        return Observed(conn, sender, "message", name, frame, batch, None, None, [], scope)
 
-    def _frames(self, conn: Conn, entry: Entry) -> Iterator[Observed]:
-        sender = entry.sender
-        conn.heard |= sender == "server"
+    def _frames(self, conn: Conn, entry: Entry) -> list[Observed]:
+        sender: Side = "client" if entry.dir == "send" else "server"
+        if sender == "server":
+            conn.heard = True
         frame = entry.data if entry.kind == "frame" else None
         name = self._spec.tag(frame)
-        kind, reason = self._malformation(entry, name)
-        rule = self._spec.behaviour.shape_rule(sender, name)
         seen = self._observed(conn, sender, name or "", frame)
+        route = self._routes[sender, "message", seen.name]
+        if route.message and name is not None:
+            reason = self._judge.message(route.message.shape, seen.frame)
+            kind = "fields" if reason else None
+        else:
+            kind, reason = self._malformation(entry, name)
         if kind == "unknown" and self._is_extension(seen.name):
             seen.kind = "malformed"
             self.replies.ask(seen)
-            yield seen
-            return
-        if sender == "server" and conn.garbled and kind in (None, "fields"):
+            return [seen]
+        if conn.garbled and sender == "server" and kind in (None, "fields"):
             conn.trusted = False
-        elif not kind:
-            self.ledger.passed(rule)
+        elif not reason:
+            self.ledger.checks[route.shape_rule] += 1
         else:
-            self.ledger.failed(rule, conn.id, reason)
+            self.ledger.failed(route.shape_rule, conn.id, reason)
             if sender == "client":
-                seen.kind, seen.name = "malformed", kind
+                seen.kind, seen.name = "malformed", kind or ""
                 conn.garbled |= kind == "fields"
-            elif rule not in self._tolerated:
+                route = self._routes[seen.topic]
+            elif route.shape_rule not in self._tolerated:
                 conn.trusted = False
-        yield from self._take(seen, ill_shaped=bool(kind) and sender == "server")
+        return self._take(seen, route, kind is not None and sender == "server")
 
     def _is_extension(self, name: str) -> bool:
         extensions = self._spec.behaviour.connection.extensions
         return bool(extensions and re.search(extensions, name))
 
-    def _malformation(self, entry: Entry, name: str | None) -> tuple[str | None, str]:
-        """The kind of malformed frame that this is, if any, and why."""
+    def _malformation(self, entry: Entry, name: str | None) -> tuple[str, str]:
+        """The kind of malformed frame that this is, given that it is no declared message, and why."""
         transport = self._spec.transport
         if entry.kind == "raw":
             if entry.size is not None:
@@ -201,32 +242,40 @@ class Monitor:
             return "syntax", f"{brief(entry.data, 60)} is not {transport.encoding.upper()}"
         if name is None:
             return "untagged", f"{brief(entry.data, 60)} is not an object with a `{transport.discriminator}`"
-        if name not in self._spec.messages(entry.sender):
-            return "unknown", f"the spec has no {brief(name, 60)} from the {entry.sender}"
-        reason = self._judge.frame(entry.sender, entry.data)
-        return ("fields", reason) if reason else (None, "")
+        return "unknown", f"the spec has no {brief(name, 60)} from the {entry.sender}"
 
-    def _take(self, seen: Observed, ill_shaped: bool = False) -> Iterator[Observed]:
-        before = len(self.ledger.violations)
-        counts = self._pair(seen)
+    def _take(self, seen: Observed, route: _Route, ill_shaped: bool = False) -> list[Observed]:
+        violations = self.ledger.violations
+        before = len(violations)
+        if route.label:
+            self.ledger.covered.add(route.label)
+        if route.pairs or seen.sender == "client":
+            counts = self._pair(seen)
+        else:
+            self.connections.from_server(seen)
+            counts = True
         if counts:
-            paired = len(self.ledger.violations)
-            self._apply(seen)
+            paired = len(violations)
+            self._apply(seen, route)
             if ill_shaped:  # Its shape is the finding; what rules make of its fields would only repeat that.
                 self.ledger.retract(paired)
-        rules = self._spec.behaviour.rules
-        for violation in self.ledger.violations[before:]:
-            rule = rules[violation.rule]
+        if len(violations) > before:
+            self._lose_trust(seen.conn, before)
+        taken = [seen]
+        if route.message and (unpack := route.message.unpack) and isinstance(seen.frame.get(unpack), list):
+            for frame in seen.frame[unpack]:
+                if name := self._spec.tag(frame):
+                    inner = self._observed(seen.conn, seen.sender, name, frame, seen.name)
+                    taken += self._take(inner, self._routes[seen.sender, "message", name])
+        return taken
+
+    def _lose_trust(self, conn: Conn, first: int) -> None:
+        for violation in self.ledger.violations[first:]:
+            rule = self._spec.behaviour.rules[violation.rule]
             if rule.binds == "client":
-                seen.conn.trusted &= rule.definition is None  # The connection says what the others lead to.
+                conn.trusted &= rule.definition is None  # The connection says what the others lead to.
             else:
-                seen.conn.trusted &= rule.level == "SHOULD" or rule.id in self._tolerated
-        yield seen
-        message = self._spec.messages(seen.sender).get(seen.name) if seen.kind == "message" else None
-        inner = seen.frame.get(message.unpack) if message and message.unpack else None
-        for frame in inner if isinstance(inner, list) else ():
-            if name := self._spec.tag(frame):
-                yield from self._take(self._observed(seen.conn, seen.sender, name, frame, seen.name))
+                conn.trusted &= rule.level == "SHOULD" or rule.id in self._tolerated
 
     def _pair(self, seen: Observed) -> bool:
         """Match a frame with what it answers or provokes. False if it is refused, and changes nothing."""
@@ -248,8 +297,6 @@ class Monitor:
             provoked = self.connections.from_server(seen)
         if unasked and conn.trusted and not provoked:
             self.replies.unasked(seen, unasked)
-        if seen.kind == "message":
-            self.ledger.covered.add(("commands" if seen.sender == "client" else "events", seen.name))
         return counts
 
     def _judge_result(self, seen: Observed, request: Observed) -> None:
@@ -271,22 +318,22 @@ class Monitor:
         for conn in self.conns.values():
             conn.doomed = True
 
-    def _apply(self, seen: Observed) -> None:
+    def _apply(self, seen: Observed, route: _Route) -> None:
         conn = seen.conn
         if conn.trusted:
-            for log in self.logs.values():
-                log.see(seen)
-            for watch in self._watching[seen]:
-                watch.see(seen)
+            for see in route.judges:
+                see(seen)
         elif self.ledger.duties:
             for part in (*self.logs.values(), *self._watches):
                 part.forget(conn)
-        self.connections.move(seen)
-        self._remember(seen)
+        if route.moves:
+            self.connections.move(seen)
+        if route.updates:
+            self._remember(seen, route.updates)
 
-    def _remember(self, seen: Observed) -> None:
-        for name, value in self._memory.changes(seen, seen.scope).items():
+    def _remember(self, seen: Observed, updates: Updates) -> None:
+        for name, value in changes(updates, seen, seen.scope).items():
             seen.conn.memory[name] = value
             known = self.seen[name]
-            if isinstance(value, str | int | float) and len(known) < _KEPT_SEEN and value not in known:
+            if len(known) < _KEPT_SEEN and isinstance(value, str | int | float) and value not in known:
                 known.append(value)

@@ -9,7 +9,7 @@ from sessionwire.spec.behaviour import Refusal
 from sessionwire.spec.model import JSONRPC_RESPONSE
 from sessionwire.spec.patterns import Pattern
 from sessionwire_conformance.monitor.ledger import Duty, Ledger
-from sessionwire_conformance.monitor.observed import Conn, Index, Observed, brief
+from sessionwire_conformance.monitor.observed import Conn, Index, Observed, Topic, brief, concerns
 
 _NO_CODE = ("", "1006")
 _FIRST_APPLICATION_CODE = 3000
@@ -129,6 +129,8 @@ class Connections:
             else:
                 message = f"{seen} arrived while the connection was `{conn.state}`"
                 self._ledger.failed(self._rules.events_rule, conn.id, message)
+        if not outlook.due and not outlook.allowed:
+            return False
         for due in sorted(outlook.due, key=lambda due: due.cause is None):
             step = due.steps[0]
             answers_it = seen.request is not None and seen.request is due.cause
@@ -156,6 +158,10 @@ class Connections:
     def _break(self, due: _Due, message: str) -> None:
         if self._ledger.release(due.duty):
             self._ledger.failed(due.duty.rule, due.duty.conn, message)
+
+    def may_move(self, topic: Topic) -> bool:
+        states = self._rules.states.values()
+        return any(concerns(pattern, topic) for state in states for pattern, _ in state.transitions)
 
     def move(self, seen: Observed) -> None:
         conn = seen.conn

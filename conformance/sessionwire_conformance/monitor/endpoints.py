@@ -22,8 +22,10 @@ class Monitors:
         return self._monitors[endpoint]
 
     def feed(self, entry: Entry) -> list[Observed]:
-        own = self[entry.endpoint]
+        own = self._monitors.get(entry.endpoint) or self[entry.endpoint]
         seen = own.feed(entry)
+        if len(self._monitors) == 1:
+            return seen
         for other in self._monitors.values():
             if other is own:
                 continue

@@ -54,6 +54,8 @@ class Ledger:
         self._clients = {rule.id for rule in behaviour.rules.values() if rule.binds == "client"}
         self._hurried = hurried
         self._earliest = math.inf
+        self._durations: dict[int, tuple[Seconds | None, float]] = {}
+        """By `id`, which holding the duration keeps from being used again."""
         self.patience = self.seconds(behaviour.patience)
 
     def join(self, other: "Ledger") -> None:
@@ -65,11 +67,15 @@ class Ledger:
 
     def tick(self, t: float) -> None:
         """Turn to the next entry of the trace."""
-        self.advance(max(t, self.now))
+        now = self.now = t if t >= self.now else self.now
+        if now > self._earliest:
+            self.advance(now)
         self.index += 1
 
     def seconds(self, duration: Seconds | None) -> float:
-        return expressions.seconds(duration, self._params)
+        if (known := self._durations.get(id(duration))) is None:
+            known = self._durations[id(duration)] = (duration, expressions.seconds(duration, self._params))
+        return known[1]
 
     def allowance(self, rule: str, within: Seconds | None = None) -> float:
         """How long a rule waits. A hurried rule has failed in full already, and is not waited for again."""

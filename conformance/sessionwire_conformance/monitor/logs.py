@@ -1,74 +1,41 @@
 """Logs: what each reader was given, against everything that any reader was given."""
 
-import bisect
 import math
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass, field
 from typing import Any
+from weakref import ref
 
 from sessionwire.spec import Spec
 from sessionwire.spec.behaviour import Log
-from sessionwire.spec.shapes import Array, Map, Record, Scalar, Shape
-from sessionwire.spec.traverse import alternatives
-from sessionwire_conformance.monitor.ledger import Duty, Ledger
-from sessionwire_conformance.monitor.observed import Conn, Observed, brief, key_of
+from sessionwire.spec.shapes import Record
+from sessionwire_conformance.monitor.digests import Digester
+from sessionwire_conformance.monitor.ledger import Ledger
+from sessionwire_conformance.monitor.observed import Conn, Memo, Observed, Topic, brief, concerns, key_of
+from sessionwire_conformance.monitor.streams import Reader, Reading, Stream
 
-_KEPT_ENTRIES = 20_000
-_KEPT_READERS = 64
 _KEPT_STREAMS = 10_000
-_DEEPEST = 32
-
-
-@dataclass(slots=True)
-class _Known:
-    digest: int
-    index: int
-    """Where in the trace it was first seen."""
-    conn: int
-
-
-@dataclass(eq=False)
-class _Reader:
-    conn: Conn
-    stream: "Stream"
-    request: Observed
-    asked_at: int
-    start: float | None
-    """The reader is owed everything past this. None until its first entry, if it did not say."""
-    last: float | None
-    backlog_end: float = math.inf
-    """The last position that it was given before it had caught up."""
-    restarted: bool = False
-    """Whether the server restarted between the stream's first entry and this resume."""
-    owed: dict[float, Duty] = field(default_factory=dict)
-
-
-@dataclass(eq=False)
-class Stream:
-    name: Any
-    positions: list[float] = field(default_factory=list)
-    known: dict[float, _Known] = field(default_factory=dict)
-    readers: list[_Reader] = field(default_factory=list)
-    past_readers: deque[_Reader] = field(default_factory=lambda: deque(maxlen=_KEPT_READERS))
-    forgotten: float = -math.inf
-    """Entries up to here have been dropped, to bound memory."""
-    restarted: bool = False
 
 
 class LogWatch:
     def __init__(self, spec: Spec, log: Log, ledger: Ledger) -> None:
         self.streams: dict[Hashable, Stream] = {}
-        self._spec = spec
+        self._digesters = Memo[str, Digester](lambda name: Digester(spec, [spec.events[name].shape]))
         self._log = log
         self._ledger = ledger
         self._asked: dict[Conn, list[tuple[Observed, int]]] = defaultdict(list)
-        self._readers: dict[Conn, dict[Hashable, _Reader]] = defaultdict(dict)
+        self._readers: dict[Conn, dict[Hashable, Reader]] = defaultdict(dict)
         self._doubted: dict[Conn, set[Hashable]] = defaultdict(set)
         """Slots in which nothing says which resume an entry belongs to. They are not judged again."""
         shapes = (spec.resolve(spec.events[name].shape) for name in log.entries.names)
         self._multiplexed = all(isinstance(each, Record) and each.field(log.stream or "") for each in shapes)
         """Whether entries name their stream, so that a connection can read several at once."""
+
+    def concerns(self, topic: Topic, may_answer: bool) -> bool:
+        log, (sender, _, name) = self._log, topic
+        if any(concerns(each, topic) for each in (log.leave, log.opened, log.entries, log.caught_up)):
+            return True
+        return name == log.resume if sender == "client" else may_answer
 
     def see(self, seen: Observed) -> None:
         log = self._log
@@ -84,6 +51,8 @@ class LogWatch:
             self._open(seen)
         if seen.matches(log.entries) and (reader := self._reader_for(seen.conn, seen.frame)):
             self._entry(reader, seen)
+        if seen.request is None and not (log.caught_up and seen.name in log.caught_up.names):
+            return
         asked = self._asked[seen.conn]
         if refused := next((each for each in asked if each[0] is seen.request), None):
             asked.remove(refused)
@@ -104,7 +73,7 @@ class LogWatch:
             if seen.sender == "client" and not self._log.opened:
                 self._doubted[seen.conn].add(slot)  # Entries may still be on their way.
 
-    def _reader_for(self, conn: Conn, frame: dict[str, Any]) -> _Reader | None:
+    def _reader_for(self, conn: Conn, frame: dict[str, Any]) -> Reader | None:
         return self._readers[conn].get(self._slot(frame))
 
     def _slot(self, frame: dict[str, Any]) -> Hashable:
@@ -132,109 +101,111 @@ class LogWatch:
             del self.streams[next(iter(self.streams))]
         stream = self.streams.setdefault(key_of(name), Stream(name))
         after = request.get(self._log.after)
-        reader = _Reader(conn, stream, *asked[0], after, after, restarted=stream.restarted)
-        self._readers[conn][slot] = reader
+        resume, asked_at = asked[0]
+        read = Reading(conn.id, ref(conn), asked_at, after, after, stream.restarted)
+        reader = self._readers[conn][slot] = Reader(conn, stream, resume, read)
         stream.readers.append(reader)
         if after is not None and not self._log.caught_up:
-            for position in stream.positions[bisect.bisect_right(stream.positions, after) :]:
-                self._owe(reader, position)
+            for place in stream.after(after):
+                self._owe(reader, stream.positions[place])
 
-    def _rule(self, reader: _Reader, position: float) -> str:
+    def _rule(self, stream: Stream, read: Reading, position: float) -> str:
         """The rule that is broken if this reader is not given this entry."""
-        known = reader.stream.known.get(position)
         if self._log.caught_up:
-            backlog = position <= reader.backlog_end
+            backlog = position <= read.backlog_end
         else:
-            backlog = known is not None and known.index < reader.asked_at
+            place = stream.find(position)
+            backlog = place is not None and stream.indexes[place] < read.asked_at
         if not backlog:
             return self._log.rules["live"]
-        return self._log.rules["restart" if reader.restarted else "resume"]
+        return self._log.rules["restart" if read.restarted else "resume"]
 
-    def _fail(self, reader: _Reader, rule: str, message: str) -> None:
-        self._ledger.failed(rule, reader.conn.id, message)
-        reader.conn.trusted = False
+    def _fail(self, read: Reading, rule: str, message: str) -> None:
+        self._ledger.failed(rule, read.conn_id, message)
+        if conn := read.conn():
+            conn.trusted = False
 
-    def _entry(self, reader: _Reader, seen: Observed) -> None:
-        log, stream = self._log, reader.stream
+    def _entry(self, reader: Reader, seen: Observed) -> None:
+        log, stream, read = self._log, reader.stream, reader.read
         position = seen.frame.get(log.position)
         if not isinstance(position, int | float):
             return
-        where = f"{log.position} {position}"
-        if reader.last is not None and position <= reader.last:
-            if reader.last == reader.start:
-                self._fail(
-                    reader,
-                    log.rules["resume"],
-                    f"{where} was sent to a reader that asked past {reader.start}",
-                )
+        if read.last is not None and position <= read.last:
+            where = f"{log.position} {position}"
+            if read.last == read.start:
+                message = f"{where} was sent to a reader that asked past {read.start}"
+                self._fail(read, log.rules["resume"], message)
             else:
-                self._fail(reader, log.rules["order"], f"{where} came after {log.position} {reader.last}")
+                self._fail(read, log.rules["order"], f"{where} came after {log.position} {read.last}")
             return
         self._ledger.passed(log.rules["order"])
-        if reader.last is None:
-            reader.start = position
-        else:
-            following = bisect.bisect_right(stream.positions, reader.last)
-            if following < len(stream.positions) and (skipped := stream.positions[following]) < position:
-                self._missed(reader, skipped)
-                return
-        reader.last = position
+        if read.last is None:
+            read.start = position
+        elif (following := stream.after(read.last)) and stream.positions[following[0]] < position:
+            self._missed(stream, read, following[0])
+            return
+        read.last = position
         self._ledger.release(reader.owed.pop(position, None))
-        digest = hash(key_of(_declared(self._spec, [self._spec.events[seen.name].shape], seen.frame)))
-        if known := stream.known.get(position):
-            self._ledger.passed(self._rule(reader, position))
-            if known.digest == digest:
+        digest = self._digesters[seen.name](seen.frame)
+        if (place := stream.find(position)) is not None:
+            self._ledger.passed(self._rule(stream, read, position))
+            if stream.digests[place] == digest:
                 self._ledger.passed(log.rules["same"])
             else:
-                message = f"{where} differs from what connection {known.conn} was given"
-                self._fail(reader, log.rules["restart" if reader.restarted else "same"], message)
+                first = stream.conns[place]
+                message = f"{log.position} {position} differs from what connection {first} was given"
+                self._fail(read, log.rules["restart" if read.restarted else "same"], message)
         elif position > stream.forgotten:
-            self._learn(stream, position, _Known(digest, self._ledger.index, reader.conn.id), reader)
+            stream.add(position, digest, self._ledger.index, read.conn_id)
+            self._hold_others(reader, position)
 
-    def _learn(self, stream: Stream, position: float, known: _Known, source: _Reader) -> None:
-        """Take in an entry that nobody has been given before, and hold the other readers to it."""
-        stream.known[position] = known
-        bisect.insort(stream.positions, position)
-        if len(stream.positions) > 2 * _KEPT_ENTRIES:
-            stream.forgotten = stream.positions[_KEPT_ENTRIES - 1]
-            for old in stream.positions[:_KEPT_ENTRIES]:
-                del stream.known[old]
-            del stream.positions[:_KEPT_ENTRIES]
-        for reader in (*stream.past_readers, *stream.readers):
-            if reader is source or reader.start is None or reader.last is None or position <= reader.start:
-                continue
-            if position < reader.last:
-                self._missed(reader, position)
+    def _hold_others(self, source: Reader, position: float) -> None:
+        """Hold the other readers to an entry that nobody has been given before."""
+        stream = source.stream
+        for read in stream.past if position < stream.positions[-1] else ():
+            if self._passed_over(stream, read, position):
                 return
-            if reader in stream.readers and reader.conn.trusted and not reader.conn.excused:
+        for reader in stream.readers:
+            read = reader.read
+            if reader is source or read.start is None or position <= read.start:
+                continue
+            if self._passed_over(stream, read, position):
+                return
+            if reader.conn.trusted and not reader.conn.excused:
                 self._owe(reader, position)
 
-    def _owe(self, reader: _Reader, position: float) -> None:
-        rule = self._rule(reader, position) if not self._log.caught_up else self._log.rules["live"]
-        what = f"connection {reader.conn.id} was not given {self._log.position} {position}"
-        reader.owed[position] = self._ledger.owe(rule, reader.conn.id, what, self._ledger.allowance(rule))
+    def _passed_over(self, stream: Stream, read: Reading, position: float) -> bool:
+        if read.start is None or read.last is None or not read.start < position < read.last:
+            return False
+        if (place := stream.find(position)) is not None:
+            self._missed(stream, read, place)
+        return True
 
-    def _missed(self, reader: _Reader, position: float) -> None:
+    def _owe(self, reader: Reader, position: float) -> None:
+        log, conn = self._log, reader.conn.id
+        rule = log.rules["live"] if log.caught_up else self._rule(reader.stream, reader.read, position)
+        what = f"connection {conn} was not given {log.position} {position}"
+        reader.owed[position] = self._ledger.owe(rule, conn, what, self._ledger.allowance(rule))
+
+    def _missed(self, stream: Stream, read: Reading, place: int) -> None:
+        position = stream.positions[place]
         message = (
-            f"connection {reader.conn.id}, reading past {reader.start}, was not given "
-            f"{self._log.position} {position}, which connection {reader.stream.known[position].conn} was"
+            f"connection {read.conn_id}, reading past {read.start}, was not given "
+            f"{self._log.position} {position}, which connection {stream.conns[place]} was"
         )
-        self._fail(reader, self._rule(reader, position), message)
+        self._fail(read, self._rule(stream, read, position), message)
 
-    def _caught_up(self, reader: _Reader) -> None:
-        if reader.last is not None:
-            stream = reader.stream
-            for position in stream.positions[bisect.bisect_right(stream.positions, reader.last) :]:
-                if stream.known[position].index < reader.asked_at:
-                    self._missed(reader, position)
-                    return
-        reader.backlog_end = -math.inf if reader.last is None else reader.last
-        if reader.last is not None:
-            for position in reader.stream.positions[
-                bisect.bisect_right(reader.stream.positions, reader.last) :
-            ]:
-                if position not in reader.owed and not reader.conn.excused:
-                    self._owe(reader, position)
+    def _caught_up(self, reader: Reader) -> None:
+        stream, read = reader.stream, reader.read
+        ahead = () if read.last is None else stream.after(read.last)
+        for place in ahead:
+            if stream.indexes[place] < read.asked_at:
+                self._missed(stream, read, place)
+                return
+        read.backlog_end = -math.inf if read.last is None else read.last
+        for place in ahead:
+            if stream.positions[place] not in reader.owed and not reader.conn.excused:
+                self._owe(reader, stream.positions[place])
 
     def _refused(self, request: Observed) -> None:
         stream = self.streams.get(key_of(request.frame.get(self._log.stream or "")))
@@ -242,9 +213,8 @@ class LogWatch:
             message = f"{brief(stream.name)} could not be resumed after the restart"
             self._ledger.failed(self._log.rules["restart"], request.conn.id, message)
 
-    def _retire(self, reader: _Reader) -> None:
-        reader.stream.readers.remove(reader)
-        reader.stream.past_readers.append(reader)
+    def _retire(self, reader: Reader) -> None:
+        reader.stream.retire(reader)
         for duty in reader.owed.values():
             self._ledger.release(duty)
 
@@ -259,19 +229,3 @@ class LogWatch:
         self._doubted.pop(conn, None)
         for reader in self._readers.pop(conn, {}).values():
             self._retire(reader)
-
-
-def _declared(spec: Spec, shapes: list[Shape], value: Any, depth: int = 0) -> Any:
-    """A value of one of these shapes, without the fields that none declares: those may differ by reader."""
-    if not isinstance(value, dict | list) or depth > _DEEPEST:
-        return value
-    options = [option for shape in shapes for option in alternatives(spec, shape)]
-    if any(isinstance(option, Scalar) and option.kind == "any" for option in options):
-        return value
-    if isinstance(value, list):
-        items = [option.items for option in options if isinstance(option, Array)]
-        return [_declared(spec, items, item, depth + 1) for item in value] if items else value
-    anywhere = [option.values for option in options if isinstance(option, Map)]
-    fields = [item for option in options if isinstance(option, Record) for item in option.fields]
-    inner = {name: [*anywhere, *(item.shape for item in fields if item.name == name)] for name in value}
-    return {name: _declared(spec, each, value[name], depth + 1) for name, each in inner.items() if each}

@@ -1,31 +1,32 @@
 """Remembered values."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 from sessionwire.spec.behaviour import Remembered
-from sessionwire.spec.expressions import EvaluationError, Scope
-from sessionwire_conformance.monitor.observed import Index, Observed
+from sessionwire.spec.expressions import EvaluationError, Scope, Template
+from sessionwire_conformance.monitor.observed import Choice, Observed, Topic, choices
+
+Updates = list[tuple[str, list[Choice[Template]]]]
 
 
-class Memory:
-    def __init__(self, values: Iterable[Remembered]) -> None:
-        self._values = tuple(values)
-        self._index: Index[Remembered] = Index()
-        for value in self._values:
-            self._index.add(value, (pattern for pattern, _ in value.updates))
+def initial(values: Iterable[Remembered]) -> dict[str, Any]:
+    return {value.name: value.initially for value in values}
 
-    def initial(self) -> dict[str, Any]:
-        return {value.name: value.initially for value in self._values}
 
-    def changes(self, seen: Observed, scope: Scope) -> dict[str, Any]:
-        """The values that a frame sets. All are worked out from the values before it."""
-        changed = {}
-        for value in self._index[seen]:
-            for pattern, template in value.updates:
-                if seen.matches(pattern, scope):
-                    with suppress(EvaluationError):
-                        changed[value.name] = template.fill(scope)
-                    break
-        return changed
+def updates_on(topic: Topic, values: Iterable[Remembered]) -> Updates:
+    return [(value.name, ways) for value in values if (ways := choices(topic, value.updates))]
+
+
+def changes(updates: Updates, seen: Observed, scope: Scope) -> dict[str, Any]:
+    """The values that a frame sets. All are worked out from the values before it."""
+    changed = {}
+    for name, ways in updates:
+        for pattern, template in ways:
+            if pattern is None or seen.matches(pattern, scope):
+                try:  # noqa: SIM105 (`suppress` costs more than the rest)
+                    changed[name] = template.fill(scope)
+                except EvaluationError:
+                    pass
+                break
+    return changed

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
@@ -12,9 +12,17 @@ from sessionwire.spec.terms import Side
 from sessionwire_conformance.monitor.ledger import Duty
 
 T = TypeVar("T")
+K = TypeVar("K")
+
+Topic = tuple[Side, str, str]
+"""A frame's sender, kind and name: all that decides which rules it concerns."""
+Choice = tuple[Pattern | None, T]
+"""Something that applies if a frame matches the pattern. None where every frame of the topic does."""
+
+_KEPT_TOPICS = 2000
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, weakref_slot=True)
 class Conn:
     id: int
     state: str
@@ -53,6 +61,10 @@ class Observed:
     scope: dict[str, Any] = field(default_factory=dict)
     """The variables of CEL expressions, as they were just before this frame."""
 
+    @property
+    def topic(self) -> Topic:
+        return self.sender, self.kind, self.name
+
     def matches(self, pattern: Pattern, scope: Scope | None = None) -> bool:
         if pattern.sender != self.sender or pattern.kind != self.kind:
             return False
@@ -86,17 +98,48 @@ class Index(Generic[T]):
             self._items[key].append(item)
 
     def __getitem__(self, seen: Observed) -> list[T]:
-        found = self._items.get((seen.sender, seen.kind, seen.name), [])
-        if seen.kind == "close" and seen.name:
-            return found + [
-                item for item in self._items.get((seen.sender, "close", ""), []) if item not in found
-            ]
+        return self.on(seen.topic)
+
+    def on(self, topic: Topic) -> list[T]:
+        found = self._items.get(topic, [])
+        sender, kind, name = topic
+        if kind == "close" and name:
+            return found + [item for item in self._items.get((sender, "close", ""), []) if item not in found]
         return found
+
+
+class Memo(dict[K, T]):
+    """Works each value out on first use. A trace can hold any number of names, so only so many are kept."""
+
+    def __init__(self, work_out: Callable[[K], T]) -> None:
+        self._work_out = work_out
+
+    def __missing__(self, key: K) -> T:
+        value = self._work_out(key)
+        if len(self) < _KEPT_TOPICS:
+            self[key] = value
+        return value
+
+
+def concerns(pattern: Pattern | None, topic: Topic) -> bool:
+    """Whether any frame of this topic could match."""
+    sender, kind, name = topic
+    if pattern is None or pattern.sender != sender or pattern.kind != kind:
+        return False
+    return name in pattern.names or (kind == "close" and not pattern.names)
+
+
+def choices(topic: Topic, options: Iterable[tuple[Pattern, T]]) -> list[Choice[T]]:
+    return [
+        (pattern if pattern.where or pattern.answers or pattern.statuses else None, outcome)
+        for pattern, outcome in options
+        if concerns(pattern, topic)
+    ]
 
 
 def key_of(value: Any) -> Hashable:
     """Any JSON value as a dictionary key."""
-    if isinstance(value, dict | list | bool):
+    if type(value) is not str and isinstance(value, dict | list | bool):
         return (json.dumps(value, sort_keys=True, default=repr),)
     key: Hashable = value
     return key

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sessionwire.spec.behaviour import Behaviour, Refusal, Reply
 from sessionwire_conformance.monitor.ledger import Duty, Ledger
-from sessionwire_conformance.monitor.observed import Conn, Index, Observed, brief, key_of
+from sessionwire_conformance.monitor.observed import Conn, Index, Observed, Topic, brief, key_of
 
 _REMEMBERED_ANSWERS = 256
 
@@ -31,6 +31,10 @@ class Replies:
             self._answering.add(reply, [reply.by])
         self._open: dict[Conn, dict[Hashable, list[_Request]]] = defaultdict(dict)
         self._answered: OrderedDict[Hashable, Reply] = OrderedDict()
+
+    def concerns(self, topic: Topic) -> bool:
+        """Whether such a frame may ask or answer anything."""
+        return topic[1] == "malformed" or bool(self._asking.on(topic) or self._answering.on(topic))
 
     def expected_by(self, seen: Observed) -> Reply | None:
         """The kind of reply that a frame asks for."""

@@ -1,15 +1,16 @@
 """Invariants and flows."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from sessionwire.spec.behaviour import Flow, Invariant, Rule
+from sessionwire.spec.behaviour import Flow, Invariant, Rule, Seconds
 from sessionwire.spec.expressions import EvaluationError, Expr, Scope, Template
 from sessionwire.spec.patterns import Pattern
 from sessionwire_conformance.monitor.ledger import Duty, Ledger
-from sessionwire_conformance.monitor.memory import Memory
-from sessionwire_conformance.monitor.observed import Conn, Observed, brief, key_of
+from sessionwire_conformance.monitor.memory import changes, initial, updates_on
+from sessionwire_conformance.monitor.observed import Conn, Observed, Topic, brief, choices, concerns, key_of
 
 _KEPT_KEYS = 1000
 """For each rule and connection. Past it the oldest key is forgotten."""
@@ -45,7 +46,6 @@ class InvariantWatch:
         self.rule = rule
         self._invariant = invariant
         self._ledger = ledger
-        self._memory = Memory(invariant.remember)
         self._values: dict[Conn, dict[Hashable, dict[str, Any]]] = defaultdict(dict)
 
     def patterns(self) -> Iterator[Pattern | None]:
@@ -55,36 +55,53 @@ class InvariantWatch:
     def _own(self, seen: Observed) -> dict[str, Any]:
         if not self._invariant.remember:
             return {}
-        values, key = self._values[seen.conn], _key(self._invariant.per, seen)
+        per = self._invariant.per
+        values, key = self._values[seen.conn], _key(per, seen) if per else None
         if key not in values:
             if len(values) >= _KEPT_KEYS:
                 del values[next(iter(values))]
-            values[key] = self._memory.initial()
+            values[key] = initial(self._invariant.remember)
         return values[key]
 
     def objects_to(self, seen: Observed) -> bool:
         scope = seen.scope | self._own(seen)
         return seen.matches(self._invariant.on, scope) and not self._invariant.condition.holds(scope)
 
-    def see(self, seen: Observed) -> None:
-        own = self._own(seen)
-        scope = seen.scope | own if own else seen.scope
-        if seen.matches(self._invariant.on, scope):
-            if reason := explain(self._invariant.condition, scope):
-                self._ledger.failed(self.rule.id, seen.conn.id, f"on {seen}, {reason}")
-            else:
-                self._ledger.passed(self.rule.id)
-        if own:
-            own.update(self._memory.changes(seen, scope))
+    def judge_of(self, topic: Topic) -> Callable[[Observed], None]:
+        invariant = self._invariant
+        asserts, updates = concerns(invariant.on, topic), updates_on(topic, invariant.remember)
+
+        def see(seen: Observed) -> None:
+            own = self._own(seen)
+            scope = seen.scope | own if own else seen.scope
+            if asserts and seen.matches(invariant.on, scope):
+                if reason := explain(invariant.condition, scope):
+                    self._ledger.failed(self.rule.id, seen.conn.id, f"on {seen}, {reason}")
+                else:
+                    self._ledger.passed(self.rule.id)
+            if updates:
+                own.update(changes(updates, seen, scope))
+
+        return see
 
     def forget(self, conn: Conn) -> None:
         self._values.pop(conn, None)
+
+
+@dataclass(frozen=True, slots=True)
+class _Move:
+    target: str
+    label: tuple[str, str]
+    counts: bool
+    """Whether making it is a check of the rule."""
+    within: Seconds | None
 
 
 class FlowWatch:
     def __init__(self, rule: Rule, flow: Flow, ledger: Ledger) -> None:
         self.rule = rule
         self._flow = flow
+        self._unseen = (flow.start, None)
         self._ledger = ledger
         self._alphabet = {pattern for state in flow.states.values() for pattern, _ in state.transitions}
         self._states: dict[Conn, dict[Hashable, tuple[str | None, Duty | None]]] = defaultdict(dict)
@@ -96,7 +113,7 @@ class FlowWatch:
         yield from self._alphabet
 
     def _state(self, conn: Conn, key: Hashable) -> tuple[str | None, Duty | None]:
-        return self._states[conn].get(key, (self._flow.start, None))
+        return self._states[conn].get(key, self._unseen)
 
     def _transition(self, state: str, seen: Observed) -> tuple[Pattern, str] | None:
         return next((each for each in self._flow.states[state].transitions if seen.matches(each[0])), None)
@@ -108,43 +125,61 @@ class FlowWatch:
         state, _ = self._state(seen.conn, _key(self._flow.per, seen))
         return state is not None and not self._transition(state, seen) and self._concerns(seen)
 
-    def see(self, seen: Observed) -> None:
-        conn, flow = seen.conn, self._flow
-        if flow.reset and seen.matches(flow.reset):
-            self.forget(conn)
-            return
-        key = _key(flow.per, seen)
-        state, duty = self._state(conn, key)
-        if state is None:
-            return
-        if transition := self._transition(state, seen):
-            self._ledger.release(duty)
-            self._move(seen, key, state, *transition)
-        elif self._concerns(seen):
-            self._ledger.release(duty)
-            may_be_forgotten = conn in self._overflowed and state == flow.start
-            if seen.sender == self.rule.binds and not may_be_forgotten:
-                expected = " or ".join(f"`{pattern}`" for pattern, _ in flow.states[state].transitions)
-                message = f"{seen} came while {self._subject(key)} was `{state}`, which allows "
-                self._ledger.failed(self.rule.id, conn.id, message + (expected or "nothing more"))
-            self._keep(conn, key, None, None)
+    def judge_of(self, topic: Topic) -> Callable[[Observed], None]:
+        flow, ledger = self._flow, self._ledger
+        reset = flow.reset if concerns(flow.reset, topic) else None
+        moves = {name: choices(topic, self._moves(name)) for name in flow.states}
 
-    def _move(self, seen: Observed, key: Hashable, state: str, pattern: Pattern, target: str) -> None:
-        conn, start = seen.conn, self._flow.start
-        self._ledger.covered.add(
-            ("transitions", self._flow.states[state].label(self.rule.id, pattern, target))
-        )
-        idling = state == target == start and len(self._flow.states) > 1
-        if seen.sender == self.rule.binds and not idling:
-            self._ledger.passed(self.rule.id)
-        duty = None
-        if (within := self._flow.states[target].within) and not conn.excused:
-            what = f"{self._subject(key)} was `{target}` and nothing followed"
-            duty = self._ledger.owe(self.rule.id, conn.id, what, self._ledger.allowance(self.rule.id, within))
-        if target == start and not duty:
+        def see(seen: Observed) -> None:
+            if reset and seen.matches(reset):
+                self.forget(seen.conn)
+                return
+            key = _key(flow.per, seen) if flow.per else None
+            state, duty = self._states[seen.conn].get(key, self._unseen)
+            if state is None:
+                return
+            for pattern, move in moves[state]:
+                if pattern is None or seen.matches(pattern):
+                    if duty:
+                        ledger.release(duty)
+                    self._move(seen.conn, key, move)
+                    return
+            if self._concerns(seen):
+                ledger.release(duty)
+                self._go_wrong(seen, key, state)
+
+        return see
+
+    def _moves(self, name: str) -> Iterator[tuple[Pattern, _Move]]:
+        flow, state = self._flow, self._flow.states[name]
+        for pattern, target in state.transitions:
+            idling = name == target == flow.start and len(flow.states) > 1
+            label = ("transitions", state.label(self.rule.id, pattern, target))
+            counts = pattern.sender == self.rule.binds and not idling
+            yield pattern, _Move(target, label, counts, flow.states[target].within)
+
+    def _go_wrong(self, seen: Observed, key: Hashable, state: str) -> None:
+        conn, flow = seen.conn, self._flow
+        may_be_forgotten = conn in self._overflowed and state == flow.start
+        if seen.sender == self.rule.binds and not may_be_forgotten:
+            expected = " or ".join(f"`{pattern}`" for pattern, _ in flow.states[state].transitions)
+            message = f"{seen} came while {self._subject(key)} was `{state}`, which allows "
+            self._ledger.failed(self.rule.id, conn.id, message + (expected or "nothing more"))
+        self._keep(conn, key, None, None)
+
+    def _move(self, conn: Conn, key: Hashable, move: _Move) -> None:
+        ledger, duty = self._ledger, None
+        ledger.covered.add(move.label)
+        if move.counts:
+            ledger.checks[self.rule.id] += 1
+        if move.within and not conn.excused:
+            seconds = ledger.allowance(self.rule.id, move.within)
+            what = f"{self._subject(key)} was `{move.target}` and nothing followed"
+            duty = ledger.owe(self.rule.id, conn.id, what, seconds)
+        if move.target == self._unseen[0] and not duty:
             self._states[conn].pop(key, None)
         else:
-            self._keep(conn, key, target, duty)
+            self._keep(conn, key, move.target, duty)
 
     def _keep(self, conn: Conn, key: Hashable, state: str | None, duty: Duty | None) -> None:
         states = self._states[conn]

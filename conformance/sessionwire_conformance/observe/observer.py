@@ -58,8 +58,8 @@ class Observer:
         self._recent: deque[Entry] = deque(maxlen=None if self._functions else _RECENT)
         self._secret_fields = {each.endpoint: secret_fields(each) for each in spec.endpoints}
 
-    def feed(self, entry: Entry, place: str = "") -> None:
-        """`place` says where in a file the entry stands."""
+    def feed(self, entry: Entry, line: int = 0) -> None:
+        """`line` says where in a file the entry stands."""
         if entry.dir == "send" and entry.kind == "frame":
             self._note_secrets(entry.endpoint, entry.data)
         elif entry.kind == "http":
@@ -69,7 +69,7 @@ class Observer:
         self._recent.append(entry)
         self._monitor.feed(entry)
         if self._monitor.ledger.violations:
-            self._collect(place)
+            self._collect(f"line {line}" if line else "")
 
     def is_overdue(self, t: float) -> bool:
         return any(duty.due < t for duty in self._monitor.ledger.duties)

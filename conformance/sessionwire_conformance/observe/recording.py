@@ -1,7 +1,7 @@
 """Reads a trace file, a line at a time, and judges it."""
 
 import json
-import math
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -10,10 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from cbor2 import CBORError
+from pydantic_core import from_json
 
 from sessionwire.spec import Spec
+from sessionwire.spec.model import Transport
 from sessionwire.spec.text import open_text
 from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.monitor.numbers import Numbers
 from sessionwire_conformance.monitor.observed import brief
 from sessionwire_conformance.observe.observer import Observer
 from sessionwire_conformance.options import Options
@@ -22,6 +25,8 @@ from sessionwire_conformance.trace import KINDS, Entry
 from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, decode, encode, parse_json
 
 _LONGEST_LINE = 2 * MAX_FRAME_BYTES
+_MOST_GROWTH = 6
+"""No character of a line takes more bytes than this on the wire: `1e15` is written out in full."""
 _HTTP_FIELDS = {
     "contract": str,
     "status": int,
@@ -38,43 +43,88 @@ def verify(spec: Spec, trace: Path | str, options: Options | None = None) -> Rep
     """Judge both sides of a recorded conversation. Raises `CannotRun` if the file cannot be read."""
     options = options or Options()
     observer = Observer(spec, options)
-    endpoints: dict[int, str | None] = {}
-    closed: set[int] = set()
-    for place, entry in read_trace(Path(trace)):
-        endpoint = endpoints[entry.conn] = entry.endpoint or endpoints.get(entry.conn, options.endpoint)
+    conns = _Connections(options.endpoint)
+    for number, length, entry in read_trace(Path(trace)):
+        endpoint = conns.endpoint_of(entry)
         if endpoint and endpoint not in spec.parts:
-            number = place.removeprefix("line ")
             raise CannotRun(f"{trace}:{number}: {spec.name} has no endpoint {brief(endpoint, 60)}")
-        transport = (spec.parts[endpoint] if endpoint else spec).transport
-        if entry.kind == "raw" and not entry.binary and entry.size is None:
-            entry = decode(transport, entry.data, entry.t, entry.conn, entry.dir)
-        elif entry.kind == "frame" and entry.dir == "send" and transport.max_frame_bytes:
-            with suppress(ValueError, CBORError):  # At its most compact, it may still be over the limit.
-                entry = decode(transport, encode(transport, entry.data), entry.t, entry.conn, "send")
-        entry.endpoint = None if entry.kind == "http" else endpoint
-        if entry.kind == "close":
-            closed.add(entry.conn)
-        elif entry.conn in closed and entry.dir == "send" and entry.data != "end":
-            # A recorder that numbers no connections, or uses a number again, has reconnected.
-            closed.remove(entry.conn)
-            observer.feed(replace(entry, kind="note", data="open"), place)
-        observer.feed(entry, place)
+        if entry.kind == "frame" and entry.dir == "recv":
+            entry.endpoint = endpoint
+        else:
+            entry = _as_sent(entry, length, (spec.parts[endpoint] if endpoint else spec).transport)
+            entry.endpoint = None if entry.kind == "http" else endpoint
+            if entry.kind == "close":
+                conns.close(entry.conn)
+            elif entry.dir == "send" and entry.data != "end" and conns.reopen(entry.conn):
+                # A recorder that numbers no connections, or uses a number again, has reconnected.
+                observer.feed(replace(entry, kind="note", data="open"), number)
+        observer.feed(entry, number)
     return observer.report(str(trace))
 
 
-def read_trace(path: Path) -> Iterator[tuple[str, Entry]]:
-    """Each entry with its place. Times count from the first entry, so they may be any clock's seconds."""
+class _Connections:
+    """Which endpoint each connection of a recording is on, and which have closed."""
+
+    def __init__(self, default: str | None) -> None:
+        self._default = default
+        self._open: dict[int, str | None] = {}
+        self._closed: dict[str | None, Numbers] = defaultdict(Numbers)
+
+    def endpoint_of(self, entry: Entry) -> str | None:
+        conn = entry.conn
+        if not entry.endpoint and conn in self._open:
+            return self._open[conn]
+        for endpoint, closed in self._closed.items():
+            if conn in closed:
+                if entry.endpoint:
+                    closed.discard(conn)
+                    self._closed[entry.endpoint].add(conn)
+                return entry.endpoint or endpoint
+        self._open[conn] = entry.endpoint or self._default
+        return self._open[conn]
+
+    def close(self, conn: int) -> None:
+        if conn in self._open:
+            self._closed[self._open.pop(conn)].add(conn)
+
+    def reopen(self, conn: int) -> bool:
+        """False if it was not closed."""
+        for endpoint, closed in self._closed.items():
+            if conn in closed:
+                closed.discard(conn)
+                self._open[conn] = endpoint
+                return True
+        return False
+
+
+def _as_sent(entry: Entry, length: int, transport: Transport) -> Entry:
+    """The entry as the other side would have read it. `length` is that of its line."""
+    if entry.kind == "raw" and not entry.binary and entry.size is None:
+        return decode(transport, entry.data, entry.t, entry.conn, entry.dir)
+    if entry.kind == "frame" and (limit := transport.max_frame_bytes) and length * _MOST_GROWTH > limit:
+        with suppress(ValueError, CBORError):  # At its most compact, it may still be over the limit.
+            return decode(transport, encode(transport, entry.data), entry.t, entry.conn, "send")
+    return entry
+
+
+def read_trace(path: Path) -> Iterator[tuple[int, int, Entry]]:
+    """Each entry after its line's number and length. Times count from the first, so any clock will do."""
     number, origin = 0, None
     try:
         with open_text(path) as file:
             for number, text in enumerate(iter(partial(file.readline, _LONGEST_LINE), ""), 1):
-                if len(text) == _LONGEST_LINE:
+                if (length := len(text)) == _LONGEST_LINE:
                     raise ValueError(f"a line may hold at most {_LONGEST_LINE // 2**20} Mi characters")
-                if text := text.strip().lstrip("\ufeff"):
-                    entry = _entry(parse_json(text))
-                    origin = entry.t if origin is None else origin
-                    entry.t -= origin
-                    yield f"line {number}", entry
+                try:
+                    line = from_json(text, allow_inf_nan=False)
+                except (ValueError, TypeError):  # The slower parser says why, and takes lone surrogates.
+                    if not (text := text.strip().lstrip("\ufeff")):
+                        continue
+                    line = parse_json(text)
+                entry = _entry(line)
+                origin = entry.t if origin is None else origin
+                entry.t -= origin
+                yield number, length, entry
     except OSError as error:
         raise CannotRun(f"cannot read {path}: {error.strerror}") from None
     except UnicodeError:
@@ -102,12 +152,14 @@ def _entry(line: Any) -> Entry:
     if not isinstance(line, dict):
         raise ValueError("expected an object with `t`, `dir` and `frame`; a trace has one on each line")
     t, conn, direction = line.get("t"), line.get("conn", 1), line.get("dir")
-    if type(t) not in (int, float) or not abs(t or 0) < 2**63 or math.isnan(t or 0):
+    if not (type(t) is float or type(t) is int) or not -(2.0**63) < t < 2.0**63:
         raise ValueError("`t` must be a number of seconds")
     if type(conn) is not int:
         raise ValueError("`conn` must be a whole number")
     if direction not in ("send", "recv"):
         raise ValueError("`dir` must be `send` or `recv`, as the client sees it")
+    if "frame" in line and len(line) == 3 + ("conn" in line):
+        return Entry(t, conn, direction, "frame", line["frame"])
     kinds = [kind for kind in KINDS if kind in line]
     if len(kinds) != 1:
         raise ValueError("expected exactly one of `frame`, `raw` and `close`")
@@ -125,7 +177,7 @@ def _entry(line: Any) -> Entry:
     if not isinstance(endpoint, str | None):
         raise ValueError("`endpoint` must be the name of a capability")
     return Entry(
-        t or 0,
+        t,
         conn,
         direction,
         kind,
