@@ -32,7 +32,7 @@ class Served:
     def contents(self):
         """All that a refused call must leave as it was."""
         with closing(sqlite3.connect(self.settings.store)) as store:
-            tables = ("* FROM events", "* FROM sessions", "session_id, holder FROM rpc_holds")
+            tables = ("* FROM events", "* FROM sessions", "name, holder FROM leases")
             rows = [store.execute(f"SELECT {table}").fetchall() for table in tables]
         return rows, sorted(self.settings.store.parent.glob("*.files/attachments/**/*"))
 

@@ -2,10 +2,8 @@
 
 import asyncio
 
-from sessionwire_server.journal import SqliteJournal
-from sessionwire_server.surfaces.rpc import store as store_module
-from sessionwire_server.surfaces.rpc.holds import Holds
-from sessionwire_server.surfaces.rpc.store import RpcStore
+from sessionwire_server import leases
+from sessionwire_server.journal import SqliteJournal, now_ms
 from tests.server.running import wait_until
 
 
@@ -48,32 +46,35 @@ def test_moving_on_waits_for_the_run_and_holds_up_no_list(gated):
 def test_a_holder_whose_lease_went_to_another_may_not_prompt(serve, monkeypatch):
     rpc = serve()
     holder = rpc.connect()
-    session, later = holder.hold_new(), store_module.now_ms() + 60_000
-    monkeypatch.setattr(store_module, "now_ms", lambda: later)
+    session, later = holder.hold_new(), now_ms() + 60_000
+    monkeypatch.setattr(leases, "clock_ms", lambda _: later)
     assert rpc.connect().do("attach", session)
     assert holder.refused("prompt", session, ["hi"]) == "session_not_attached"
 
 
 def test_a_lease_binds_another_server_for_as_long_as_it_is_renewed(tmp_path, monkeypatch):
     now = [0]
-    monkeypatch.setattr(store_module, "now_ms", lambda: now[0])
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 0.03)
+    monkeypatch.setattr(leases, "clock_ms", lambda _: now[0])
 
     async def story():
         journal = SqliteJournal(tmp_path / "journal.db")
         database = journal.database
-        one, other = Holds(RpcStore(database), lease_seconds=0.03), RpcStore(database)
+        one, other = (leases.Leases(database, "rpc") for _ in range(2))
         assert await one.take("s", "a")
         now[0] = 1000
-        renewed = "SELECT 1 FROM rpc_holds WHERE expires_at > 1000"
+        renewed = "SELECT 1 FROM leases WHERE expires_at > 1000"
         async with asyncio.timeout(60):
             while not await database.read(lambda sql: sql.execute(renewed).fetchall()):
                 pass
-        assert not await other.take("s", "b", 30)
+        assert not await other.take("s", "b")
         await one.close()
-        assert await other.take("s", "b", 30)
+        assert await other.take("s", "b")
         assert not await one.take("s", "a")
         now[0] = 1030
         assert await one.take("s", "a")
+        await other.close()
+        assert not await other.take("s", "b")
         await one.close()
         await journal.close()
 

@@ -10,8 +10,9 @@ from itertools import count
 
 import pytest
 
-from sessionwire_server import create_app
+from sessionwire_server import create_app, leases
 from sessionwire_server.daemon.config import resolve
+from sessionwire_server.journal import now_ms
 from sessionwire_server.surfaces.telegram import bot, store
 from sessionwire_server.surfaces.telegram.api import connect
 from tests.manual import blocks
@@ -145,8 +146,8 @@ def test_after_a_quiet_week_lower_ids_are_not_lost(telegram, serving, monkeypatc
     with serving():
         telegram.say("before")
         telegram.confirmed()
-    in_a_week = store.now_ms() + 7 * 24 * 3600 * 1000
-    monkeypatch.setattr(store, "now_ms", lambda: in_a_week)
+    in_a_week = now_ms() + 7 * 24 * 3600 * 1000
+    monkeypatch.setattr(store, "clock_ms", lambda _: in_a_week)
     telegram.update_ids = count(5)
     telegram.say("after")
     with serving():
@@ -157,22 +158,23 @@ def test_after_a_quiet_week_lower_ids_are_not_lost(telegram, serving, monkeypatc
 def test_one_server_polls_and_another_takes_over_when_the_lease_runs_out(
     telegram, settings, monkeypatch, caplog
 ):
-    monkeypatch.setattr(bot, "LEASE_SECONDS", 0.3)
-    clock = [store.now_ms()]
-    monkeypatch.setattr(store, "now_ms", lambda: clock[0])
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 0.3)
+    clock = [0]
+    monkeypatch.setattr(leases, "clock_ms", lambda _: clock[0])
+    monkeypatch.setattr(leases.Leases, "_extend", lambda *_: asyncio.sleep(0))  # only `take` renews
     attempts, take = [], store.TelegramStore.take
 
-    async def counted(self, *given, **options):
-        attempts.append(await take(self, *given, **options))
+    async def counted(self):
+        attempts.append(await take(self))
         return attempts[-1]
 
     async def scenario():
         sessions = create_app(settings()).state.sessions
         other = store.TelegramStore(sessions.journal.database, 4242)
-        assert await other.take(1000)
+        assert await other.take()
         monkeypatch.setattr(store.TelegramStore, "take", counted)
         async with connect(TOKEN, telegram.url) as api:
-            standby = asyncio.create_task(bot.Bot(sessions, api, 4242, {ALLOWED}).run(alone=False))
+            standby = asyncio.create_task(bot.Bot(sessions, api, 4242, {ALLOWED}).run())
             telegram.say("hello")
             await asyncio.to_thread(wait_until, lambda: len(attempts) > 1)
             assert not any(attempts)
@@ -181,8 +183,9 @@ def test_one_server_polls_and_another_takes_over_when_the_lease_runs_out(
             await asyncio.to_thread(telegram.shown, "“hello”")
             with pytest.raises(store.LeaseLost):
                 await other.handled(9999)
-            assert not await other.take(1000)
-            assert await other.take(1000, alone=True)
+            assert not await other.take()
+            while not await other.take():  # the standby may renew first
+                clock[0] += 1000
             await asyncio.to_thread(wait_until, lambda: "stopped polling" in caplog.text)
             unread = telegram.say("for the other")
             seen = len(attempts)
@@ -192,7 +195,7 @@ def test_one_server_polls_and_another_takes_over_when_the_lease_runs_out(
             await asyncio.to_thread(telegram.shown, "“for the other”")
             standby.cancel()
             await asyncio.wait([standby])
-        assert await other.take(1000)
+        assert await other.take()
         await sessions.close()
 
     asyncio.run(scenario())
@@ -227,7 +230,7 @@ def test_the_manuals_command_loses_and_repeats_nothing_across_a_kill(start_serve
 
 def test_the_library_is_loaded_only_for_its_surface(tmp_path):
     program = (
-        "import sys; from sessionwire_server import Settings, create_app;"
+        "import sys; from sessionwire_server import leases, Settings, create_app;"
         "create_app(Settings(store='journal.db')); sys.exit('telegram' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path, timeout=TIMEOUT).returncode == 0

@@ -6,7 +6,6 @@ marks its message done. So the same steps follow a live turn and recover from a 
 
 import asyncio
 import json
-import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from sessionwire_server.agents import Prompt
 from sessionwire_server.channel import posting, store
 from sessionwire_server.channel.posting import MAX_MESSAGE_BYTES, ChannelRefusal, Draft
 from sessionwire_server.channel.store import Channel, Kept, Seat
+from sessionwire_server.chores import Chores
 from sessionwire_server.errors import Busy, Draining, Refusal, StoreError
 from sessionwire_server.journal import Entry, Journal, new_id
 from sessionwire_server.journal.changes import EVENTS
@@ -30,8 +30,6 @@ _PACE_SECONDS = 0.01
 """Every session's appends wake whoever waits for a turn, so it rests this long between two looks."""
 _RECHECK_SECONDS = 5
 
-logger = logging.getLogger("sessionwire")
-
 
 class Outcome(NamedTuple):
     text: str
@@ -42,35 +40,25 @@ class Answering:
     def __init__(self, sessions: Sessions) -> None:
         self._sessions = sessions
         self._journal = sessions.journal
-        self._working: dict[Seat, bool] = {}
-        """For each seat that has a task, whether there is news since it last looked."""
+        self._chores = Chores(sessions, "seat", store.seats_behind, self._work)
+
+    async def recover(self) -> None:
+        await self._chores.recover()
 
     def wake(self, seats: Iterable[Seat]) -> None:
         for seat in seats:
-            if seat not in self._working:
-                self._sessions.spawn(self._work(seat))
-            self._working[seat] = True
+            self._chores.start(seat.name)
 
-    async def _work(self, seat: Seat) -> None:
-        try:
-            while self._working[seat]:
-                self._working[seat] = False
-                try:
-                    await self._answer_next(seat)
-                except StoreError as error:
-                    logger.error("an agent in %s is held up: %s", seat.channel_id, error)
-                    self._working[seat] = True
-                    await asyncio.sleep(_RECHECK_SECONDS)
-        except Exception:
-            logger.exception("an agent in %s stopped answering", seat.channel_id)
-        finally:
-            del self._working[seat]
+    async def _work(self, name: str) -> None:
+        while await self._answer_next(Seat.named(name)):
+            pass
 
-    async def _answer_next(self, seat: Seat) -> None:
+    async def _answer_next(self, seat: Seat) -> bool:
+        """False if no answer was owed."""
         database = self._journal.database
         owed = await database.write(lambda sql: store.take_next(sql, seat, new_id()))
         if owed is None:
-            return
+            return False
         kept, attempt = owed
         channel = await database.read(lambda sql: posting.load(sql, seat.channel_id))
         try:
@@ -83,6 +71,7 @@ class Answering:
             lambda sql: _settle(sql, seat, attempt, kept, outcome), *store.topics(channel.id)
         )
         self.wake(store.seats(channel))
+        return True
 
     async def _turn(
         self, channel: Channel, member: wire.ChannelMember, message: wire.ChannelMessage, attempt: str

@@ -23,8 +23,8 @@ class Channels:
         self._answering = Answering(sessions)
 
     async def recover(self) -> None:
-        """Take up the messages that agents had not answered when the last process ended."""
-        self._answering.wake(await self._database.read(store.seats_behind))
+        """Take up the messages that agents had not answered when a server died."""
+        await self._answering.recover()
 
     async def open(self, org: str, members: Sequence[wire.ChannelMember], max_bytes: int | None) -> Channel:
         [(name, count)] = Counter(member.name for member in members).most_common(1)

@@ -5,7 +5,6 @@ cannot add one.
 """
 
 import json
-from contextlib import closing
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -18,8 +17,8 @@ from sessionwire_server.journal.database import Sql
 from sessionwire_server.journal.rows import insert_events
 
 _ACTOR = "channel"
-_PAGE = 500
-_PAGE_BYTES = 256 * 1024
+_PAGE = 32
+"""Few enough to hold in memory, however long they are."""
 _AT_SEAT = "WHERE channel_id = ? AND place = ?"
 _MESSAGES = (
     "SELECT m.seq, m.withheld, e.payload_json FROM channel_messages m"
@@ -52,6 +51,15 @@ class Seat(NamedTuple):
 
     channel_id: str
     place: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.channel_id}/{self.place}"
+
+    @classmethod
+    def named(cls, name: str) -> "Seat":
+        channel_id, _, place = name.rpartition("/")
+        return cls(channel_id, int(place))
 
 
 def topic(channel_id: str) -> str:
@@ -139,19 +147,16 @@ def finish(sql: Sql, seat: Seat, attempt: str, seq: int) -> bool:
     return sql.execute(query, (seq, *seat, attempt)).rowcount == 1
 
 
-def seats_behind(sql: Sql) -> list[Seat]:
+def seats_behind(sql: Sql) -> list[str]:
     query = (
         "SELECT s.channel_id, s.place FROM channel_seats s"
         " JOIN channels c ON c.id = s.channel_id WHERE s.done < c.head"
     )
-    return [Seat(*found) for found in sql.execute(query).fetchall()]
+    return [Seat(*found).name for found in sql.execute(query).fetchall()]
 
 
 def _select(sql: Sql, rest: str, *values: object) -> list[Kept]:
-    found, size = [], 0
-    with closing(sql.execute(f"{_MESSAGES} {rest}", values)) as rows:
-        for seq, withheld, payload in rows:
-            found.append(Kept(seq, wire.ChannelMessage.model_validate(json.loads(payload)), bool(withheld)))
-            if (size := size + len(payload)) >= _PAGE_BYTES:
-                break
-    return found
+    return [
+        Kept(seq, wire.ChannelMessage.model_validate(json.loads(payload)), bool(withheld))
+        for seq, withheld, payload in sql.execute(f"{_MESSAGES} {rest}", values).fetchall()
+    ]

@@ -1,6 +1,7 @@
 """Waking whoever follows a part of the store, once it has been written to."""
 
 import asyncio
+from collections.abc import Iterable
 from weakref import WeakValueDictionary
 
 EVENTS = "events"
@@ -31,3 +32,12 @@ class Changes:
         """For when it is not known what changed."""
         for topic in list(self._awaited):
             self.announce(topic)
+
+
+async def any_of(signs: Iterable[asyncio.Event], timeout: float | None = None) -> None:
+    waits = [asyncio.create_task(sign.wait()) for sign in signs]
+    try:
+        await asyncio.wait(waits, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()

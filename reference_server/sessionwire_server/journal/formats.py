@@ -335,6 +335,29 @@ CREATE TABLE channel_seats (
 );
 """
 
+_LEASES_AND_REQUESTS = """
+CREATE TABLE leases (
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    holder TEXT NOT NULL,
+    node TEXT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    PRIMARY KEY (kind, name)
+);
+DROP TABLE rpc_holds;
+ALTER TABLE telegram_bots DROP COLUMN holder;
+ALTER TABLE telegram_bots DROP COLUMN expires_at;
+CREATE TABLE permission_requests (
+    number BIGINT PRIMARY KEY,
+    id TEXT NOT NULL,
+    node TEXT NOT NULL,
+    session_id TEXT NOT NULL,
+    run_id TEXT NOT NULL,
+    shown_json TEXT NOT NULL,
+    posted_at BIGINT NOT NULL
+);
+"""
+
 STEPS = [
     _JOURNAL,
     _EVENT_INDEXES,
@@ -348,6 +371,7 @@ STEPS = [
     _TELEGRAM,
     _PLATFORM_RECORDS,
     _CHANNEL,
+    _LEASES_AND_REQUESTS,
 ]
 
 

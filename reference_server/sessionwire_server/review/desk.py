@@ -1,16 +1,17 @@
 """Where a thread is read and changed, one change at a time, and kept moving while it is busy."""
 
 import asyncio
-import logging
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
+from sessionwire_server.chores import Chores
 from sessionwire_server.errors import Refusal, StoreError
 from sessionwire_server.journal.changes import EVENTS
 from sessionwire_server.review import turns
-from sessionwire_server.review.store import Stale, ThreadStore
+from sessionwire_server.review.limits import ReviewRefusal
+from sessionwire_server.review.store import Stale, ThreadStore, busy
 from sessionwire_server.review.transcript import Transcript
 from sessionwire_server.review.view import View
 from sessionwire_server.review.watch import PACE_SECONDS, last_shown
@@ -20,8 +21,6 @@ _TRANSCRIPTS_KEPT = 32
 _RECHECK_SECONDS = 5
 """A full disk ends a run, and later gets room again, with no write to say so."""
 
-logger = logging.getLogger("sessionwire")
-
 
 class Desk:
     def __init__(self, sessions: Sessions, store: ThreadStore) -> None:
@@ -29,7 +28,15 @@ class Desk:
         self._store = store
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._transcripts: OrderedDict[str, Transcript] = OrderedDict()
-        self._driven: set[str] = set()
+        self._driven = Chores(sessions, "thread", busy, self._drive)
+
+    async def recover(self) -> None:
+        database = self._sessions.journal.database
+        # A server that is alone knows that these turns are over, and says so from its first answer.
+        for thread_id in () if database.shared else await database.read(busy):
+            with suppress(Refusal):  # it is tried again
+                await self.change(thread_id)
+        await self._driven.recover()
 
     async def read(self, thread_id: str) -> View:
         record = await self._store.load(thread_id)
@@ -40,6 +47,8 @@ class Desk:
         for old in [each for each in kept if each not in self._driven][:-_TRANSCRIPTS_KEPT]:
             del kept[old]
         await transcript.catch_up()
+        if record.is_busy:
+            await self._sessions.permissions.catch_up()
         return View(record, transcript, session)
 
     async def change(self, thread_id: str, edit: Callable[[View], Awaitable[None]] | None = None) -> View:
@@ -62,29 +71,19 @@ class Desk:
             return view
 
     def _keep_moving(self, view: View) -> None:
-        if view.record.is_busy and view.record.id not in self._driven:
-            self._driven.add(view.record.id)
-            self._sessions.spawn(self._drive(view.record.id, view.session.id))
+        if view.record.is_busy:
+            self._driven.start(view.record.id)
 
-    async def _drive(self, thread_id: str, session_id: str) -> None:
-        try:
+    async def _drive(self, thread_id: str) -> None:
+        with suppress(ReviewRefusal):  # it was deleted
+            session_id = await self._store.session_id(thread_id)
             while True:
-                try:
-                    seen = await last_shown(self._sessions.journal, session_id)
-                    if not (await self.change(thread_id)).record.is_busy:
-                        return
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(_RECHECK_SECONDS):
-                            await self._appended(session_id, seen)
-                except StoreError as error:
-                    logger.error("thread %s is held up: %s", thread_id, error)
-                    await asyncio.sleep(_RECHECK_SECONDS)
-        except Refusal:  # it was deleted
-            pass
-        except Exception:
-            logger.exception("thread %s stopped moving", thread_id)
-        finally:
-            self._driven.discard(thread_id)
+                seen = await last_shown(self._sessions.journal, session_id)
+                if not (await self.change(thread_id)).record.is_busy:
+                    return
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_RECHECK_SECONDS):
+                        await self._appended(session_id, seen)
 
     async def _appended(self, session_id: str, seen: int) -> None:
         journal = self._sessions.journal

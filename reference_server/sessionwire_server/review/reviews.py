@@ -1,7 +1,5 @@
 """All of a server's threads, and what can be asked of one."""
 
-from contextlib import suppress
-
 import sessionwire_protocol as wire
 from sessionwire_protocol import MISSING
 from sessionwire_server.errors import Refusal, StoreError
@@ -29,10 +27,8 @@ class Reviews:
         self._desk = Desk(sessions, self._store)
 
     async def recover(self) -> None:
-        """Settle the turns that the last process left. Call it once the sessions have recovered."""
-        for thread_id in await self._store.busy():
-            with suppress(Refusal):  # it is tried again
-                await self._desk.change(thread_id)
+        """Settle the turns that a dead server left. Call it once the sessions have recovered."""
+        await self._desk.recover()
 
     # Threads.
 
@@ -100,7 +96,7 @@ class Reviews:
 
     async def delete(self, thread_id: str) -> None:
         async def edit(view: View) -> None:
-            await self._store.delete(thread_id)
+            await self._store.delete(view.record)
             attempt, view.record.work = view.record.work.attempt, Work()
             await turns.cancel(view.session, attempt)
 

@@ -102,9 +102,14 @@ class ThreadStore:
         record.version += 1
         record.moves.clear()
 
-    async def delete(self, thread_id: str) -> None:
+    async def delete(self, record: Record) -> None:
+        """Raises `Stale`."""
+        thread_id = record.id
+
         def remove(sql: Sql) -> None:
-            sql.execute("DELETE FROM review_threads WHERE id = ?", (thread_id,))
+            statement = "DELETE FROM review_threads WHERE id = ? AND version = ? RETURNING id"
+            if not sql.execute(statement, (thread_id, record.version)).fetchall():
+                raise Stale
             sql.execute("DELETE FROM review_revisions WHERE thread_id = ?", (thread_id,))
             sql.execute("DELETE FROM review_moves WHERE thread_id = ?", (thread_id,))
 
@@ -132,9 +137,6 @@ class ThreadStore:
             for thread_id, status, session_id, title, revision, created_at in rows
         ]
 
-    async def busy(self) -> list[str]:
-        return [each for (each,) in await self._select("SELECT id FROM review_threads WHERE busy = 1")]
-
     async def session_id(self, thread_id: str) -> str:
         return str((await self._row("session_id", thread_id))[0])
 
@@ -158,6 +160,10 @@ class ThreadStore:
 
     async def _select(self, query: str, *parameters: object) -> list[Any]:
         return await self._database.read(lambda sql: sql.execute(query, parameters).fetchall())
+
+
+def busy(sql: Sql) -> list[str]:
+    return [each for (each,) in sql.execute("SELECT id FROM review_threads WHERE busy = 1").fetchall()]
 
 
 def _add_revision(sql: Sql, record: Record, content: str) -> None:

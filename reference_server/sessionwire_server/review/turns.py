@@ -14,10 +14,11 @@ from sessionwire_server.errors import Busy, Draining, Refusal, StoreError
 from sessionwire_server.journal import now_ms
 from sessionwire_server.review import limits, markdown, remarks, submissions
 from sessionwire_server.review.limits import ReviewRefusal
-from sessionwire_server.review.store import ThreadStore
+from sessionwire_server.review.store import Stale, ThreadStore
 from sessionwire_server.review.transcript import Turn, diagnostic
 from sessionwire_server.review.view import View
 from sessionwire_server.sessions import Session
+from sessionwire_server.sessions.holder import on_holder
 from sessionwire_server.text import describe, shorten
 
 _MAX_ERROR = 4096
@@ -46,11 +47,11 @@ def check_harness(view: View) -> None:
 async def advance(store: ThreadStore, view: View) -> None:
     """Take the steps that are due. Raises `Stale`."""
     record = view.record
-    while record.work.attempt:
+    while attempt := record.work.attempt:
         await view.transcript.catch_up()
-        turn = view.transcript.turns.get(record.work.attempt)
+        turn = view.transcript.turns.get(attempt)
         if turn is None:
-            await _begin(store, view, record.work.attempt)
+            await _begin(store, view, attempt)
         elif record.work.turn.kind == "starting":
             record.ready()
         elif record.work.turn.kind == "running" and (turn.cancelled or (turn.error and not turn.outcome)):
@@ -61,16 +62,42 @@ async def advance(store: ThreadStore, view: View) -> None:
             continue
         if not record.moves:
             return
-        await store.save(record)
+        try:
+            await store.save(record)
+        except Stale:
+            # Another server may have cancelled the submission before it could see the turn that began here.
+            if turn is None and not await _is_wanted(store, record.id, attempt):
+                await cancel(view.session, attempt)
+            raise
         if turn is None and record.work.turn.kind == "running":
             return  # a prompt's answer shows its turn running, however quick the agent
 
 
 async def cancel(session: Session, attempt: str | None) -> None:
     """Stop the session's run and wait for its end, unless that run is somebody else's."""
+    if attempt:
+        await _cancel(session, attempt)
+
+
+@on_holder
+async def _cancel(session: Session, attempt: str) -> None:
     if session.run and session.run.message.event_id == attempt:
         with suppress(Refusal):  # it ended meanwhile
             await session.cancel()
+
+
+@on_holder
+async def _close_broken(session: Session) -> None:
+    async with session.lock:
+        if session.run is None:
+            await session.close_interrupted()
+
+
+async def _is_wanted(store: ThreadStore, thread_id: str, attempt: str) -> bool:
+    try:
+        return (await store.load(thread_id)).work.attempt == attempt
+    except ReviewRefusal:  # it was deleted
+        return False
 
 
 async def _begin(store: ThreadStore, view: View, attempt: str) -> None:
@@ -99,11 +126,9 @@ async def _wind_up(view: View, turn: Turn) -> bool:
     session = view.session
     if view.record.work.turn.kind == "stopping":
         await cancel(session, turn.id)
-    if session.run is None:
-        async with session.lock:
-            if session.run is None:
-                await session.close_interrupted()
-        await view.transcript.catch_up()
+    if session.status == "idle" and session.row.open_run == turn.id:
+        await _close_broken(session)
+    await view.transcript.catch_up()
     return turn.outcome is not None
 
 

@@ -1,12 +1,12 @@
 """Following a thread in the store, whichever server changes it."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator
 
 import sessionwire_protocol as wire
 from sessionwire_protocol import encode
 from sessionwire_server.journal import Journal
-from sessionwire_server.journal.changes import EVENTS
+from sessionwire_server.journal.changes import EVENTS, any_of
 from sessionwire_server.review import transcript
 from sessionwire_server.review.limits import ReviewRefusal
 from sessionwire_server.review.store import Marks, ThreadStore, topic
@@ -21,15 +21,6 @@ async def last_shown(journal: Journal, session_id: str) -> int:
     """The last of the session's entries that a thread's state depends on."""
     last = await journal.read(session_id, types=_SHOWN, reverse=True, limit=1)
     return last[0].sequence if last else 0
-
-
-async def any_of(events: Iterable[asyncio.Event]) -> None:
-    waits = [asyncio.create_task(event.wait()) for event in events]
-    try:
-        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for wait in waits:
-            wait.cancel()
 
 
 class ThreadWatch:
@@ -48,6 +39,7 @@ class ThreadWatch:
     @classmethod
     async def open(cls, sessions: Sessions, store: ThreadStore, thread_id: str) -> "ThreadWatch":
         session_id = await store.session_id(thread_id)
+        await sessions.permissions.catch_up()
         last = await last_shown(sessions.journal, session_id)
         return cls(sessions, store, thread_id, session_id, await store.marks(thread_id), last)
 

@@ -1,4 +1,4 @@
-"""Tools that wait for a person's answer. A surface needs only `watch`, `pending` and `answer`."""
+"""Tools that wait for a person's answer. Each request is decided on the node that holds its session."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -6,19 +6,13 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from sessionwire_protocol import (
-    MISSING,
-    Permission,
-    PermissionOutcome,
-    PermissionRequestEvent,
-    PermissionResolvedEvent,
-    ToolView,
-    encode,
-)
+from sessionwire_protocol import MISSING, Permission, PermissionOutcome, PermissionRequestEvent, ToolView
 from sessionwire_server.agents import Choice
 from sessionwire_server.errors import Refusal, StoreError
 from sessionwire_server.journal import Event, now_ms
-from sessionwire_server.sessions import approvals
+from sessionwire_server.sessions import approvals, board_store
+from sessionwire_server.sessions.board import Board, Watcher
+from sessionwire_server.sessions.holder import on_holder
 from sessionwire_server.sessions.records import RUNTIME, USER
 from sessionwire_server.text import shorten
 
@@ -39,17 +33,6 @@ class NotPending(Refusal):
 class OptionNotOffered(Refusal):
     def __init__(self, option_id: str) -> None:
         super().__init__(f"option_not_offered: the request has no option {shorten(option_id)}")
-
-
-@dataclass(frozen=True)
-class Notice:
-    event: PermissionRequestEvent | PermissionResolvedEvent
-    text: str
-    """The event as JSON, encoded once for all watchers."""
-
-
-Watcher = Callable[[Notice], None]
-"""It is called at once, and must neither wait nor raise."""
 
 
 @dataclass(eq=False)
@@ -82,34 +65,41 @@ class Permissions:
     def __init__(self, host: "Sessions") -> None:
         self._host = host
         self._pending: dict[str, Request] = {}
-        self._watchers: dict[str | None, dict[Watcher, None]] = {}
+        """Those that tools on this node wait for."""
+        self._board = Board(host)
 
     # For surfaces.
 
+    async def catch_up(self) -> None:
+        """Learn what other nodes have asked and ended. Call it before `pending` or `watch`."""
+        await self._board.catch_up()
+
     def pending(self, session_id: str | None = None) -> list[PermissionRequestEvent]:
         """The requests of one session and its subagents, or of all sessions, oldest first."""
-        shown = (request.shown for request in self._pending.values())
-        return [event for event in shown if session_id in (None, event.session_id)]
+        return self._board.pending(session_id)
 
     def watch(self, watcher: Watcher, session_id: str | None = None) -> Callable[[], None]:
         """Hear of what is pending now, and of every change until the returned function is called.
 
         A watcher counts as somebody who can answer, so the policy does not apply while there is one.
         """
-        for event in self.pending(session_id):
-            watcher(Notice(event, encode(event)))
-        self._watchers.setdefault(session_id, {})[watcher] = None
-
-        def end() -> None:
-            others = self._watchers.get(session_id, {})
-            others.pop(watcher, None)
-            if not others:
-                self._watchers.pop(session_id, None)
-
-        return end
+        return self._board.watch(watcher, session_id)
 
     async def answer(self, request_id: str, option_id: str, *, actor: str = USER) -> None:
         """Raises `NotPending`, `OptionNotOffered` or `StoreError`, and then has changed nothing."""
+        database = self._host.journal.database
+        if request_id in self._pending or not database.shared:
+            return await self.answer_here(request_id, option_id, actor)
+        asker = await database.read(lambda sql: board_store.asker(sql, request_id))
+        if asker is None:
+            raise NotPending
+        top = await self._host.get(asker.partition(".")[0])  # a dot marks a subagent
+        await _answer_on_holder(top, request_id, option_id, actor)
+        with suppress(StoreError):  # this node's watchers hear before the one who answered, as with one node
+            await self.catch_up()
+        return None
+
+    async def answer_here(self, request_id: str, option_id: str, actor: str) -> None:
         request = self._pending.get(request_id)
         if request is None:
             raise NotPending
@@ -159,7 +149,7 @@ class Permissions:
                 return
             if len(self.pending(request.shown.session_id)) >= MAX_PENDING:
                 raise Refusal(f"a session has at most {MAX_PENDING} requests for permission at a time")
-            if settings.permission_policy != "wait" and not self._watching(request):
+            if settings.permission_policy != "wait" and not self._board.is_watched(request.top.id):
                 choice = _by_policy(request) if settings.permission_policy == "allow" else None
                 await session.write(
                     [request.intent, approvals.ended(request.intent, RUNTIME, "policy", choice)]
@@ -171,7 +161,7 @@ class Permissions:
             request.timer = asyncio.get_running_loop().call_later(
                 settings.permission_timeout, lambda: self._host.spawn(self._close(request, "expired"))
             )
-            self._tell(request, request.shown)
+            await self._board.post(request.shown, request.intent, str(session.row.open_run))
 
     async def _answer(self, request: Request, option_id: str, actor: str) -> bool:
         # A cancel holds the top session's lock, and reaches a subagent only later.
@@ -204,19 +194,12 @@ class Permissions:
         del self._pending[request.id]
         if request.timer:
             request.timer.cancel()
-        session_id = request.shown.session_id
-        self._tell(
-            request,
-            PermissionResolvedEvent(session_id=session_id, request_id=request.id, outcome=outcome, **chosen),
-        )
+        self._board.resolve(request.id, outcome=outcome, **chosen)
 
-    def _watching(self, request: Request) -> list[Watcher]:
-        return [*self._watchers.get(None, ()), *self._watchers.get(request.shown.session_id, ())]
 
-    def _tell(self, request: Request, event: PermissionRequestEvent | PermissionResolvedEvent) -> None:
-        notice = Notice(event, encode(event))
-        for watcher in self._watching(request):
-            watcher(notice)
+@on_holder
+async def _answer_on_holder(session: "Session", request_id: str, option_id: str, actor: str) -> None:
+    await session.host.permissions.answer_here(request_id, option_id, actor)
 
 
 def _by_policy(request: Request) -> Choice | None:

@@ -6,12 +6,11 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
-from functools import partial
 from typing import TYPE_CHECKING
 
 from sessionwire_server.errors import StoreError
 from sessionwire_server.journal.base import new_id, now_ms
-from sessionwire_server.journal.database import Database
+from sessionwire_server.journal.database import Database, Sql, clock_ms
 from sessionwire_server.platform import TOPIC
 from sessionwire_server.platform.feed.store import TOPICS
 from sessionwire_server.platform.hooks import outbox, signing, store
@@ -37,6 +36,10 @@ async def running(
         work.cancel()
 
 
+def _time_until_due(sql: Sql) -> int | None:
+    return next((due_at - clock_ms(sql) for _, due_at in store.next_deliveries(sql, limit=1)), None)
+
+
 class Courier:
     def __init__(self, database: Database, settings: Settings, sender: "Sender | None") -> None:
         self._database, self._settings, self._sender = database, settings, sender
@@ -58,14 +61,14 @@ class Courier:
     async def _begin_due(self, attempts: asyncio.TaskGroup) -> float:
         """Returns the seconds until there may be more to do."""
         room = MAX_AT_ONCE - self._under_way
-        coming = await self._database.read(partial(store.next_deliveries, limit=1))
-        if not coming or not room:
+        early = await self._database.read(_time_until_due)
+        if early is None or not room:
             return _LOOK_AGAIN
-        if (early := coming[0][1] - now_ms()) > 0:
+        if early > 0:
             return early / 1000
         lease, length = new_id(), round(2000 * self._settings.webhook_timeout)
         for claim in await self._database.write(
-            lambda sql: outbox.claim(sql, now_ms(), lease, now_ms() + length, room)
+            lambda sql: outbox.claim(sql, clock_ms(sql), lease, clock_ms(sql) + length, room)
         ):
             self._under_way += 1
             attempts.create_task(self._deliver(claim))
@@ -78,14 +81,16 @@ class Courier:
                 record, error = await self._attempt(claim)
             except asyncio.CancelledError:
                 with suppress(StoreError):
-                    await self._database.write(lambda sql: outbox.release(sql, delivery, now_ms()), TOPIC)
+                    await self._database.write(
+                        lambda sql: outbox.release(sql, delivery, clock_ms(sql)), TOPIC
+                    )
                 raise
             finally:
                 self._under_way -= 1
             if error:
                 log.info("delivery %s of webhook %s failed: %s", delivery.id, delivery.hook_id, error)
             await self._database.write(
-                lambda sql: outbox.settle(sql, delivery, record, error, now_ms(), retry), *TOPICS
+                lambda sql: outbox.settle(sql, delivery, record, error, clock_ms(sql), retry), *TOPICS
             )
         except StoreError as failure:
             log.warning("delivery %s will be sent again: %s", delivery.id, failure)

@@ -7,8 +7,7 @@ or, while it has a `lease`, when the courier that holds it is taken to have died
 import uuid
 from typing import NamedTuple
 
-from sessionwire_server.journal.base import now_ms
-from sessionwire_server.journal.database import Sql
+from sessionwire_server.journal.database import Sql, clock_ms
 from sessionwire_server.journal.rows import marks
 
 DELIVERIES_KEPT = 1000
@@ -119,7 +118,7 @@ def enqueue(sql: Sql, hook: Hook, sequence: int, *, redelivery: bool = False) ->
         redelivery=int(redelivery),
         status="pending" if hook.active else "disabled",
         attempts=0,
-        due_at=now_ms() if hook.active else None,
+        due_at=clock_ms(sql) if hook.active else None,
         lease=None,
         attempt_json=None,
     )

@@ -15,9 +15,9 @@ from typing import Any
 
 import sessionwire_protocol as wire
 from sessionwire_server.errors import StoreError
-from sessionwire_server.journal import SessionRow, now_ms
+from sessionwire_server.journal import SessionRow
 from sessionwire_server.journal.changes import EVENTS
-from sessionwire_server.journal.database import Sql
+from sessionwire_server.journal.database import Sql, clock_ms
 from sessionwire_server.journal.queries import PAGE_BYTES, PAGE_EVENTS
 from sessionwire_server.journal.rows import head_sequence
 from sessionwire_server.platform import OWNER, TOPIC, Account, Conflict, Context, Repository, now, timestamp
@@ -118,7 +118,7 @@ class Reporter:
         self, mark: store.Mark, head: int, tallies: list[tuple[SessionRow, Tally]], sql: Sql
     ) -> list[str] | None:
         """The sessions that could not be reported, and why. None if it wrote nothing."""
-        at, at_ms = now(), now_ms()
+        at, at_ms = now(), clock_ms(sql)
         if store.mark(sql) != mark or 0 <= at_ms - mark.reported_at < INTERVAL_SECONDS * 1000:
             return None
         repository, agent = self._place(sql)
@@ -135,7 +135,7 @@ class Reporter:
                 OverflowError,
             ) as reason:  # closed, or beyond what a receipt can hold
                 passed_over.append(f"{row.id}: {shorten(str(reason))}")
-        store.set_mark(sql, store.Mark(head, now_ms()))
+        store.set_mark(sql, store.Mark(head, clock_ms(sql)))
         return passed_over
 
 

@@ -25,10 +25,12 @@ class PermissionCommands:
 
     async def watch_permissions(self, command: wire.WatchPermissionsCommand) -> wire.ResponseEvent:
         session = None if command.session_id is MISSING else await self._sessions.get(command.session_id)
+        await self._sessions.permissions.catch_up()
         self.stop_answering()
         self._unwatch = self._sessions.permissions.watch(
             lambda notice: self._outbox.put(notice.text), session.id if session else None
         )
+        await self._sessions.presence.settled()
         return wire.ResponseEvent(id=command.id, success=True)
 
     async def unwatch_permissions(self, command: wire.UnwatchPermissionsCommand) -> wire.ResponseEvent:

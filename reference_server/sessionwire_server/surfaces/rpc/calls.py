@@ -8,9 +8,9 @@ from sessionwire_protocol import rpc as wire
 from sessionwire_server.agents import Prompt
 from sessionwire_server.errors import Busy, Draining
 from sessionwire_server.journal import Event, new_id
+from sessionwire_server.leases import Leases
 from sessionwire_server.sessions import Session, Sessions
 from sessionwire_server.surfaces.rpc.errors import Coded
-from sessionwire_server.surfaces.rpc.holds import Holds
 from sessionwire_server.surfaces.rpc.prompts import InvalidPrompt, read_prompt
 from sessionwire_server.surfaces.rpc.results import run_value
 from sessionwire_server.surfaces.rpc.store import Listed, RpcStore
@@ -28,7 +28,7 @@ class Shared:
 
     sessions: Sessions
     store: RpcStore
-    holds: Holds
+    holds: Leases
 
 
 class Calls:

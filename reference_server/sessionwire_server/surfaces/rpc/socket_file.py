@@ -22,10 +22,14 @@ def socket_path(settings: Settings) -> Path | None:
     """Raises `StartupError`."""
     if settings.rpc_socket == "off" or sys.platform == "win32":
         return None
+    # Nodes on one machine share the store's folder, but not a port.
+    node = "" if isinstance(settings.store, Path) else f"-{settings.port or os.getpid()}"
     if settings.rpc_socket:
         path = Path(settings.rpc_socket)
-    elif not _fits(path := Path(f"{settings.local_store}.files", "rpc.sock")):
-        path = _private_folder() / f"{hashlib.sha256(bytes(settings.local_store)).hexdigest()[:16]}.sock"
+    elif not _fits(path := Path(f"{settings.local_store}.files", f"rpc{node}.sock")):
+        path = (
+            _private_folder() / f"{hashlib.sha256(bytes(settings.local_store)).hexdigest()[:16]}{node}.sock"
+        )
     if not _fits(path):
         raise StartupError(f"a socket's path has at most {MAX_PATH_BYTES} bytes, unlike {path}; {_ADVICE}")
     return path

@@ -1,12 +1,10 @@
-"""The SQL of `rpc`: the server id, who holds which session, and finding sessions."""
+"""The SQL of `rpc`: the server id, and finding sessions."""
 
 import json
 import re
 import uuid
-from collections.abc import Collection
 from typing import NamedTuple
 
-from sessionwire_server.journal import now_ms
 from sessionwire_server.journal.database import Database, Sql
 
 MAX_LISTED = 10_000
@@ -77,40 +75,3 @@ class RpcStore:
             return [row[0] for row in found]
 
         return [] if "\0" in name else await self._database.read(find)
-
-    async def take(self, session_id: str, holder: str, lease_ms: int) -> bool:
-        """Hold a session, unless another's lease on it is still running."""
-
-        def take(sql: Sql) -> bool:
-            now = now_ms()
-            sql.execute("DELETE FROM rpc_holds WHERE session_id = ? AND expires_at <= ?", (session_id, now))
-            statement = (
-                "INSERT INTO rpc_holds (session_id, holder, expires_at) VALUES (?, ?, ?) "
-                "ON CONFLICT (session_id) DO UPDATE SET expires_at = excluded.expires_at "
-                "WHERE rpc_holds.holder = excluded.holder RETURNING holder"
-            )
-            return bool(sql.execute(statement, (session_id, holder, now + lease_ms)).fetchall())
-
-        return await self._database.write(take)
-
-    async def renew(self, holds: Collection[tuple[str, str]], lease_ms: int) -> None:
-        """Each is a session's id and its holder. One that another has taken meanwhile stays the other's."""
-
-        def renew(sql: Sql) -> None:
-            statement = "UPDATE rpc_holds SET expires_at = ? WHERE session_id = ? AND holder = ?"
-            for hold in holds:
-                sql.execute(statement, (now_ms() + lease_ms, *hold))
-
-        await self._database.write(renew)
-
-    async def release(self, holds: Collection[tuple[str, str]]) -> None:
-        def release(sql: Sql) -> None:
-            for hold in holds:
-                sql.execute("DELETE FROM rpc_holds WHERE session_id = ? AND holder = ?", hold)
-
-        await self._database.write(release)
-
-    async def release_every_hold(self) -> None:
-        """Only for a server that has the store to itself."""
-        if await self._database.read(lambda sql: sql.execute("SELECT 1 FROM rpc_holds LIMIT 1").fetchall()):
-            await self._database.write(lambda sql: sql.execute("DELETE FROM rpc_holds").fetchall())

@@ -10,13 +10,12 @@ from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket
 
 from sessionwire_server.access import ConnectionLimit
-from sessionwire_server.journal import SqliteJournal
+from sessionwire_server.leases import Leases
 from sessionwire_server.surfaces.base import Host, Surface
 from sessionwire_server.surfaces.rpc.calls import Shared
 from sessionwire_server.surfaces.rpc.channels import StreamChannel, WebSocketChannel
 from sessionwire_server.surfaces.rpc.connection import LINGER_SECONDS, Connection, turn_away
 from sessionwire_server.surfaces.rpc.errors import Coded
-from sessionwire_server.surfaces.rpc.holds import Holds
 from sessionwire_server.surfaces.rpc.socket_file import listening, socket_path
 from sessionwire_server.surfaces.rpc.store import RpcStore
 
@@ -26,8 +25,8 @@ logger = logging.getLogger("sessionwire")
 
 
 def build(host: Host) -> Surface:
-    store = RpcStore(host.sessions.journal.database)
-    shared = Shared(host.sessions, store, Holds(store))
+    database = host.sessions.journal.database
+    shared = Shared(host.sessions, RpcStore(database), Leases(database, "rpc"))
     path = socket_path(host.settings)
 
     async def serve(websocket: WebSocket) -> None:
@@ -36,8 +35,6 @@ def build(host: Host) -> Surface:
 
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
-        if isinstance(host.sessions.journal, SqliteJournal):  # no other server can have it open
-            await store.release_every_hold()
         try:
             async with _serving(path, shared) if path else nullcontext():
                 yield

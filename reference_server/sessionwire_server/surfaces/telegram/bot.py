@@ -6,15 +6,14 @@ import time
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
 
+from sessionwire_server import leases
 from sessionwire_server.errors import StoreError
-from sessionwire_server.journal import SqliteJournal
 from sessionwire_server.sessions import Sessions
 from sessionwire_server.surfaces.telegram.api import Api, connect
 from sessionwire_server.surfaces.telegram.inbound import Inbound
 from sessionwire_server.surfaces.telegram.mirror import Mirror
 from sessionwire_server.surfaces.telegram.store import CHATS, LeaseLost, TelegramStore
 
-LEASE_SECONDS = 15.0
 GREETING_SECONDS = 3.0
 """How long the start waits to hear whether the token is good. After that it goes on in the background."""
 
@@ -34,8 +33,7 @@ async def running(
             await asyncio.wait_for(api.identify(), GREETING_SECONDS)
         bot = Bot(sessions, api, int(token.partition(":")[0]), users)
         async with asyncio.TaskGroup() as tasks:
-            # No other server can have a SQLite store open, so a lease there is that of one that died.
-            task = tasks.create_task(bot.run(alone=isinstance(sessions.journal, SqliteJournal)))
+            task = tasks.create_task(bot.run())
             yield
             task.cancel()
 
@@ -48,37 +46,36 @@ class Bot:
         self._store = TelegramStore(sessions.journal.database, bot_id)
         self._inbound = Inbound(sessions, api, self._store, bot_id, users)
 
-    async def run(self, *, alone: bool) -> None:
+    async def run(self) -> None:
         if not self._api.username:
             await self._api.identify()
         try:
             while True:
                 with suppress(StoreError):
-                    if await self._store.take(round(LEASE_SECONDS * 1000), alone=alone):
+                    if await self._store.take():
                         await self._hold()
-                await asyncio.sleep(LEASE_SECONDS / 3)
+                await asyncio.sleep(leases.LEASE_SECONDS / 3)
         finally:
-            with suppress(StoreError, LeaseLost):
-                await self._store.release()
+            await self._store.release()
 
     async def _hold(self) -> None:
         logger.info("telegram is polling", extra={"bot": self._api.username})
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._renew())
+                tasks.create_task(self._check_lease())
                 tasks.create_task(self._inbound.run())
                 tasks.create_task(self._mirror_chats(tasks))
         except* (LeaseLost, StoreError):
             logger.warning("telegram has stopped polling until this server has the lease again")
 
-    async def _renew(self) -> None:
+    async def _check_lease(self) -> None:
         """A store that does not answer in time counts as a lost lease, since another server may have it."""
         renewed = time.monotonic()
         while True:
-            await asyncio.sleep(LEASE_SECONDS / 3)
-            left, renewed = renewed + LEASE_SECONDS - time.monotonic(), time.monotonic()
+            await asyncio.sleep(leases.LEASE_SECONDS / 3)
+            left, renewed = renewed + leases.LEASE_SECONDS - time.monotonic(), time.monotonic()
             try:
-                if not await asyncio.wait_for(self._store.take(round(LEASE_SECONDS * 1000)), left):
+                if not await asyncio.wait_for(self._store.take(), left):
                     raise LeaseLost
             except TimeoutError:
                 raise LeaseLost from None

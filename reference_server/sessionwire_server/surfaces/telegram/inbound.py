@@ -143,6 +143,7 @@ class Inbound:
     async def _press(self, query: telegram.CallbackQuery) -> str | None:
         """A client can send any data, so a button counts only in the chat that was asked."""
         link = await self._current(query.message.chat.id) if query.message else None
+        await self._sessions.permissions.catch_up()
         for request in self._sessions.permissions.pending(link.session_id) if link else ():
             for index, option in enumerate(request.permission.options):
                 if query.data == button_data(request.permission.id, index):

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from sessionwire_protocol import MessageEvent, TextDeltaEvent
 from sessionwire_server.errors import StoreError
 from sessionwire_server.journal import Entry
-from sessionwire_server.journal.changes import EVENTS
+from sessionwire_server.journal.changes import EVENTS, any_of
 from sessionwire_server.sessions import Session, Sessions, projection
 from sessionwire_server.surfaces.telegram import views
 from sessionwire_server.surfaces.telegram.api import Api
@@ -53,7 +53,7 @@ class Mirror:
                 except StoreError:
                     await asyncio.sleep(_PAUSE_SECONDS)
                     continue
-                await _any(signs, _TYPING_SECONDS if self._is_working() else None)
+                await any_of(signs, _TYPING_SECONDS if self._is_working() else None)
                 await asyncio.sleep(REST_SECONDS)
         finally:
             self._listening.close()
@@ -153,6 +153,7 @@ class Mirror:
         return True
 
     async def _ask_questions(self, link: Link) -> None:
+        await self._sessions.permissions.catch_up()
         asked = {question.request_id for question in await self._store.questions(self._chat)}
         for request in self._sessions.permissions.pending(link.session_id):
             permission = request.permission
@@ -166,6 +167,7 @@ class Mirror:
                 await self._store.asked(self._chat, Question(permission.id, message_id))
 
     async def _close_questions(self) -> None:
+        await self._sessions.permissions.catch_up()
         for question in await self._store.questions(self._chat):
             if all(
                 each.permission.id != question.request_id for each in self._sessions.permissions.pending()
@@ -174,12 +176,3 @@ class Mirror:
                 ended = views.outcome(intent, await self._store.ending(question.request_id))
                 await self._api.edit(self._chat, question.message_id, ended)
                 await self._store.closed(question)
-
-
-async def _any(signs: list[asyncio.Event], timeout: float | None) -> None:
-    waits = [asyncio.create_task(sign.wait()) for sign in signs]
-    try:
-        await asyncio.wait(waits, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for wait in waits:
-            wait.cancel()

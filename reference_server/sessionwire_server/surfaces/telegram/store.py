@@ -5,8 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sessionwire_server.journal import new_id, now_ms
-from sessionwire_server.journal.database import Database, Sql
+from sessionwire_server.journal import new_id
+from sessionwire_server.journal.database import Database, Sql, clock_ms
+from sessionwire_server.leases import Leases
+from sessionwire_server.sessions import board_store
 
 CHATS = "telegram"
 """The topic of every write that may give a chat something to send."""
@@ -54,39 +56,30 @@ class TelegramStore:
     def __init__(self, database: Database, bot_id: int) -> None:
         self._database = database
         self._bot = bot_id
-        self._holder = new_id()
+        self._leases = Leases(database, "telegram")
+        self._lease = (str(bot_id), new_id())
 
     # The lease.
 
-    async def take(self, lease_ms: int, *, alone: bool = False) -> bool:
-        """Take or renew the lease. `alone` says that no other server can have this store open."""
-
-        def take(sql: Sql) -> bool:
-            now = now_ms()
-            statement = (
-                "INSERT INTO telegram_bots (bot_id, holder, expires_at) VALUES (?, ?, ?) "
-                "ON CONFLICT (bot_id) DO UPDATE "
-                "SET holder = excluded.holder, expires_at = excluded.expires_at "
-                "WHERE telegram_bots.holder = excluded.holder OR telegram_bots.expires_at <= ? OR ? = 1 "
-                "RETURNING holder"
-            )
-            values = (self._bot, self._holder, now + lease_ms, now, int(alone))
-            return bool(sql.execute(statement, values).fetchall())
-
-        return await self._database.write(take)
+    async def take(self) -> bool:
+        """Whether this server has the lease now, be that anew or still."""
+        return await self._leases.take(*self._lease)
 
     async def release(self) -> None:
-        await self._execute("UPDATE telegram_bots SET expires_at = 0 WHERE bot_id = ?")
+        await self._leases.close()
 
     async def check(self) -> None:
         """Raise now what noting a message would raise after it was sent, when it would be sent again."""
-        await self._execute("UPDATE telegram_bots SET expires_at = expires_at + 1 WHERE bot_id = ?")
+        if not await self.take():
+            raise LeaseLost
 
     # Updates.
 
     async def offset(self) -> int | None:
         query = "SELECT next_update FROM telegram_bots WHERE bot_id = ? AND handled_at > ?"
-        found = await self._select(query, now_ms() - OFFSET_MS)
+        found = await self._database.read(
+            lambda sql: sql.execute(query, (self._bot, clock_ms(sql) - OFFSET_MS)).fetchall()
+        )
         return int(found[0][0]) if found else None
 
     async def handled(
@@ -95,8 +88,12 @@ class TelegramStore:
         """Pass an update, and at once note its reply and let go of the session that it ended."""
 
         def write(sql: Sql) -> None:
-            statement = "UPDATE telegram_bots SET next_update = ?, handled_at = ? WHERE bot_id = ?"
-            sql.execute(statement, (update_id + 1, now_ms(), self._bot))
+            statement = (
+                "INSERT INTO telegram_bots (bot_id, next_update, handled_at) VALUES (?, ?, ?) "
+                "ON CONFLICT (bot_id) DO UPDATE "
+                "SET next_update = excluded.next_update, handled_at = excluded.handled_at"
+            )
+            sql.execute(statement, (self._bot, update_id + 1, clock_ms(sql)))
             if reply:
                 statement = "INSERT INTO telegram_replies VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
                 sql.execute(statement, (self._bot, update_id, chat_id, json.dumps(reply)))
@@ -168,12 +165,7 @@ class TelegramStore:
 
     async def ending(self, request_id: str) -> dict[str, Any]:
         """The payload of the event that ended a request, or nothing."""
-        query = (
-            "SELECT payload_json FROM events "
-            "WHERE caused_by = ? AND type || '' IN ('USER_APPROVAL', 'USER_REJECTION')"
-        )
-        found = await self._database.read(lambda sql: sql.execute(query, (request_id,)).fetchall())
-        return dict(json.loads(found[0][0])) if found else {}
+        return await self._database.read(lambda sql: board_store.ending(sql, request_id))
 
     # The bot's id is the first parameter of what these two are given.
 
@@ -185,8 +177,7 @@ class TelegramStore:
 
     async def _write(self, work: Callable[[Sql], object], *topics: str) -> None:
         def fenced(sql: Sql) -> None:
-            query = "SELECT 1 FROM telegram_bots WHERE bot_id = ? AND holder = ?"
-            if not sql.execute(query, (self._bot, self._holder)).fetchall():
+            if not self._leases.is_held(sql, *self._lease):
                 raise LeaseLost
             work(sql)
 
