@@ -30,7 +30,7 @@ def refusal(folder, *flags, **variables):
         (["--host", "0.0.0.0"], "set --token"),
         (["--token", ""], "--token: use one or more printable"),
         (["--root", "no-such-folder"], "no-such-folder is not a readable directory"),
-        (["--store", "postgresql://user:hunter2@localhost/db"], "--store: give the path of a SQLite file"),
+        (["--store", "mysql://user:hunter2@localhost/db"], "--store: give the path of a SQLite file"),
         (["--max-agents", "0"], "--max-agents: "),
     ],
 )
