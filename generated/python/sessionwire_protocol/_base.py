@@ -49,11 +49,12 @@ class WireModel(BaseModel):
     if not TYPE_CHECKING:
 
         def __init__(self, /, **fields):
-            constants, renamed, validate = _construction(type(self))
-            fields = constants | fields
-            if not renamed.keys().isdisjoint(fields):
-                fields = {renamed.get(name, name): value for name, value in fields.items()}
-            validate(fields, self_instance=self)
+            constants, names, validate = _construction(type(self))
+            data = constants.copy()
+            for name, value in fields.items():
+                if value is not MISSING:
+                    data[names.get(name, name)] = value
+            validate(data, self_instance=self)
 
         __init__.__pydantic_base_init__ = True  # Otherwise validation would go through it too.
 
@@ -71,8 +72,9 @@ def _wire_names(model: type[WireModel]) -> dict[str, str]:
 @cache
 def _construction(model: type[WireModel]) -> tuple[dict[str, Any], dict[str, str], Callable[..., Any]]:
     """What the constructor needs, looked up once: a server makes a model for each frame that it sends."""
-    renamed = {name: wire for name, wire in _wire_names(model).items() if name != wire}
-    return model.__constants__, renamed, model.__pydantic_validator__.validate_python
+    names = _wire_names(model)
+    constants = {names.get(name, name): value for name, value in model.__constants__.items()}
+    return constants, names, model.__pydantic_validator__.validate_python
 
 
 def by_wire_name(model: WireModel) -> dict[str, Any]:

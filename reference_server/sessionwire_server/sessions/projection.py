@@ -37,20 +37,23 @@ def _user_message(seq: int, event: Event) -> DurableEvent:
 
 
 def _assistant_message(seq: int, event: Event) -> DurableEvent:
-    def blocks(type: str) -> list[Any]:
-        return [block for block in event.payload["content"] if block["type"] == type]
-
-    calls = [
-        ToolCallView(call_id=call["id"], name=call["name"], view=view_of(call["view"]))
-        for call in blocks("tool_call")
-    ]
+    text, thinking, calls = "", "", []
+    for block in event.payload["content"]:
+        match block["type"]:
+            case "text":
+                text += block["text"]
+            case "thinking":
+                thinking += block["thinking"]
+            case "tool_call":
+                view = view_of(block["view"])
+                calls.append(ToolCallView(call_id=block["id"], name=block["name"], view=view))
     return MessageEvent(
         seq=seq,
         message_id=event.event_id,
         role="assistant",
-        text="".join(block["text"] for block in blocks("text")),
+        text=text,
         timestamp=event.timestamp,
-        thinking="".join(block["thinking"] for block in blocks("thinking")) or MISSING,
+        thinking=thinking or MISSING,
         tool_calls=calls or MISSING,
         error=event.payload.get("error_message", MISSING),
     )

@@ -99,7 +99,7 @@ class Subscription(_Follower):
         return self.session.snapshot()
 
     def _batch(self, events: list[StreamEvent]) -> str:
-        return encode(ReplayEvent(events=events))
+        return _filled(ReplayEvent(events=[]), events)
 
     def _live(self, frame: Frame) -> str:
         return frame.text
@@ -116,7 +116,13 @@ class Watch(_Follower):
         return []
 
     def _batch(self, events: list[StreamEvent]) -> str:
-        return encode(SubagentEventsEvent(call_id=self.call_id, events=events))
+        return _filled(SubagentEventsEvent(call_id=self.call_id, events=[]), events)
 
     def _live(self, frame: Frame) -> str | None:
         return self._batch([frame.durable]) if frame.durable else None
+
+
+def _filled(empty: ReplayEvent | SubagentEventsEvent, events: list[StreamEvent]) -> str:
+    """The frame with these events in its list. They are valid, and the list would look at each twice more."""
+    before, _, after = encode(empty).rpartition("[]")
+    return f"{before}[{','.join(map(encode, events))}]{after}"
