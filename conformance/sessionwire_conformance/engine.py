@@ -49,6 +49,8 @@ class Engine:
         self.plans = 0
         self.server_closed: str | None = None
         self.losses: Counter[str] = Counter()
+        self.down = False
+        """Whether the server has stopped taking connections."""
         self._venues = venues
         self._options = options
         self._functions = functions
@@ -64,7 +66,6 @@ class Engine:
         """How often scenarios have given up, by reason."""
         self._unshrunk: deque[tuple[str, bool]] = deque()
         self._activity = "starting"
-        self._down = False
         scopes = [venue.scope for venue in venues.values()]
         self._every_rule = {rule.id: rule for s in scopes for rule in s.survey.spec.behaviour.rules.values()}
         self._rules = {rule: None for scope in scopes for rule in scope.rules}
@@ -103,7 +104,7 @@ class Engine:
 
     @property
     def _can_go_on(self) -> bool:
-        return self._clock() < self._deadline and not self._down
+        return self._clock() < self._deadline and not self.down
 
     @property
     def _has_more_to_learn(self) -> bool:
@@ -189,9 +190,7 @@ class Engine:
             )
         for rule, (violation, trace) in outcome.failures.items():
             gone = trace and (trace[-1].kind, trace[-1].data) == ("note", "unreachable")
-            if gone and not self._down:
-                self._down = True
-                self.notes.append("the run stopped early, because the server no longer accepts connections")
+            self.down |= bool(gone)
             if rule not in self._judged or (gone and self.tally.findings.keys() - self._tolerated):
                 continue
             tally.checks[rule] += 1

@@ -26,6 +26,7 @@ from sessionwire_conformance.transport.websocket import is_loopback
 
 _WIND_DOWN = 1.5
 """Seconds of `max_time` kept back for closing connections and stopping processes."""
+_STOPPED = "the run stopped early, because the server no longer accepts connections"
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -102,6 +103,10 @@ async def _check(
     if not urls and not report.coverage["events"].seen and engine.server_closed:
         raise CannotRun(f"`{deployment}` sent no frame: {engine.server_closed}")
     doubts = [located.broken, report.incomplete, *(_unanswered(scope, engine) for scope in scopes.values())]
+    if engine.down and engine.tally.findings:
+        engine.notes.append(_STOPPED)
+    elif engine.down:
+        doubts.append(_STOPPED)
     if options.failover is not None and not engine.losses.total():
         doubts.append("no node died during the run, so it shows nothing about failover")
     return replace(

@@ -13,8 +13,8 @@ _ORDER = ("failed", "known_failure", "not_exercised", "passed", "skipped")
 
 @dataclass(frozen=True)
 class _Diagram:
-    lanes: list[str]
-    """The clients, from the left. The server's lane comes after them."""
+    lanes: list[tuple[str, str]]
+    """The clients and their nodes, from the left. The server's lane comes after them."""
     rows: list[tuple[Turn, int]]
     """Each turn, with the lane of its client."""
 
@@ -24,7 +24,7 @@ def _diagram(finding: Finding) -> _Diagram:
     lanes = sorted({(turn.conn, turn.place) for turn in turns if turn.dir}) or [(1, "")]
     numbers = {lane: number for number, lane in enumerate(lanes)}
     return _Diagram(
-        [(f"client {conn}" if conn else "HTTP client") + place for conn, place in lanes],
+        [(f"client {conn}" if conn else "HTTP client", place) for conn, place in lanes],
         [(turn, numbers.get((turn.conn, turn.place), 0)) for turn in turns],
     )
 
