@@ -92,6 +92,13 @@ def test_a_bad_parameter_is_named(shop, texts):
     assert [error["loc"] for error in caught.value.errors()] == [("per_page",)]
 
 
+def test_a_syntax_is_named_in_words(shop):
+    with pytest.raises(ValidationError) as caught:
+        shop.Order.model_validate({"id": "7", "item": " ", "count": 1, "lines": []})
+    said = {error["loc"][0]: error["msg"].partition("must ")[2] for error in caught.value.errors()}
+    assert said == {"id": "be a UUID", "item": "have 1 to 4 characters once trimmed"}
+
+
 def test_defaults_are_filled_at_every_depth_but_not_in_a_patch(shop):
     create, patch = (shop.contracts.CONTRACTS[name].body for name in ("place_order", "change_order"))
     filled = create.dump(create.read({"item": "tea", "lines": [{}], "more": 1}))

@@ -1,6 +1,6 @@
 import json
-import re
 from dataclasses import dataclass, field
+from functools import cache
 from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import unquote
@@ -65,24 +65,31 @@ class Rendered(HTMLParser):
 
 
 def section(source, anchor):
-    return Rendered(re.search(rf'^### <a id="{re.escape(anchor)}">.*?(?=^#|\Z)', source, re.S | re.M)[0])
+    start = source.index(f'\n### <a id="{anchor}">') + 1
+    end = source.find("\n#", start)
+    return Rendered(source[start : None if end < 0 else end])
+
+
+@cache
+def documented(path):
+    spec = load(path)
+    return spec, docs.emit(spec)
 
 
 def assert_links_resolve(pages):
     rendered = {path: Rendered(source) for path, source in pages.items()}
-    anchors = {path: page.attribute("id") for path, page in rendered.items()}
+    anchors = {path: set(page.attribute("id")) for path, page in rendered.items()}
     for path, page in rendered.items():
-        assert len(set(anchors[path])) == len(anchors[path])
+        assert len(anchors[path]) == len(page.attribute("id"))
         for href in page.attribute("href"):
             file, _, fragment = href.partition("#")
-            assert unquote(fragment) in ["", "connection", *anchors[file or path]], href
+            assert unquote(fragment) in anchors[file or path] or fragment in ("", "connection"), href
     return {anchor for found in anchors.values() for anchor in found}
 
 
 @pytest.mark.parametrize("path", BUNDLED, ids=lambda path: path.name)
 def test_every_item_has_an_anchor_and_every_link_a_target(path):
-    spec = load(path)
-    pages = docs.emit(spec)
+    spec, pages = documented(path)
     assert set(pages) == {"index.md", "rules.md", *(f"{name}.md" for name in spec.capabilities)}
     groups = {
         "command": spec.commands,
@@ -100,8 +107,8 @@ def test_every_item_has_an_anchor_and_every_link_a_target(path):
 
 @pytest.mark.parametrize("path", BUNDLED, ids=lambda path: path.name)
 def test_every_message_and_type_shows_a_valid_example_and_every_rule_a_definition(path):
-    spec = load(path)
-    source, judge = "".join(docs.emit(spec).values()), Judge(spec)
+    spec, pages = documented(path)
+    source, judge = "".join(pages.values()), Judge(spec)
     for kind, items in ("command", spec.commands), ("event", spec.events), ("type", spec.types):
         for name, item in items.items():
             example = section(source, f"{kind}-{name}".replace("/", "~2F")).all("pre")[0].text

@@ -126,22 +126,18 @@ def test_other_ways_to_fail(generate, out):
     assert (result.exit_code, "is damaged" in result.output) == (2, True)
 
 
-def test_output_depends_on_neither_the_folder_nor_the_hash_seed(tmp_path):
-    for seed, settings in (
-        ("1", ""),
-        ("2", "[tool.ruff]\nline-length = 40\n[tool.black]\nline-length = 40\n"),
-    ):
-        (tmp_path / seed).mkdir()
-        (tmp_path / seed / "pyproject.toml").write_text(settings)
-        command = [sys.executable, "-m", "sessionwire", "generate"]
-        environment = os.environ | {"PYTHONHASHSEED": seed}
-        subprocess.run(command, cwd=tmp_path / seed, env=environment, check=True, capture_output=True)
-    assert contents(tmp_path / "1/generated") == contents(tmp_path / "2/generated") != {}
-
-
-def test_the_committed_output_is_current():
-    result = CliRunner().invoke(app, ["generate", "--check", "--out", str(ROOT / "generated")])
-    assert result.exit_code == 0, result.output
+def test_the_committed_output_is_made_again_in_another_folder_with_another_hash_seed(tmp_path):
+    (tmp_path / "pyproject.toml").write_text(
+        "[tool.ruff]\nline-length = 40\n[tool.black]\nline-length = 40\n"
+    )
+    command, environment = (
+        [sys.executable, "-m", "sessionwire", "generate"],
+        os.environ | {"PYTHONHASHSEED": "1"},
+    )
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True)
+    made = [path.relative_to(tmp_path) for path in tmp_path.glob("generated/**/*") if path.is_file()]
+    assert Path("generated/schema", MANIFEST) in made
+    assert [path for path in made if (ROOT / path).read_bytes() != (tmp_path / path).read_bytes()] == []
 
 
 def test_help_loads_no_generator():

@@ -12,6 +12,7 @@ from sessionwire.spec import regexes
 from sessionwire.spec.checks import portable
 from sessionwire.spec.problems import mistake
 from sessionwire.spec.shapes import Scalar, Shape
+from sessionwire.spec.syntaxes import pattern_demand
 from sessionwire.spec.traverse import kind_of
 
 _SCALARS = {
@@ -70,7 +71,9 @@ def limits(shape: Shape, keywords: Mapping[str, Any] | None = None) -> list[str]
     ]
     found = [f"Where({', '.join(arguments)})"] if arguments else []
     if "pattern" in keywords:
-        found.append(f"Matches({source(_portable_pattern(keywords['pattern'], shape))})")
+        demand = pattern_demand(keywords)
+        texts = [_portable_pattern(keywords["pattern"], shape), *([demand] if demand else [])]
+        found.append(f"Matches({', '.join(map(source, texts))})")
     return found + [f"Check({source(portable(one.expr))}, {source(one.message)})" for one in shape.checks]
 
 
