@@ -31,10 +31,11 @@ _LONG_NAMES = {
 
 
 class Matches(Limit):
-    """A string must match `pattern` somewhere."""
+    """A string must match `pattern` somewhere. `demand` says so in words, to follow "must"."""
 
-    def __init__(self, pattern: str) -> None:
+    def __init__(self, pattern: str, demand: str | None = None) -> None:
         self._pattern = pattern
+        self._demand = demand or f"match {pattern}"
 
     @cached_property
     def native(self) -> re.Pattern[str] | None:
@@ -50,7 +51,7 @@ class Matches(Limit):
 
     def enforce(self, value: Any) -> None:
         if isinstance(value, str) and self.search(value) is None:
-            raise ValueError(f"must match {self._pattern}")
+            raise ValueError(f"must {self._demand}")
 
 
 def _on_regress(pattern: str) -> Callable[[str], object]:
