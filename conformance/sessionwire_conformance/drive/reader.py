@@ -5,8 +5,8 @@ from typing import Any
 from sessionwire.spec.behaviour import Log
 from sessionwire_conformance.drive.client import Client
 from sessionwire_conformance.drive.stage import Line
-from sessionwire_conformance.monitor.logs import Stream
 from sessionwire_conformance.monitor.observed import brief
+from sessionwire_conformance.monitor.streams import Stream
 from sessionwire_conformance.plan import steps
 
 _AUDITED = 4
@@ -75,11 +75,11 @@ class Reader:
             line.lost, self._unaudited_death = False, True
             # A connection's last reader of each stream is the one that was cut off.
             places = {
-                (log.name, stream): (log, stream, log.start if reader.last is None else reader.last)
+                (log.name, stream): (log, stream, log.start if read.last is None else read.last)
                 for log in self._client.scope.logs
                 for stream in self._streams(log)
-                for reader in stream.past_readers
-                if reader.conn is line.conn
+                for read in stream.past
+                if read.conn() is line.conn
             }
             for log, stream, after in places.values():
                 await self._read(await self._client.replace(line), log, stream.name, after, wait=True)

@@ -80,6 +80,5 @@ class Stream:
 
     def retire(self, reader: Reader) -> None:
         self.readers.remove(reader)
-        if reader.read.last != reader.read.start:
-            self.past.append(reader.read)
-            del self.past[:-_KEPT_READINGS]
+        self.past.append(reader.read)
+        del self.past[:-_KEPT_READINGS]
