@@ -10,6 +10,7 @@ import uvloop
 from benchmarks.speed.processes import OURS, PROGRAMS, Client, Program, journal_in, modules, new_store, start
 from benchmarks.speed.rows import Figures, Measure, Run, require
 from sessionwire_server.journal import Event
+from sessionwire_server.journal.appends import append_for_client
 from tests import node
 
 ROUNDS = 5
@@ -31,7 +32,7 @@ def rounds(run: Run) -> Iterator[Figures]:
 
     async def write() -> None:
         for _ in range(times):
-            await journal.append([Event(**EVENT)])
+            await append_for_client(journal.database, [Event(**EVENT)])
 
     async def write_all() -> float:
         before, began = (await journal.queries.status())[-1], time.perf_counter()

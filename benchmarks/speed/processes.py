@@ -20,8 +20,9 @@ import psutil
 
 from benchmarks.speed.rows import Run, Unsound
 from sessionwire_server import Settings
-from sessionwire_server.journal import Journal, SqliteJournal
+from sessionwire_server.journal import Journal, open_journal
 from tests import node
+from tests.postgres import own_postgres
 
 PROGRAMS = Path(__file__).parent / "programs"
 OURS, SOCKETIO, WS = "ours", "python-socketio", "ws"
@@ -153,8 +154,6 @@ def connections(run: Run, stated: int) -> int:
 @contextmanager
 def new_store(run: Run) -> Iterator[Store]:
     if run.nodes:
-        from tests.postgres import own_postgres
-
         with own_postgres(durable=True) as postgres:
             yield Store(postgres.database(), postgres.pid)
     else:
@@ -166,7 +165,8 @@ def journal_in(store: Store, loop: asyncio.Runner) -> Iterator[Journal]:
     """The store, opened in this process."""
 
     async def opened() -> Journal:
-        journal = SqliteJournal(Settings(store=store.address).store)
+        journal = open_journal(Settings(store=store.address).store)
+        await journal.database.start()
         return journal
 
     journal = loop.run(opened())

@@ -3,7 +3,6 @@
 import math
 import secrets
 import time
-import uuid
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -21,8 +20,9 @@ def now_ms() -> int:
 
 def new_id() -> str:
     """A UUID of version 7: the time, and then 74 random bits."""
-    bits = now_ms() << 80 | 7 << 76 | secrets.randbits(12) << 64 | 2 << 62 | secrets.randbits(62)
-    return str(uuid.UUID(int=bits))
+    at, random = f"{now_ms():012x}", secrets.token_hex(10)
+    variant = "89ab"[int(random[3], 16) % 4]
+    return f"{at[:8]}-{at[8:]}-7{random[:3]}-{variant}{random[4:7]}-{random[7:19]}"
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

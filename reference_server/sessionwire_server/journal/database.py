@@ -6,6 +6,9 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sessionwire_server.errors import StoreError
@@ -13,6 +16,7 @@ from sessionwire_server.journal.bus import Bus
 from sessionwire_server.journal.changes import Changes
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 
 
 class Rows(Protocol):
@@ -46,7 +50,29 @@ def memo(sql: Sql) -> dict[Any, Any]:
 class Write(NamedTuple):
     work: Callable[[Sql], Any]
     topics: tuple[str, ...]
+
+
+class _Waiting(NamedTuple):
+    work: Callable[[Sql, list[Any]], Sequence[Any]]
+    item: Any
+    topics: tuple[str, ...]
     result: asyncio.Future[Any]
+
+
+def _call_each(sql: Sql, works: list[Callable[[Sql], Any]]) -> list[Any]:
+    return [work(sql) for work in works]
+
+
+def _writes(group: list[_Waiting]) -> list[Write]:
+    """Neighbours that share a function become one call of it."""
+
+    def call(work: Callable[[Sql, list[Any]], Sequence[Any]], items: list[Any], sql: Sql) -> Sequence[Any]:
+        return work(sql, items)
+
+    return [
+        Write(partial(call, work, [each.item for each in run]), topics)
+        for (work, topics), run in groupby(group, attrgetter("work", "topics"))
+    ]
 
 
 class Unreachable(StoreError):
@@ -68,7 +94,7 @@ class Database(ABC):
         self.bus = Bus()
         self._write_thread = ThreadPoolExecutor(1, "store-write")
         self._read_threads = ThreadPoolExecutor(readers, "store-read")
-        self._waiting: list[Write] = []
+        self._waiting: list[_Waiting] = []
         self._committing: asyncio.Task[None] | None = None
         self._closed = False
 
@@ -83,9 +109,16 @@ class Database(ABC):
         own, so it must have no effect outside the store, and must not commit. `topics` are announced
         afterwards. No two writes overlap, on whichever servers they are made.
         """
+        result: T = await self.write_together(_call_each, work, *topics)
+        return result
+
+    async def write_together(
+        self, work: Callable[[Sql, list[Item]], Sequence[T]], item: Item, *topics: str
+    ) -> T:
+        """Like `write`, but one call of `work` may get several callers' items. It answers each."""
         self._check_open()
         result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append(Write(work, topics, result))
+        self._waiting.append(_Waiting(work, item, topics, result))
         if self._committing is None:
             self._committing = asyncio.create_task(self._commit_waiting())
         return await result
@@ -126,9 +159,10 @@ class Database(ABC):
             await self._commit(group)
         self._committing = None
 
-    async def _commit(self, group: list[Write]) -> None:
+    async def _commit(self, group: list[_Waiting]) -> None:
+        writes = _writes(group)
         try:
-            results = await asyncio.wrap_future(self._write_thread.submit(self._transact, group))
+            results = await asyncio.wrap_future(self._write_thread.submit(self._transact, writes))
         except Exception as error:
             if len(group) > 1 and not isinstance(error, Unreachable):
                 half = len(group) // 2  # one bad write must not take its neighbours with it
@@ -139,8 +173,8 @@ class Database(ABC):
                 if not write.result.cancelled():
                     write.result.set_exception(error)
         else:
-            for write, result in zip(group, results, strict=True):
-                for topic in write.topics:
-                    self.changes.announce(topic)
+            for topic in dict.fromkeys(topic for each in writes for topic in each.topics):
+                self.changes.announce(topic)
+            for write, result in zip(group, chain.from_iterable(results), strict=True):
                 if not write.result.cancelled():
                     write.result.set_result(result)

@@ -21,7 +21,9 @@ def marks(values: Iterable[object]) -> str:
 _ENVELOPE = tuple(field.name for field in fields(Event) if field.name != "payload")
 _ROW = tuple(field.name for field in fields(SessionRow))
 _COLUMNS = f"sequence, payload_json, {', '.join(_ENVELOPE)}"
-_INSERT_EVENT = f"INSERT INTO events ({_COLUMNS}) VALUES (?, ?, {marks(_ENVELOPE)})"
+_EVENT_MARKS = f"(?, ?, {marks(_ENVELOPE)})"
+_EVENTS_AT_ONCE = 32
+_BYTES_AT_ONCE = 1024 * 1024
 _INSERT_ROW = f"INSERT INTO sessions ({', '.join(_ROW)}) VALUES ({marks(_ROW)})"
 _UPDATE_ROW = f"UPDATE sessions SET {', '.join(f'{name} = ?' for name in _ROW[1:])} WHERE id = ?"
 _HEAD = "SELECT coalesce(max(sequence), 0) FROM events"
@@ -30,6 +32,7 @@ _WITHIN = f"""SELECT {_COLUMNS} FROM (
     SELECT *, sum(octet_length(payload_json)) OVER earlier AS size, count(*) OVER earlier AS place
     FROM ({{}}) AS found WINDOW earlier AS (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
 ) AS measured WHERE place <= 1 OR size <= ?"""
+_encode = json.JSONEncoder(separators=(",", ":")).encode
 _envelope_values = attrgetter(*_ENVELOPE)
 _row_values = attrgetter(*_ROW)
 
@@ -47,7 +50,7 @@ class Page(NamedTuple):
 
 def payload_json(payload: object) -> str:
     """In ASCII, so that its length is its size."""
-    return json.dumps(payload, separators=(",", ":"))
+    return _encode(payload)
 
 
 def head_sequence(sql: Sql) -> int:
@@ -59,8 +62,15 @@ def head_sequence(sql: Sql) -> int:
 
 def insert_entries(sql: Sql, entries: Sequence[Entry]) -> None:
     """Store events under the sequences that they come with, which must lie past the head."""
-    values = ((at, payload_json(event.payload), *_envelope_values(event)) for at, event in entries)
-    sql.executemany(_INSERT_EVENT, values)
+    values: list[object] = []
+    count = size = 0
+    for entry in entries:  # several to a statement, since each makes this thread wait its turn for the GIL
+        payload = payload_json(entry.event.payload)
+        values += entry.sequence, payload, *_envelope_values(entry.event)
+        count, size = count + 1, size + len(payload)
+        if count == _EVENTS_AT_ONCE or size > _BYTES_AT_ONCE or entry is entries[-1]:
+            sql.execute(f"INSERT INTO events ({_COLUMNS}) VALUES {', '.join([_EVENT_MARKS] * count)}", values)
+            values, count, size = [], 0, 0
     if entries:
         memo(sql)[_HEAD] = entries[-1].sequence
 
