@@ -7,6 +7,7 @@ from sessionwire_conformance.monitor import Monitor
 from sessionwire_conformance.trace import Entry
 from tests.detection.checking import failures, rules, run_check, spec
 from tests.detection.faults import FAULTS
+from tests.manual import ROOT
 
 IMPATIENT = {"reply_timeout": 0.7, "turn_timeout": 2}
 PATIENT = {"reply_timeout": 15, "turn_timeout": 20}
@@ -47,3 +48,16 @@ def test_a_capability_has_faults_for_several_rules(capability):
 def test_every_must_rule_is_broken_by_something():
     musts = {r.id for r in rules().values() if r.level == "MUST" and r.capability in WHOLLY_PLANTED}
     assert musts - {fault.rule for fault in FAULTS.values()} - BAD_CLIENTS.keys() == set()
+
+
+def test_the_manual_counts_the_faults_and_the_rules_that_they_break():
+    page, planted = (
+        (ROOT / "docs/detection.md").read_text(encoding="utf-8"),
+        [f.rule for f in FAULTS.values()],
+    )
+    assert f"There are {len(planted)}," in page
+    for name in spec().capabilities:
+        own = [rule for rule in rules().values() if rule.capability == name]
+        musts = {rule.id for rule in own if rule.level == "MUST" and rule.binds == "server"}
+        faults = sum(planted.count(rule.id) for rule in own)
+        assert f"| `{name}` | {faults} | {len(musts)} | {len(musts.intersection(planted))} |" in page
