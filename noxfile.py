@@ -84,9 +84,10 @@ def agents(session: nox.Session) -> None:
 
 @nox.session
 def kills(session: nox.Session) -> None:
-    """Kill the server at 200 random points under load, and look for anything acknowledged and lost."""
+    """Kill one server, and then three nodes, under load, and look for anything acknowledged and lost."""
     install(session, ".[dev]")
-    session.run("python", "-m", "benchmarks.kills", *session.posargs)
+    for arguments in [session.posargs] if session.posargs else [[], ["--nodes", "3"]]:
+        session.run("python", "-m", "benchmarks.kills", *arguments)
 
 
 @nox.session

@@ -1,11 +1,10 @@
 """Kill the server at random points under load, and look for anything acknowledged and lost.
 
-Run `python -m benchmarks.kills --help`. docs/store.md has the method and the last results.
+Run `python -m benchmarks.kills --help`. docs/store.md and docs/check.md have the method and the last results.
 """
 
 import argparse
 import asyncio
-import json
 import multiprocessing
 import os
 import re
@@ -20,16 +19,12 @@ from random import Random
 
 import httpx
 from websockets.asyncio.client import connect
-from websockets.exceptions import ConnectionClosed
 
-from benchmarks.ledger import Ledger, said
+from benchmarks.ledger import Ledger
+from benchmarks.session_client import CUT_OFF, PATIENCE, SESSIONS, Client, totals
 from sessionwire_server import Settings, serving
 
-SESSIONS = 6
-PATIENCE = 120
-PROMPTS = ("Hello", "/long", "/tools", "/image", "/subagent", "/fail")
 MOMENTS = {"under load": 8, "on start": 1, "at the first write of recovery": 1}
-CUT_OFF = (ConnectionClosed, httpx.TransportError)
 OPEN_RUNS = "SELECT id FROM sessions WHERE open_run IS NOT NULL"
 TAKEN_BACK = """
 SELECT json_extract(queued.payload_json, '$.content')
@@ -53,104 +48,11 @@ def serve(folder: Path) -> None:
     serving.serve(Settings(port=0, root=folder / "root", store=folder / "journal.db"))
 
 
-class Client:
-    """One connection. It writes what it is told in the session's ledger."""
-
-    def __init__(self, socket, ledger: Ledger, trial: "Trial") -> None:
-        self.socket, self.ledger, self.trial = socket, ledger, trial
-        self.history: list[dict] = []
-        self.status = None
-
-    async def receive(self) -> dict:
-        frame = json.loads(await self.socket.recv())
-        for event in frame["events"] if frame["type"] == "replay" else [frame]:
-            if "seq" in event:
-                self.history.append(event)
-            elif event["type"] == "session_state":
-                self.status = event["status"]
-            elif event["type"] == "attached":
-                self.ledger.session_id = event["sessionId"]
-        return frame
-
-    async def ask(self, type: str, **fields) -> dict:
-        await self.socket.send(json.dumps({"id": "c", "type": type, **fields}))
-        while (frame := await self.receive())["type"] != "response":
-            pass
-        return frame
-
-    async def say(self, prompt: str, uploads=()) -> bool:
-        tag, steering = f"<{next(self.trial.tags)}>", self.status != "idle"
-        attachments = [{"id": upload["id"]} for upload in uploads]
-        response = await self.ask(
-            "user_message", sessionId=self.ledger.session_id, text=f"{prompt} {tag}", attachments=attachments
-        )
-        if response["success"]:
-            self.ledger.acknowledged[tag] = [upload["url"] for upload in uploads]
-            self.trial.counts["texts acknowledged mid-turn"] += steering
-        else:
-            self.ledger.refused.add(tag)
-        return response["success"]
-
-    async def take_back(self, command: str) -> None:
-        try:
-            self.ledger.hand_back(
-                (await self.ask(command, sessionId=self.ledger.session_id)).get("restored", [])
-            )
-        except ConnectionClosed:
-            self.ledger.recalled |= self.ledger.waiting()
-            raise
-
-    async def upload(self, content: bytes) -> dict:
-        address = f"http://{self.trial.address}/upload?session={self.ledger.session_id}"
-        stored = (await self.trial.http.post(address, files={"file": content})).raise_for_status().json()
-        self.ledger.uploads[stored["url"]] = content
-        return stored
-
-    async def check(self) -> list[str]:
-        """Read the whole history, judge it, and run a turn."""
-        ledger = self.ledger
-        joining = {"sessionId": ledger.session_id} if ledger.session_id else {}
-        if not (await self.ask("attach", protocolVersion=1, fromSeq=0, **joining))["success"]:
-            return ["the session is lost"]
-        problems = ledger.problems(self.history, self.status)
-        self.trial.counts["interrupted turns"] += ledger.interrupted
-        ledger.seen, ledger.interrupted = self.history, False
-        ledger.recalled -= said(self.history).keys()
-        for url, content in ledger.uploads.items():
-            if (await self.trial.http.get(f"http://{self.trial.address}{url}")).content != content:
-                problems.append(f"the upload {url} is lost or changed")
-        before = len(self.history)
-        if not await self.say("Hello"):
-            return [*problems, "the session refuses a prompt"]
-        while len(self.history) < before + 2 or self.status != "idle":
-            await self.receive()
-        if "You said" not in self.history[-1].get("text", ""):
-            problems.append("the session does not answer a prompt")
-        return problems
-
-    async def work(self, random: Random) -> None:
-        """Keep the session busy until the server is gone."""
-        with suppress(*CUT_OFF):
-            while True:
-                match random.choices(("say", "upload", "cancel", "dequeue"), (12, 2, 2, 1))[0]:
-                    case "say":
-                        await self.say(random.choice(PROMPTS))
-                    case "upload":
-                        upload = await self.upload(random.randbytes(random.randrange(1, 50_000)))
-                        await self.say(random.choice(PROMPTS), [upload])
-                    case command:
-                        await self.take_back(command)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(random.expovariate(1 / 0.02)):
-                        while True:
-                            await self.receive()
-        with suppress(ConnectionClosed):  # what arrived before the kill has been seen too
-            while True:
-                await self.receive()
-
-
 class Trial:
     """Many lives of a server on one store. The seed fixes the choices, but not how processes interleave."""
+
+    loading = True
+    """Only a kill ends the load."""
 
     def __init__(self, folder: Path, seed: int, server=serve) -> None:
         self.folder, self.random, self.server = folder, Random(seed), server
@@ -187,16 +89,7 @@ class Trial:
         self.problems += [f"{tag} was acknowledged, and is lost" for tag in recalled if tag not in taken_back]
 
     def totals(self) -> dict[str, int]:
-        ledgers = self.ledgers + self.retired
-        return {
-            "sessions": len(ledgers),
-            "texts acknowledged": sum(len(ledger.acknowledged) for ledger in ledgers),
-            "texts handed back": sum(len(ledger.handed_back) for ledger in ledgers),
-            "texts taken back, with the response cut off": sum(len(ledger.recalled) for ledger in ledgers),
-            "durable events seen": sum(len(ledger.seen) for ledger in ledgers),
-            "uploads": sum(len(ledger.uploads) for ledger in ledgers),
-            **dict(sorted(self.counts.items())),
-        }
+        return totals(self.ledgers + self.retired, self.counts)
 
     async def _life(self, moment: str) -> None:
         (self.folder / "output").write_text("")
@@ -226,7 +119,7 @@ class Trial:
     async def _check(self, clients: list[Client]) -> None:
         for ledger in self.ledgers:
             socket = await connect(f"ws://{self.address}/", proxy=None, max_queue=None, open_timeout=None)
-            clients.append(Client(socket, ledger, self))
+            clients.append(Client(socket, self.address, ledger, self))
             self.problems += [f"{ledger.session_id}: {problem}" for problem in await clients[-1].check()]
 
     async def _load(self, clients: list[Client], process) -> None:
@@ -240,9 +133,10 @@ class Trial:
             index = self.random.randrange(SESSIONS)
             self.retired.append(self.ledgers[index])
             self.ledgers[index] = Ledger()
-            clients[index] = Client(clients[index].socket, self.ledgers[index], self)
+            clients[index] = Client(clients[index].socket, self.address, self.ledgers[index], self)
             self.problems += await clients[index].check()
         await asyncio.gather(kill(), *(client.work(Random(self.random.random())) for client in clients))
+        await asyncio.gather(*(client.drain() for client in clients))
 
     async def _until(self, process, condition) -> None:
         while not condition():
@@ -266,25 +160,37 @@ class Trial:
             return {row[0] for row in store.execute(sql)}
 
 
+def on_one_server(folder: Path, kills: int, seed: int, progress) -> list[str]:
+    trial = Trial(folder, seed)
+    asyncio.run(trial.run(kills, progress))
+    for name, total in trial.totals().items():
+        print(f"{total:>8,}  {name}")
+    return trial.problems
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.kills", description=__doc__.splitlines()[0])
-    parser.add_argument("--kills", type=int, default=200, metavar="N", help="default: 200")
+    parser.add_argument("--nodes", type=int, default=1, metavar="N", help="more than 1 run on PostgreSQL")
+    parser.add_argument("--kills", type=int, metavar="N", help="default: 200, or 20 on several nodes")
     parser.add_argument("--seed", type=int, default=1, metavar="N", help="default: 1")
     options = parser.parse_args()
-    if options.kills < 1:
-        parser.error("--kills must be at least 1")
+    kills = (200 if options.nodes == 1 else 20) if options.kills is None else options.kills
+    if min(kills, options.nodes) < 1:
+        parser.error("--kills and --nodes must be at least 1")
 
     def progress(done: int) -> None:
         if done % 10 == 0:
-            print(f"{done} of {options.kills} kills", file=sys.stderr)
+            print(f"{done} of {kills} kills", file=sys.stderr)
 
     with tempfile.TemporaryDirectory() as folder:
-        trial = Trial(Path(folder), options.seed)
-        asyncio.run(trial.run(options.kills, progress))
-    for name, total in trial.totals().items():
-        print(f"{total:>8,}  {name}")
-    print("\n".join(trial.problems) or "nothing acknowledged was lost")
-    return 1 if trial.problems else 0
+        if options.nodes == 1:
+            problems = on_one_server(Path(folder), kills, options.seed, progress)
+        else:
+            from benchmarks import node_kills
+
+            problems = node_kills.run(Path(folder), options.nodes, kills, options.seed, progress)
+    print("\n".join(problems) or "nothing acknowledged was lost")
+    return 1 if problems else 0
 
 
 if __name__ == "__main__":
