@@ -26,3 +26,10 @@ class Busy(Refusal):
     def __init__(self, run_id: str) -> None:
         super().__init__("the session has a run in flight")
         self.run_id = run_id
+
+
+class Deposed(StoreError):
+    """This node does not hold the session, or no longer does."""
+
+    def __init__(self) -> None:
+        super().__init__("the session has moved to another node")
