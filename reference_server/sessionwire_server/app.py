@@ -9,6 +9,7 @@ from starlette.middleware import Middleware
 
 from sessionwire_server.access import AccessControl
 from sessionwire_server.agents import Agent, ScriptedAgent
+from sessionwire_server.cluster import Node
 from sessionwire_server.daemon import status
 from sessionwire_server.daemon.surfaces import Surfaces
 from sessionwire_server.daemon.traffic import Traffic
@@ -40,6 +41,8 @@ def create_app(
     sessions = Sessions(
         journal, _open_files(settings.local_store, journal.database), workspace, agent, settings
     )
+    if journal.database.shared:
+        sessions.node = Node(sessions)
     reviews = Reviews(sessions)
     surfaces = Surfaces(Host(settings, sessions, restart, reviews))
 

@@ -34,7 +34,9 @@ class Codec:
 
     def read_arguments(self, text: str) -> tuple[Sequence[Any], Mapping[str, Any]]:
         bound = self._signature.bind_partial()
-        bound.arguments.update(zip(self._signature.parameters, self._arguments.validate_json(text), strict=True))
+        bound.arguments.update(
+            zip(self._signature.parameters, self._arguments.validate_json(text), strict=True)
+        )
         return bound.args, bound.kwargs
 
     def write_result(self, result: object) -> str:

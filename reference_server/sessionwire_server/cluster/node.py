@@ -40,7 +40,7 @@ class Node:
         self.held: dict[str, Seat] = {}
         self.members: set[str] = set()
         self.post = Post(self.database.bus)
-        self.presence = SharedPresence(self.post)
+        self.presence = host.presence = SharedPresence(self.post)
         self.calls = Calls(host, self.post, self._serve)
         self.broadcasts = Broadcasts(host.broadcasts, self.post, self.may_speak)
         self._lease = settings.lease
@@ -131,7 +131,9 @@ class Node:
         while self._collected:
             self.presence.leave(self._collected.popleft())
         linger = 0 if self.host.draining else self._linger
-        self._resting += [(id, seat.stream.epoch) for id, seat in list(self.held.items()) if seat.rest(linger)]
+        self._resting += [
+            (id, seat.stream.epoch) for id, seat in list(self.held.items()) if seat.rest(linger)
+        ]
         asked, heard_of = list(self.calls.waiting.values()), self.members | self.presence.others.keys()
         was_member = bool(self.members)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Coroutine, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from sessionwire_server.cluster import store
 from sessionwire_server.cluster.codec import codec_of
 from sessionwire_server.cluster.stream import Stream
-from sessionwire_server.errors import Deposed, Draining, StoreError
+from sessionwire_server.errors import Deposed, Draining, Refusal, StoreError
 from sessionwire_server.journal import Entry, Event, SessionRow, new_id
 from sessionwire_server.sessions import Listener, Session
 from sessionwire_server.sessions.feed import Feed
@@ -118,7 +118,9 @@ class Seat:
         self._operations += 1
         token = _attempt.set(attempt)
         try:
-            if again and await self._node.database.read(lambda sql: store.has_receipt(sql, attempt.call_id or "")):
+            if again and await self._node.database.read(
+                lambda sql: store.has_receipt(sql, attempt.call_id or "")
+            ):
                 if codec_of(name).has_result:
                     raise StoreError("this was done, but its answer was lost with the node that did it")
                 return None
@@ -153,6 +155,15 @@ class Seat:
             if stream.held:
                 stream.send_row()
         return entries
+
+    async def briefly(self, operation: Coroutine[Any, Any, None]) -> None:
+        """For what is not worth failing for, nor waiting for a takeover."""
+
+        async def attempt() -> None:
+            with suppress(Refusal):
+                await operation
+
+        await asyncio.wait([self._node.host.spawn(attempt())], timeout=self._node.patience)
 
     async def run_closed(self, message_id: str) -> None:
         """Wait for the end of a run that is not in flight here."""

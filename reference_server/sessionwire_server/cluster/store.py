@@ -42,7 +42,9 @@ def remove(sql: Sql, node: str) -> None:
 
 
 def hold(sql: Sql, session_id: str) -> Hold:
-    found = sql.execute("SELECT node, epoch FROM cluster_holds WHERE session_id = ?", (session_id,)).fetchall()
+    found = sql.execute(
+        "SELECT node, epoch FROM cluster_holds WHERE session_id = ?", (session_id,)
+    ).fetchall()
     return Hold(*found[0]) if found else Hold(None, 0)
 
 
@@ -77,5 +79,7 @@ def has_receipt(sql: Sql, call_id: str) -> bool:
 
 def open_runs(sql: Sql) -> dict[str, str | None]:
     """The holder of each session that has an open run."""
-    query = "SELECT id, node FROM sessions LEFT JOIN cluster_holds ON session_id = id WHERE open_run IS NOT NULL"
+    query = (
+        "SELECT id, node FROM sessions LEFT JOIN cluster_holds ON session_id = id WHERE open_run IS NOT NULL"
+    )
     return dict(sql.execute(query).fetchall())

@@ -154,7 +154,9 @@ class Stream:
             return self.held
         if hold.epoch > self.final:
             row, head = await self._stored()
-            if await self._hold() != hold or not await self._jump(hold.epoch, row, head, self._status_for(row)):
+            if await self._hold() != hold or not await self._jump(
+                hold.epoch, row, head, self._status_for(row)
+            ):
                 return False
             self.epoch = self.final = hold.epoch
             self.holder = None

@@ -358,6 +358,24 @@ CREATE TABLE permission_requests (
 );
 """
 
+_CLUSTER = """
+CREATE TABLE cluster_nodes (
+    id TEXT PRIMARY KEY,
+    expires_at BIGINT NOT NULL
+);
+CREATE TABLE cluster_holds (
+    session_id TEXT PRIMARY KEY,
+    node TEXT,
+    epoch BIGINT NOT NULL
+);
+CREATE INDEX cluster_holds_by_node ON cluster_holds (node) WHERE node IS NOT NULL;
+CREATE TABLE cluster_receipts (
+    id TEXT PRIMARY KEY,
+    stored_at BIGINT NOT NULL
+);
+CREATE INDEX cluster_receipts_by_age ON cluster_receipts (stored_at);
+"""
+
 STEPS = [
     _JOURNAL,
     _EVENT_INDEXES,
@@ -372,6 +390,7 @@ STEPS = [
     _PLATFORM_RECORDS,
     _CHANNEL,
     _LEASES_AND_REQUESTS,
+    _CLUSTER,
 ]
 
 

@@ -8,6 +8,7 @@ from sessionwire_protocol import JournalRefusalCode
 from sessionwire_server.errors import Refusal
 from sessionwire_server.journal import Entry, Event, new_id, now_ms
 from sessionwire_server.sessions import ancestry, memory, projection, records, summary
+from sessionwire_server.sessions.holder import on_holder
 from sessionwire_server.sessions.records import RUNTIME, USER, caused
 from sessionwire_server.sessions.session import Session
 from sessionwire_server.text import shorten
@@ -27,8 +28,7 @@ async def fork(source: Session, at: str | None = None, name: str | None = None) 
     host, journal = source.host, source.host.journal
     _check_agent(source, "fork")
     if at is None:
-        async with _idle(source):
-            [point] = await journal.read(source.id, reverse=True, limit=1)
+        point = await _latest(source)
     else:
         point = await _own_event(source, at)
         await _check_no_call_is_open(source, point)
@@ -61,6 +61,7 @@ async def fork(source: Session, at: str | None = None, name: str | None = None) 
     return row.id, point
 
 
+@on_holder
 async def checkpoint(session: Session, label: str | None = None) -> Entry:
     """Mark the present. The checkpoint's id is that of its event."""
     journal, mark_id = session.host.journal, new_id()
@@ -75,6 +76,7 @@ async def checkpoint(session: Session, label: str | None = None) -> Entry:
         return (await session.write([mark]))[0]
 
 
+@on_holder
 async def restore(session: Session, checkpoint_id: str) -> Entry:
     """From now on the agent is given what it would have been given at the checkpoint, and what follows."""
     _check_agent(session, "go back to a checkpoint")
@@ -86,6 +88,7 @@ async def restore(session: Session, checkpoint_id: str) -> Entry:
         return await _turn(session, [replace(restored, caused_by=mark.event_id)])
 
 
+@on_holder
 async def compact(session: Session, given: str | None = None) -> Entry:
     """From now on the agent is given a summary in place of all so far. It writes one if none is `given`."""
     _check_agent(session, "compact")
@@ -114,6 +117,12 @@ async def compact(session: Session, given: str | None = None) -> Entry:
             aborted = caused(start, RUNTIME, "COMPACTION_ABORTED", **why, cost=written.cost_usd)
             await session.write([requested, start, aborted], cost=cost)
         raise refusal
+
+
+@on_holder
+async def _latest(session: Session) -> Entry:
+    async with _idle(session):
+        return (await session.host.journal.read(session.id, reverse=True, limit=1))[0]
 
 
 async def _turn(session: Session, events: list[Event], cost: float = 0.0) -> Entry:

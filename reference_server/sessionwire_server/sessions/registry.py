@@ -5,7 +5,7 @@ import re
 from collections.abc import Coroutine
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import UUID, uuid5
 from weakref import WeakValueDictionary
 
@@ -25,6 +25,9 @@ from sessionwire_server.sessions.session import Session
 from sessionwire_server.settings import Settings
 from sessionwire_server.text import shorten
 from sessionwire_server.workspace import Workspace
+
+if TYPE_CHECKING:
+    from sessionwire_server.cluster import Node
 
 _CATALOGUE_DELAY_SECONDS = 0.5
 _CALL_ID = re.compile(r"[A-Za-z0-9_-]{1,128}")
@@ -50,6 +53,8 @@ class Sessions:
         self.settings = settings or Settings()
         self.draining = False
         """The server is about to stop, so no new run may begin."""
+        self.node: Node | None = None
+        """This server's membership of a cluster, if others may share its store."""
         self.presence = Presence()
         self.permissions = Permissions(self)
         self.metrics = Metrics()
@@ -57,15 +62,18 @@ class Sessions:
         """What every connection hears, attached or not."""
         # A session is in memory for as long as a connection or a run refers to it, and there only once.
         self._open: WeakValueDictionary[str, Session] = WeakValueDictionary()
-        self._loading = asyncio.Lock()
+        self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._entered = AsyncExitStack()
         self._catalogue_timer: asyncio.TimerHandle | None = None
 
     async def recover(self) -> None:
-        """Close the runs that the last process left open, and enter an agent that is a context manager."""
-        for row in await self.journal.unfinished():
-            await self._find(row.id)
+        """Close the runs that no process is running, and enter an agent that is a context manager."""
+        if self.node:
+            await self._entered.enter_async_context(self.node.joined())
+        else:
+            for row in await self.journal.unfinished():
+                await self.find(row.id)
         if isinstance(self.agent, AbstractAsyncContextManager):
             await self._entered.enter_async_context(self.agent)
 
@@ -97,7 +105,7 @@ class Sessions:
             model = self.agent.info.models[0]
             row = _new_row(new_id(), directory, model.id, default_thinking(model))
         await self.journal.append([records.session_created(row)], row)
-        return self._open.setdefault(row.id, Session(self, row))
+        return await self._new(row)
 
     async def create_named(self, session_id: str, cwd: str) -> Session:
         """A new session under an id that a client chose, and that nothing in the journal has yet."""
@@ -113,13 +121,20 @@ class Sessions:
         except Refusal:
             await self._check_unused(session_id)
             raise
-        return self._open.setdefault(row.id, Session(self, row))
+        return await self._new(row)
 
     async def get(self, session_id: str) -> Session:
-        session = await self._find(session_id)
+        session = await self.find(session_id)
         if session is None or session.row.parent_id is not None:
             raise Refusal(f"unknown session: {shorten(session_id)}")
-        return session
+        return await self._current(session)
+
+    async def find(self, session_id: str) -> Session | None:
+        """Unlike `get`, it finds subagents too, and a mirror may be behind."""
+        if session := self._open.get(session_id):
+            return session
+        async with self._loading.setdefault(session_id, asyncio.Lock()):
+            return self._open.get(session_id) or await self._load(session_id)
 
     async def subagent(self, parent: Session, call_id: str) -> Session:
         """The transcript of a call's subagent. While the call is open it can be had before it has begun."""
@@ -127,17 +142,23 @@ class Sessions:
             raise Refusal(f"malformed call id: {shorten(call_id)}")
         child_id = f"{parent.id}.{call_id}"
         async for stretch in ancestry.stretches(self.journal, parent.id):
-            if child := await self._find(f"{stretch.session_id}.{call_id}"):
-                return child
+            if child := await self.find(f"{stretch.session_id}.{call_id}"):
+                return await self._current(child)
         if not parent.has_open_call(call_id):
             raise Refusal(f"no subagent log for call {call_id}")
         row = _new_row(child_id, parent.row.cwd, parent.row.model, parent.row.thinking, parent.id)
-        return self._open.setdefault(child_id, Session(self, row))
+        return await self._current(self._keep(Session(self, row)))
 
     async def catalogue(self, cwd: str | None, limit: int) -> list[SessionSummaryView]:
         return [self._summary(row) for row in await self.journal.catalogue(cwd, limit)]
 
+    async def busy_anywhere(self) -> list[str]:
+        if self.node is None:
+            return self.busy()
+        return [row.id for row in await self.journal.unfinished() if row.parent_id is None]
+
     def busy(self) -> list[str]:
+        """The sessions whose runs are in flight in this process."""
         return [session.id for session in self._open.values() if session.run and not session.row.parent_id]
 
     def catalogue_changed(self) -> None:
@@ -170,24 +191,43 @@ class Sessions:
     def _runs(self) -> list[Run]:
         return [session.run for session in self._open.values() if session.run]
 
-    async def _find(self, session_id: str) -> Session | None:
-        if session := self._open.get(session_id):
-            return session
-        async with self._loading:
-            return self._open.get(session_id) or await self._load(session_id)
-
     async def _load(self, session_id: str) -> Session | None:
         row = await self.journal.session(session_id)
         if row is None:
             return self._open.get(session_id)
         session = Session(self, row, await projection.head(self.journal, session_id))
-        async with session.lock:
-            with suppress(StoreError):  # it can be read as it is, and the next message tries again
-                await session.close_interrupted()
-        return self._open.setdefault(session_id, session)
+        if self.node:  # an open run may well be in flight on another node
+            session.status = "thinking" if row.open_run else "idle"
+        else:
+            async with session.lock:
+                with suppress(StoreError):  # it can be read as it is, and the next message tries again
+                    await session.close_interrupted()
+        return await self._announced(self._keep(session))
+
+    async def _new(self, row: SessionRow) -> Session:
+        return await self._announced(self._keep(Session(self, row)))
+
+    def _keep(self, session: Session) -> Session:
+        kept = self._open.setdefault(session.id, session)
+        if self.node and kept is session:
+            session.seat = self.node.seat(session)
+            session.feed = session.seat.feed
+        return kept
+
+    async def _announced(self, session: Session) -> Session:
+        """Whichever node runs the session next must know to send its stream here."""
+        await self.presence.settled()
+        return session
+
+    async def _current(self, session: Session) -> Session:
+        if session.seat:
+            await session.seat.stream.refresh()
+        return session
 
     def _summary(self, row: SessionRow) -> SessionSummaryView:
-        session = self._open.get(row.id)
+        status = session.status if (session := self._open.get(row.id)) else "idle"
+        if self.node:
+            status = self.node.broadcasts.statuses.get(row.id, "thinking") if row.open_run else "idle"
         return SessionSummaryView(
             session_id=row.id,
             cwd=row.cwd,
@@ -195,7 +235,7 @@ class Sessions:
             settled_at=row.settled_at,
             title=row.title or MISSING,
             unread=True if row.unread else MISSING,
-            status=session.status if session and session.status != "idle" else MISSING,
+            status=MISSING if status == "idle" else status,
         )
 
 

@@ -77,8 +77,11 @@ class Run:
             self.stop("shutdown")
             for call in self.live.open_calls if self.live else ():
                 call.settle()
-            session.feed.publish(ErrorEvent(message=describe(error)))
-            session.go_idle()
+            if session.is_mirror:  # the next holder says how the run ended
+                session.run, session.queue = None, []
+            else:
+                session.feed.publish(ErrorEvent(message=describe(error)))
+                session.go_idle()
         finally:
             self._tell_agent()
         if session.row.parent_id is None:

@@ -17,12 +17,13 @@ from sessionwire_protocol import (
     SessionStateEvent,
     SessionStatus,
     StreamEvent,
+    ToolCallEvent,
 )
 from sessionwire_server.agents import Attachment, Prompt
 from sessionwire_server.errors import Busy, Draining, Refusal, StoreError
 from sessionwire_server.files import NewFile
 from sessionwire_server.journal import Entry, Event, SessionRow, now_ms
-from sessionwire_server.sessions import projection, records, recovery
+from sessionwire_server.sessions import projection, records, recovery, steering
 from sessionwire_server.sessions.feed import Feed
 from sessionwire_server.sessions.holder import on_holder
 from sessionwire_server.sessions.models import choose_model
@@ -31,15 +32,17 @@ from sessionwire_server.text import trim
 from sessionwire_server.workspace import GitStatus
 
 if TYPE_CHECKING:
+    from sessionwire_server.cluster import Seat
     from sessionwire_server.sessions.registry import Sessions
 
-MAX_QUEUED_MESSAGES = 1000
-MAX_QUEUED_CHARACTERS = 16 * 1024 * 1024
 _LEVEL_LENGTH = 120
 
 
 class Session:
-    """Every change takes `lock`, is written to the journal, and only then shows anywhere else."""
+    """Every change takes `lock`, is written to the journal, and only then shows anywhere else.
+
+    On a node that does not hold the session it is a mirror, which has no `run` and no `queue`.
+    """
 
     def __init__(self, host: "Sessions", row: SessionRow, head: int = 0) -> None:
         self.id = row.id
@@ -53,26 +56,36 @@ class Session:
         """For a subagent, at any depth: the session that clients attach to, and its call that waits."""
         self.queue: list[Event] = []
         self.feed = Feed()
-        self.seat: Any = None
+        self.seat: Seat | None = None
+        """Its place in the cluster, if the server is in one."""
         self.lock = asyncio.Lock()
-        self._git: GitStatus | None = None
+        self.git: GitStatus | None = None
 
     # Reading.
+
+    @property
+    def is_mirror(self) -> bool:
+        return self.seat is not None and not self.seat.stream.held
+
+    @property
+    def is_heard(self) -> bool:
+        """Whether a client listens, on any node."""
+        return self.seat.is_heard if self.seat else self.feed.has_listeners
 
     async def history(self, after: int, through: int) -> list[DurableEvent]:
         return await projection.history(self.host.journal, self.id, after, through)
 
     def snapshot(self) -> list[StreamEvent]:
         """What a client needs on top of the history up to `head`: the run in flight, and then the state."""
-        live = self.run.live if self.run else None
+        live = self.run.live if self.run else self.seat and self.seat.stream.mirror
         return [*(live.snapshot() if live else ()), self.state()]
 
     def has_open_call(self, call_id: str) -> bool:
-        live = self.run.live if self.run else None
-        return live is not None and any(call.id == call_id for call in live.open_calls)
+        return any(isinstance(each, ToolCallEvent) and each.call_id == call_id for each in self.snapshot())
 
     def state(self) -> SessionStateEvent:
-        row, git = self.row, self._git
+        row, git = self.row, self.git
+        clock = self.run or (self.seat and self.seat.stream.mirror)
         model = self.host.agent.info.model(row.model)
         state = SessionStateEvent(
             cwd=row.cwd,
@@ -82,7 +95,7 @@ class Session:
             cost=row.cost,
             status=self.status,
             writable=True,
-            turn_elapsed_ms=self.run.elapsed_ms if self.run and self.status != "idle" else MISSING,
+            turn_elapsed_ms=clock.elapsed_ms if clock and self.status != "idle" else MISSING,
         )
         if model and model.context_window and row.context_tokens:
             state.context_window = model.context_window
@@ -129,12 +142,14 @@ class Session:
             ]
             payload = records.prompt_payload(replace(prompt, attachments=[*prompt.attachments, *saved]))
             message = records.by_user(self.id, "USER_MESSAGE", **payload, **about)
-            return (await self._start(replace(message, event_id=message_id or message.event_id))).message
+            return (await self.start(replace(message, event_id=message_id or message.event_id))).message
 
     async def run_ended(self, message: Event) -> None:
         """Wait until the run that this message began is over. The journal says how it ended."""
         if self.run and self.run.message.event_id == message.event_id:
             await self.run.ended()
+        if self.seat:
+            await self.seat.run_closed(message.event_id)
 
     @on_holder
     async def cancel(self) -> list[str]:
@@ -163,7 +178,7 @@ class Session:
             cwd = self.host.workspace.directory(path, self.row.cwd)
             change = {"key": "cwd", "old_value": self.row.cwd, "new_value": cwd}
             await self.write([records.by_user(self.id, "USER_CONFIG_CHANGE", **change)], cwd=cwd)
-            self._git = None
+            self.git = None
         self.host.workspace.files_changed(cwd)
         self.feed.publish(PickerInvalidateEvent(scope="all", cwd=cwd))
         self.refresh_git()
@@ -183,6 +198,13 @@ class Session:
             await self.write([records.by_user(self.id, "THINKING_LEVEL_CHANGED", **change)], thinking=level)
 
     async def mark_read(self) -> None:
+        if self.seat is None:
+            await self._mark_read()
+        elif self.row.unread:
+            await self.seat.briefly(self._mark_read())
+
+    @on_holder
+    async def _mark_read(self) -> None:
         async with self.lock:
             if self.run is None:
                 with suppress(StoreError):  # a run that a full disk broke off
@@ -193,34 +215,25 @@ class Session:
                     self.host.broadcasts.publish(SessionReadEvent(session_id=self.id))
 
     def refresh_git(self) -> None:
-        if self.feed.has_listeners and self.row.parent_id is None:
+        if self.is_heard and self.row.parent_id is None:
             self.host.spawn(self._refresh_git(self.row.cwd))
-
-    async def work_for(self, call: Event, text: str) -> str:
-        """Be the subagent of a tool call: do one run, and return its last words."""
-        starting = self.host.spawn(self._start_for(call, text))
-        try:
-            run = await asyncio.shield(starting)
-            await run.ended()
-        except asyncio.CancelledError:
-            run = await starting
-            run.stop("user")
-            await run.ended()
-            raise
-        if self.row.open_run or run.live is None or run.live.error:
-            raise RuntimeError(
-                f"the subagent failed: {(run.live and run.live.error) or 'it was interrupted'}"
-            )
-        return run.live.text
 
     # What a run needs.
 
-    async def write(self, events: Sequence[Event], **changes: Any) -> list[Entry]:
-        """Store events, and the changes that they make to the row. The caller holds `lock`."""
+    async def write(self, events: Sequence[Event], *, asked: bool = True, **changes: Any) -> list[Entry]:
+        """Store events, and the changes that they make to the row. The caller holds `lock`.
+
+        What is not `asked` for does not count as carrying out the operation in progress.
+        """
         old, new = self.row, replace(self.row, **changes)
         metrics = self.host.metrics
         with metrics.append_seconds.time(), metrics.append_failures.count_exceptions(StoreError):
-            entries = await self.host.journal.append(events, new if changes else None)
+            row = new if changes else None
+            entries = await (
+                self.seat.append(events, row, asked=asked)
+                if self.seat
+                else self.host.journal.append(events, row)
+            )
         self.row = new
         listing_changed = (old.title, old.cwd, old.settled_at) != (new.title, new.cwd, new.settled_at)
         if listing_changed and new.title is not None and new.parent_id is None:
@@ -243,7 +256,7 @@ class Session:
     def settled(self) -> dict[str, Any]:
         """The changes to the row when a run ends."""
         settled_at = max(now_ms(), self.row.settled_at + 1)
-        return {"open_run": None, "settled_at": settled_at, "unread": not self.feed.has_listeners}
+        return {"open_run": None, "settled_at": settled_at, "unread": not self.is_heard}
 
     def go_idle(self) -> None:
         self.run = None
@@ -257,7 +270,8 @@ class Session:
         first = await journal.get(self.row.open_run) if self.row.open_run else None
         if first:
             run = projection.entries(journal, self.id, first.sequence - 1)
-            self.publish(await self.write(await recovery.closing_events(first.event, run), **self.settled()))
+            closing = await recovery.closing_events(first.event, run)
+            self.publish(await self.write(closing, asked=False, **self.settled()))
 
     def _check_ready(self) -> None:
         if self.host.draining and not self.run:
@@ -277,45 +291,26 @@ class Session:
         if event_id:
             message = replace(message, event_id=event_id)
         if self.run:
-            self._check_room(text)
+            steering.check_room(self.queue, text)
             await self.write([message])
             self.queue.append(message)
         else:
-            await self._start(message)
+            await self.start(message)
         # Not in a thread: nothing may wait between starting a run and answering for it.
         files.mark_sent(self.id, attachments)
 
-    def _check_room(self, text: str) -> None:
-        size = len(text) + sum(len(event.payload["content"]) for event in self.queue)
-        if len(self.queue) >= MAX_QUEUED_MESSAGES or size > MAX_QUEUED_CHARACTERS:
-            raise Refusal("the queue is full: wait for the next step, or send `dequeue`")
-
-    async def _start(self, message: Event, *before: Event) -> Run:
+    async def start(self, message: Event, *before: Event) -> Run:
+        """The caller holds `lock`, and has seen that there is no run."""
         await self.close_interrupted()
         title = self.row.title or records.title_of(message)
         self.run = Run(self, await self.write([*before, message], title=title, open_run=message.event_id))
         return self.run
 
-    async def _start_for(self, call: Event, text: str) -> Run:
-        async with self.lock:
-            if self.run:
-                raise RuntimeError("a tool call runs one subagent at a time")
-            created = [] if self.head else [records.session_created(self.row, call)]
-            message = records.caused(
-                call, records.AGENT, "USER_MESSAGE", **records.prompt_payload(Prompt(text))
-            )
-            return await self._start(replace(message, thread_id=self.id), *created)
-
     async def _empty_queue(self, reason: str, *also: Event) -> list[str]:
         dropped = [records.queue_dropped(self.queue, reason)] if self.queue else []
         await self.write([*also, *dropped])
-        taken, self.queue = records.merged(self.queue), []
-        # The uploads are spent, so name them as pim does, by a line that an agent can follow.
-        files = [
-            f"[{'Image attachment' if f.is_image else 'Attachment'}: {f.path}]" for f in taken.attachments
-        ]
-        restored = "\n".join(filter(None, [taken.text, *files]))
-        return [restored] if restored else []
+        taken, self.queue = self.queue, []
+        return steering.restored(taken)
 
     @asynccontextmanager
     async def _changing_settings(self) -> AsyncIterator[None]:
@@ -328,6 +323,6 @@ class Session:
 
     async def _refresh_git(self, cwd: str) -> None:
         git = await self.host.workspace.git_status(cwd)
-        if git != self._git and cwd == self.row.cwd:
-            self._git = git
+        if git != self.git and cwd == self.row.cwd:
+            self.git = git
             self.feed.publish(self.state())

@@ -26,7 +26,7 @@ from sessionwire_protocol import (
 from sessionwire_server.agents import Choice, ToolCall, ToolResult
 from sessionwire_server.agents.base import ALLOW_OR_REJECT
 from sessionwire_server.journal import Event
-from sessionwire_server.sessions import records
+from sessionwire_server.sessions import records, subagents
 from sessionwire_server.sessions.permissions import Request
 from sessionwire_server.sessions.projection import view_of
 from sessionwire_server.text import clean, clean_json, describe
@@ -158,4 +158,4 @@ class ToolRun:
     async def subagent(self, prompt: str) -> str:
         child = await self._session.host.subagent(self._session, self.id)
         child.called_by = self._session.called_by or (self._session, self.id)
-        return await child.work_for(self._start, clean(prompt))
+        return await subagents.work_for(child, self._start, clean(prompt))

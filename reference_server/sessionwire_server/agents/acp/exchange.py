@@ -33,10 +33,13 @@ class Exchange:
         usage = Usage()
         while self._current or self._unsent:
             if self._current is None:
-                kept = (await step.memory.read()).get("session")
-                link = await self._pool.take(step.session_id, step.cwd, kept)
-                if link.session_id is None and (notice := await self._open(link, step)):
-                    yield notice
+                kept = await step.memory.read()
+                link = await self._pool.take(step.session_id, step.cwd, kept.get("session"), kept.get("told"))
+                if link.session_id is None:
+                    notice = await self._open(link, step)
+                    link.told = (await step.memory.read()).get("told")
+                    if notice:
+                        yield notice
                 self._current = link, await self._begin(link, step)
             link, turn = self._current
             if self._unsent and not turn.has_open_calls:
@@ -93,9 +96,11 @@ class Exchange:
         missed = [message for message in untold if message.seq < said[0].seq and message.text]
         content = await asyncio.to_thread(prompts.content, self._unsent, missed, link.accepts)
         if is_new:
+            link.told = 0
             await step.memory.update(session=link.session_id, cwd=step.cwd, told=0, cost=0, failures=0)
         turn, self._unsent = link.prompt(content), []
-        await step.memory.update(told=said[-1].seq)
+        link.told = said[-1].seq
+        await step.memory.update(told=link.told)
         return turn
 
 

@@ -48,6 +48,8 @@ class Link:
         self.cwd: str | None = None
         self.is_new = False
         """Its session has had no prompt yet."""
+        self.told: int | None = None
+        """The `seq` of the last message that its session had when this process last knew of it."""
         self.turn: Turn | None = None
         self.usage: schema.UsageUpdate | None = None
         self._offer = offer

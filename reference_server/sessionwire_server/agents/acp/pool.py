@@ -25,15 +25,17 @@ class Pool:
     def __len__(self) -> int:
         return len(self._links) + len(self._stopping)
 
-    async def take(self, key: str, cwd: str, session_id: str | None = None) -> Link:
+    async def take(self, key: str, cwd: str, session_id: str | None = None, told: int | None = None) -> Link:
         """This session's process if it is fit for a prompt, or else a new one, not yet initialized.
 
-        `session_id` is the agent's session to go on with. A process that was prompted in another is unfit.
+        `session_id` is the agent's session to go on with. A process that was prompted in another is unfit,
+        and so is one that lacks what the agent was `told` on another node.
         """
         if link := self._links.get(key):
             await link.turn_ended()
         if link := self._links.get(key):
-            if link.peer.is_well and link.cwd == cwd and (link.is_new or link.session_id == session_id):
+            is_current = link.told == told and (link.is_new or link.session_id == session_id)
+            if link.peer.is_well and link.cwd == cwd and is_current:
                 self._wake(key)
                 return link
             self._stop(key)

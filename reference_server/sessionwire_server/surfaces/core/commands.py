@@ -153,7 +153,7 @@ class Commands(
         return _success(command)
 
     async def reload(self, command: wire.ReloadCommand) -> wire.ResponseEvent:
-        self._reloader.request(force=command.force is True)
+        await self._reloader.request(force=command.force is True)
         return _success(command)
 
     def _end_watch(self) -> None:

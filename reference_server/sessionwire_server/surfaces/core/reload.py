@@ -28,18 +28,18 @@ class Reloader:
         self._reloading: asyncio.Task[None] | None = None
         self._forced = False
 
-    def request(self, *, force: bool) -> None:
+    async def request(self, *, force: bool) -> None:
         """Begin a reload, or join the one in progress. Nothing is broadcast until the caller next waits."""
         if not force:
-            self._require_idle()
+            await self._require_idle()
         if self._reloading is None or self._reloading.done():
             if self._sessions.draining:
                 raise Refusal("the server is already shutting down")
             self._reloading, self._forced = self._sessions.spawn(self._reload()), False
         self._forced |= force
 
-    def _require_idle(self) -> None:
-        if busy := self._sessions.busy():
+    async def _require_idle(self) -> None:
+        if busy := await self._sessions.busy_anywhere():
             raise Refusal(f"sessions are mid-turn: {', '.join(busy)}; wait for them, or send `force`")
 
     async def _reload(self) -> None:
@@ -57,7 +57,7 @@ class Reloader:
                 self._announce(wire.UpdateStateStepEvent(label=f"Checking that version {installed} loads"))
                 await asyncio.to_thread(_try_loading, installed)
             if not self._forced:
-                self._require_idle()  # a turn may have begun since the request
+                await self._require_idle()  # a turn may have begun since the request
             self._announce(
                 wire.UpdateStateRestartingEvent(from_=RUNNING_VERSION, to=installed, skipped=skipped)
             )
