@@ -132,7 +132,7 @@ def test_a_stalled_reader_is_closed_holds_up_nobody_and_resumes(host):
 
 
 def test_the_queue_has_a_limit(gated, monkeypatch):
-    monkeypatch.setattr("sessionwire_server.sessions.session.MAX_QUEUED_MESSAGES", 2)
+    monkeypatch.setattr("sessionwire_server.sessions.steering.MAX_QUEUED_MESSAGES", 2)
     client = gated.attach()
     for text in ("hold", "one", "two"):
         client.say(text)

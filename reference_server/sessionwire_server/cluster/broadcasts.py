@@ -22,9 +22,10 @@ class Broadcasts:
         post.on("broadcast", lambda _, text: self.publish_here(read_event(text)))
 
     def publish_here(self, event: StreamEvent) -> None:
-        if isinstance(event, SessionActivityEvent):
-            if event.status == self.statuses.get(event.session_id, "idle"):
-                return
+        if isinstance(event, SessionActivityEvent) and event.status == self.statuses.get(
+            event.session_id, "idle"
+        ):
+            return
         self._only_here = True
         try:
             self._feed.publish(event)

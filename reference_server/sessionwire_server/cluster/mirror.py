@@ -1,5 +1,6 @@
 """Keeping a session that is held elsewhere in step with it, and its listeners with it."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from typing import cast
@@ -19,6 +20,8 @@ class Mirror:
 
     def __init__(self, session: Session) -> None:
         self.calls: dict[str, tuple[wire.ToolCallEvent, wire.ToolEndEvent | None]] = {}
+        self.moved = asyncio.Event()
+        """Set when the row changes. Whoever waits for it clears it first."""
         self._session = session
         self._start: wire.MessageStartEvent | None = None
         self._thinking: list[str] = []
@@ -85,6 +88,7 @@ class Mirror:
     def set_row(self, row: SessionRow) -> None:
         session = self._session
         moved, session.row = row.cwd != session.row.cwd, row
+        self.moved.set()
         if moved:
             session.git = None
             session.refresh_git()

@@ -132,7 +132,7 @@ class Node:
             self.presence.leave(self._collected.popleft())
         linger = 0 if self.host.draining else self._linger
         self._resting += [
-            (id, seat.stream.epoch) for id, seat in list(self.held.items()) if seat.rest(linger)
+            (key, seat.stream.epoch) for key, seat in list(self.held.items()) if seat.rest(linger)
         ]
         asked, heard_of = list(self.calls.waiting.values()), self.members | self.presence.others.keys()
         was_member = bool(self.members)
@@ -178,9 +178,9 @@ class Node:
         self.broadcasts.check(running)
         for session_id, holder in running.items():
             seat = self.held.get(session_id)
-            if holder in (None, self.id) and not (seat and seat.session.run) and not self.host.draining:
-                if session_id not in self._mending:
-                    self._mending[session_id] = self.host.spawn(self._mend(session_id))
+            is_orphan = holder in (None, self.id) and not (seat and seat.session.run)
+            if is_orphan and session_id not in self._mending and not self.host.draining:
+                self._mending[session_id] = self.host.spawn(self._mend(session_id))
 
     async def _mend(self, session_id: str) -> None:
         try:

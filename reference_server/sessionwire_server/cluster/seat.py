@@ -167,10 +167,13 @@ class Seat:
 
     async def run_closed(self, message_id: str) -> None:
         """Wait for the end of a run that is not in flight here."""
-        session = self.session
+        session, moved = self.session, self.stream.mirror.moved
         await self.stream.refresh()
         while session.row.open_run == message_id and (not self.stream.held or self.changing.locked()):
-            await asyncio.sleep(self._node.beat / 50)
+            moved.clear()
+            with suppress(TimeoutError):  # a takeover by this node changes no mirror
+                async with asyncio.timeout(self._node.beat):
+                    await moved.wait()
 
     # The hold.
 

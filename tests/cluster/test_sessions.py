@@ -1,0 +1,260 @@
+"""One session, used through several nodes that are all well."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from sessionwire_server import Settings, create_app
+from tests.agents.conftest import Stage
+from tests.server.agents import GatedAgent
+from tests.server.running import run_app, wait_until
+
+BROADCASTS = ("response", "attached", "session_activity", "sessions_changed", "session_read")
+
+
+@contextmanager
+def in_process(folder, store, count, given=None, **options):
+    with ExitStack() as stack:
+        servers = []
+        for _ in range(count):
+            settings = Settings(store=store, root=folder, surfaces="core", token=None, drain=0, **options)
+            app = create_app(settings, agent=given)
+            servers.append(stack.enter_context(run_app(app, settings)))
+            servers[-1].sessions = app.state.sessions
+            servers[-1].get("/healthz")
+        yield servers
+
+
+@pytest.fixture(scope="module", autouse=True)
+def state_home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory, postgres, state_home):
+    agent = GatedAgent()
+    with in_process(tmp_path_factory.mktemp("root"), postgres.database(), 3, agent) as servers:
+        yield agent, servers
+
+
+@pytest.fixture
+def gate(cluster):
+    cluster[0].gate.clear()
+    yield cluster[0].gate
+    cluster[0].gate.set()
+    for server in cluster[1]:
+        wait_until(lambda: not server.sessions.busy())  # noqa: B023
+        while server.clients:
+            server.clients.pop().close()
+
+
+@pytest.fixture
+def servers(cluster, gate):
+    return cluster[1]
+
+
+def pair(servers):
+    """Two clients of one session: on the node that holds it, and on another."""
+    near = servers[0].attach()
+    near.do("set_thinking", sessionId=near.session_id, value="low")
+    return near, servers[1].attach(sessionId=near.session_id)
+
+
+def stream(events):
+    kept = [event for event in events if event["type"] not in BROADCASTS]
+    return [{key: value for key, value in event.items() if key != "turnElapsedMs"} for event in kept]
+
+
+def do(client, type, **fields):
+    return client.do(type, sessionId=client.session_id, **fields)
+
+
+def test_every_node_shows_the_same_stream_whichever_is_prompted(servers, gate):
+    gate.set()
+    first = servers[0].attach()
+    clients = [first, *(server.attach(sessionId=first.session_id) for server in servers[1:])]
+    for sender, text in zip(clients, ("hold", "hold tool", "x" * 20_000), strict=True):
+        response = sender.send("user_message", sessionId=sender.session_id, text=text)
+        assert sender.until("response")["id"] == response
+        assert text not in sender.said
+        for client in clients:
+            client.until_idle()
+    assert first.all("text_delta")
+    assert first.all("tool_update")
+    assert stream(clients[1].events) == stream(clients[2].events) == stream(first.events)
+    assert clients[1].all("session_activity") == first.all("session_activity")
+
+
+@pytest.mark.parametrize(("text", "last"), [("hold", {"delta": "far"}), ("hold tool", {"isError": False})])
+def test_a_late_comer_is_given_the_same_snapshot_on_every_node(servers, text, last):
+    near, far = pair(servers)
+    near.say(text)
+    far.until("text_delta" if text == "hold" else "tool_end", **last)
+    snapshots = [stream(server.attach(sessionId=near.session_id).events) for server in servers]
+    assert snapshots[0] == snapshots[1] == snapshots[2]
+    assert any(event["type"] == "message_start" for event in snapshots[0])
+
+
+def test_steering_dequeue_and_cancel_reach_the_holder(servers):
+    near, far = pair(servers)
+    assert far.refused("cancel", sessionId=far.session_id) == "nothing to cancel"
+    near.say("hold")
+    far.say("one")
+    near.say("two")
+    assert do(far, "dequeue")["restored"] == ["one\n\ntwo"]
+    far.say("three")
+    assert do(far, "cancel")["restored"] == ["three"]
+    assert far.all("session_state")[-1]["status"] == "idle"
+    assert far.said == ["hold"]
+
+
+def test_settings_change_for_all(servers):
+    near, far = pair(servers)
+    (servers[0].root / "sub").mkdir()
+    do(far, "set_cwd", value="sub")
+    do(far, "set_thinking", value="off")
+    assert near.until("session_state", thinking="off")["cwd"].endswith("sub")
+    assert far.all("session_state")[-1] == near.all("session_state")[-1]
+    assert "nonsense" in far.refused("set_model", sessionId=far.session_id, value="nonsense")
+
+
+def test_messages_sent_at_once_to_all_nodes_each_enter_once(servers, gate):
+    first = servers[0].attach()
+    clients = [first, *(server.attach(sessionId=first.session_id) for server in servers[1:])]
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda n: [clients[n].say(f"{n}-{each}") for each in range(5)], range(3)))
+    wait_until(lambda: not any(server.sessions.busy() for server in servers))
+    said = "\n\n".join(servers[2].attach(sessionId=first.session_id).said).split("\n\n")
+    assert sorted(said) == [f"{n}-{each}" for n in range(3) for each in range(5)]
+
+
+def test_a_subagent_is_watched_from_another_node(servers, gate):
+    near, far = pair(servers)
+    near.say("hold subagent")
+    call = far.until("tool_call")["callId"]
+    do(far, "watch_subagent", callId=call, fromSeq=0)
+    gate.set()
+    far.until_idle()
+    watched = [event["text"] for frame in far.all("subagent_events") for event in frame["events"]]
+    assert watched == ["hold", "so far, so good"]
+
+
+def test_lineage_is_changed_from_another_node(servers, gate):
+    near, far = pair(servers)
+
+    def ask(type, answer="journal_marked", **fields):
+        return far.until(answer, id=far.send(type, sessionId=far.session_id, **fields))
+
+    near.turn("first")
+    mark = ask("journal_checkpoint")
+    near.say("hold")
+    assert ask("journal_restore", "journal_refused", checkpointId=mark["eventId"])["code"] == "busy"
+    gate.set()
+    near.until_idle()
+    ask("journal_restore", checkpointId=mark["eventId"])
+    ask("journal_compact", summary="in short")
+    assert "went back" in near.until("notice")["text"]
+    assert "in short" in near.until("notice")["text"]
+    fork = ask("journal_fork", "journal_forked")["sessionId"]
+    assert servers[2].attach(sessionId=fork).said == ["first", "hold"]
+
+
+def test_status_unread_marks_and_reload_take_all_nodes_into_account(servers, gate):
+    near, far = pair(servers)
+    session, other = near.session_id, servers[2].connect()
+
+    def listed():
+        return next(each for each in other.do("list_sessions")["sessions"] if each["sessionId"] == session)
+
+    def unheard():
+        return not servers[0].sessions.presence.elsewhere(f"heard:{session}")
+
+    near.say("hold")
+    other.until("session_activity", sessionId=session, status="streaming")
+    assert listed()["status"] == "streaming"
+    assert session in other.refused("reload")
+    near.attach()
+    gate.set()
+    other.until("session_activity", sessionId=session, status="idle")
+    assert listed().keys().isdisjoint({"status", "unread"})
+
+    gate.clear()
+    far.say("hold")
+    far.attach()
+    wait_until(unheard)
+    gate.set()
+    other.until("session_activity", sessionId=session, status="idle")
+    assert listed()["unread"]
+    far.attach(sessionId=session)
+    other.until("session_read", sessionId=session)
+    assert "unread" not in listed()
+
+
+def test_a_draining_holder_hands_the_session_on(servers):
+    near, far = pair(servers)
+    servers[0].sessions.draining = True
+    try:
+        far.say("hold")
+        assert servers[1].sessions.busy() == [far.session_id]
+        near.until("text_delta", delta="far")
+    finally:
+        servers[0].sessions.draining = False
+
+
+def test_a_mirror_that_misses_messages_is_put_right(servers, gate, monkeypatch):
+    near, far = pair(servers)
+    post = servers[0].sessions.node.post
+    send = post.send
+
+    def lossy(*fields, body="", to=None):
+        if fields[0] != "stream" or "frame" not in fields or '"so "' not in body:
+            send(*fields, body=body, to=to)
+
+    monkeypatch.setattr(post, "send", lossy)
+    near.say("hold")
+    assert far.until("text_delta")["delta"] == "so far"
+    gate.set()
+    for client in (near, far):
+        client.until_idle()
+    assert far.history == near.history
+
+
+def test_a_command_whose_answer_is_lost_is_done_once(servers, gate, monkeypatch):
+    near, far = pair(servers)
+    near.say("hold")
+    post, lost = servers[0].sessions.node.post, []
+    send = post.send
+
+    def lossy(kind, *fields, **rest):
+        if kind == "answer" and not lost:
+            lost.append(fields)
+        else:
+            send(kind, *fields, **rest)
+
+    monkeypatch.setattr(post, "send", lossy)
+    far.say("once")
+    assert lost
+    assert do(far, "dequeue")["restored"] == ["once"]
+
+
+def test_an_agent_process_is_not_used_again_once_its_session_has_been_elsewhere(tmp_path, database_url):
+    stage = Stage(tmp_path)
+    with in_process(tmp_path / "root", database_url, 2, agent=stage.command("load"), lease=2) as servers:
+        near = servers[0].attach()
+        far = servers[1].attach(sessionId=near.session_id)
+        pids = []
+        for client, leaving in ((near, None), (near, None), (far, 0), (near, 1)):
+            for index, server in enumerate(servers):
+                server.sessions.draining = index == leaving
+            client.say(json.dumps(len(pids)))
+            near.until_idle()
+            far.until_idle()
+            pids.append(stage.last_pid)
+    assert pids[0] == pids[1]
+    assert len(set(pids)) == 3
+    assert len(stage.heard("session/load")) == 2
+    assert len({prompt["params"]["sessionId"] for prompt in stage.heard("session/prompt")}) == 1
