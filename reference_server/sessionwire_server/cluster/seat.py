@@ -28,6 +28,8 @@ class _Attempt:
 
     call_id: str | None
     may_repeat: bool = True
+    running: tuple["Seat", object] | None = None
+    """Where, and in which task."""
 
 
 _attempt: ContextVar[_Attempt | None] = ContextVar("attempt", default=None)
@@ -75,6 +77,9 @@ class Seat:
 
     async def perform(self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         """Do it here or have the holder do it, going on to the next holder if this one is lost."""
+        outer = _attempt.get()
+        if outer and outer.running == (self, asyncio.current_task()):  # a part of another operation
+            return await OPERATIONS[name](self.session, *args, **kwargs)
         node, stream, call_id = self._node, self.stream, new_id()
         sent = False
         while True:
@@ -116,6 +121,7 @@ class Seat:
         self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any], attempt: _Attempt, *, again: bool
     ) -> Any:
         self._operations += 1
+        attempt.running = self, asyncio.current_task()
         token = _attempt.set(attempt)
         try:
             if again and await self._node.database.read(
@@ -127,7 +133,7 @@ class Seat:
             return await OPERATIONS[name](self.session, *args, **kwargs)
         finally:
             _attempt.reset(token)
-            attempt.call_id = None  # a run that it began has a copy of the context
+            attempt.call_id = attempt.running = None  # a run that it began has a copy of the context
             self._operations -= 1
             self._used = time.monotonic()
 

@@ -282,10 +282,9 @@ class Session:
         self, text: str, upload_ids: Sequence[str], event_id: str | None, about: dict[str, Any]
     ) -> None:
         self._check_ready()
-        files = self.host.files
         attachments: list[Attachment] = []
         if upload_ids:
-            attachments = await asyncio.to_thread(files.unsent, self.id, upload_ids)
+            attachments = await asyncio.to_thread(self.host.files.unsent, self.id, upload_ids)
         payload = records.prompt_payload(Prompt(text, attachments)) | about
         message = records.by_user(self.id, "USER_FOLLOWUP_QUEUED" if self.run else "USER_MESSAGE", **payload)
         if event_id:
@@ -294,16 +293,25 @@ class Session:
             steering.check_room(self.queue, text)
             await self.write([message])
             self.queue.append(message)
+            await self._mark_sent(attachments)
         else:
-            await self.start(message)
-        # Not in a thread: nothing may wait between starting a run and answering for it.
-        files.mark_sent(self.id, attachments)
+            await self.start(message, uploads=attachments)
 
-    async def start(self, message: Event, *before: Event) -> Run:
+    async def _mark_sent(self, uploads: Sequence[Attachment]) -> None:
+        if uploads:
+            await asyncio.to_thread(self.host.files.mark_sent, self.id, uploads)
+
+    async def start(self, message: Event, *before: Event, uploads: Sequence[Attachment] = ()) -> Run:
         """The caller holds `lock`, and has seen that there is no run."""
         await self.close_interrupted()
         title = self.row.title or records.title_of(message)
-        self.run = Run(self, await self.write([*before, message], title=title, open_run=message.event_id))
+        opening = await self.write([*before, message], title=title, open_run=message.event_id)
+        try:
+            await self._mark_sent(
+                uploads
+            )  # now, since nothing may wait between a run's start and the response
+        finally:
+            self.run = Run(self, opening)
         return self.run
 
     async def _empty_queue(self, reason: str, *also: Event) -> list[str]:
