@@ -2,21 +2,19 @@
 
 import asyncio
 import json
-import os
 import re
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import asynccontextmanager, contextmanager
-from itertools import count, islice
+from contextlib import asynccontextmanager
+from itertools import count
 from pathlib import Path
 from random import Random
 
 from websockets.asyncio.client import connect
 
-SESSIONS = 6
+from benchmarks.speed.processes import Program
+
 AT_ONCE = 2
 """With more, most frames would be `session_activity` about other sessions, which is the cheapest to judge."""
 PROMPTS = ("Hello", "/long", "/tools", "/long", "/image", "/subagent", "/tools", "/fail")
@@ -61,7 +59,7 @@ class _Client:
             await self.receive()
 
 
-async def _record(url: str) -> list[dict]:
+async def _record(url: str, sessions: int) -> list[dict]:
     lines, conns = [], count(1)
 
     @asynccontextmanager
@@ -86,40 +84,21 @@ async def _record(url: str) -> list[dict]:
                 watching.cancel()
 
     async def lane(first: int) -> None:
-        for seed in range(first, SESSIONS, AT_ONCE):
+        for seed in range(first, sessions, AT_ONCE):
             await session(Random(seed))
 
     await asyncio.wait_for(asyncio.gather(*map(lane, range(AT_ONCE))), 120)
     return lines
 
 
-@contextmanager
-def _server() -> Iterator[str]:
-    own = {name: value for name, value in os.environ.items() if not name.startswith("SESSIONWIRE_")}
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "sessionwire", "serve", "--port", "0", "--root", folder]
-        command += ["--store", f"{folder}/journal.db"]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        with subprocess.Popen(command, env=own, **pipes) as server:
-            try:
-                said = ""
-                while not (address := re.search(r"127\.0\.0\.1:\d+", said)):
-                    if not (line := server.stdout.readline()):
-                        raise RuntimeError(f"the server did not start:\n{said}")
-                    said += line
-                yield f"ws://{address[0]}/"
-            finally:
-                server.terminate()
-                server.communicate()
-
-
-def record() -> list[dict]:
+def record(folder: Path, sessions: int) -> list[dict]:
     """The lines of a trace in which every connection is opened and closed."""
-    with _server() as url:
-        return asyncio.run(_record(url))
+    where = ("--root", folder, "--store", folder / "journal.db", "--rpc-socket", "off")
+    with Program(folder, sys.executable, "-m", "sessionwire", "serve", "--port", 0, *where) as server:
+        return asyncio.run(_record(re.findall(r"ws://\S+", server.line())[0], sessions))
 
 
-def _repeated(lines: list[dict]) -> Iterator[str]:
+def _repeated(lines: list[dict]) -> Iterator[tuple[str, bool]]:
     start, conns = lines[0]["t"], max(line["conn"] for line in lines)
     span = lines[-1]["t"] - start + 1
     rests = [{key: line[key] for key in line if key not in ("t", "conn")} for line in lines]
@@ -128,10 +107,13 @@ def _repeated(lines: list[dict]) -> Iterator[str]:
         head = f"{lap:08x}"
         for line, parts in zip(lines, pieces, strict=True):
             t, conn = line["t"] - start + lap * span, line["conn"] + lap * conns
-            yield f'{{"t":{t:.4f},"conn":{conn},{head.join(parts)}\n'
+            yield f'{{"t":{t:.4f},"conn":{conn},{head.join(parts)}\n', "frame" in line
 
 
-def write(path: Path, lines: list[dict], length: int) -> None:
-    """Repeat a recording until the file has `length` lines, each time with new sessions and connections."""
+def write(path: Path, lines: list[dict], frames: int) -> None:
+    """Repeat a recording until it has so many frames, each time with new sessions and connections."""
     with path.open("w") as file:
-        file.writelines(islice(_repeated(lines), length))
+        for text, is_frame in _repeated(lines):
+            file.write(text)
+            if not (frames := frames - is_frame):
+                return

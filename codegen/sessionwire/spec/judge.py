@@ -29,6 +29,7 @@ from sessionwire.spec.model import Spec
 from sessionwire.spec.problems import suggest
 from sessionwire.spec.schema import is_told_apart, shape_schema
 from sessionwire.spec.shapes import Array, Map, Record, Ref, Scalar, Shape, Tuple, Union
+from sessionwire.spec.syntaxes import pattern_demand
 from sessionwire.spec.terms import Side
 from sessionwire.spec.traverse import kind_of, kinds, tag_key, tag_values
 
@@ -179,7 +180,7 @@ class Judge:
         shape = prepared.shape
         if prepared.limits is None:
             prepared.limits = [
-                (_keyword_test(keyword, limit), _DEMANDS[keyword].format(_show(limit, 300)))
+                (_keyword_test(keyword, limit), _demand(shape, keyword))
                 for keyword, limit in shape.keywords.items()
                 if keyword in _DEMANDS
             ]
@@ -257,6 +258,12 @@ def _nearest(faults: list[_Fault]) -> _Fault:
 
 def _validator(schema: dict[str, Any]) -> Test:
     return jsonschema_rs.Draft202012Validator(_encodable(schema, -10_000), validate_formats=False).is_valid
+
+
+def _demand(shape: Shape, keyword: str) -> str:
+    if keyword == "pattern" and (words := pattern_demand(shape.keywords)):
+        return f"must {words}"
+    return _DEMANDS[keyword].format(_show(shape.keywords[keyword], 300))
 
 
 def _keyword_test(keyword: str, limit: Any) -> Test:
