@@ -27,6 +27,7 @@ from sessionwire_server.surfaces.stalls import DroppingProtocol
 
 RESTART_STATUS = 75
 """The exit status after a `reload`. It is not 0, so a supervisor that restarts only on failure acts too."""
+_BACKLOG = 65_535  # for clients that all come back at once; the system lowers it to its own limit
 _YOUNG_OBJECTS = 10_000
 
 logger = logging.getLogger("sessionwire")
@@ -60,6 +61,7 @@ class _Server(uvicorn.Server):
             ws_max_size=MAX_FRAME_BYTES,
             ws_per_message_deflate=False,
             ws_ping_timeout=60,
+            backlog=_BACKLOG,
             lifespan="off",
             log_config=None,
             access_log=False,
@@ -148,7 +150,7 @@ def _listen(settings: Settings) -> socket.socket:
     if settings.token is None and not is_loopback(str(address[0])):
         raise StartupError(f"{host} can be reached from other machines, so set --token or SESSIONWIRE_TOKEN")
     try:
-        listener = socket.create_server(address, family=family, backlog=2048)
+        listener = socket.create_server(address, family=family, backlog=_BACKLOG)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise StartupError(f"port {port} on {host} is in use; choose another with --port") from None

@@ -68,6 +68,8 @@ class DirectProtocol(WebSocketsSansIOProtocol):
     async def send(self, message: Any) -> None:
         self.flush()
         await super().send(message)
+        if message["type"] == "websocket.accept":
+            self.request = self.response = None  # type: ignore[assignment]  # uvicorn is done with them
 
     async def receive(self) -> Any:
         """Answers do not wait for a round, but only for the other commands that have already arrived."""

@@ -8,10 +8,18 @@ If too many live frames gather there, they are taken back, and the replay runs o
 The journal has the durable ones, and a later snapshot stands for the rest.
 """
 
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 
-from sessionwire_protocol import AttachedEvent, ReplayEvent, StreamEvent, SubagentEventsEvent, encode
+from sessionwire_protocol import (
+    AttachedEvent,
+    DurableEvent,
+    ReplayEvent,
+    StreamEvent,
+    SubagentEventsEvent,
+    encode,
+)
 from sessionwire_server.sessions import Frame, Session, projection
 from sessionwire_server.surfaces.core.decoding import PROTOCOL_VERSION
 from sessionwire_server.surfaces.core.reload import RUNNING_VERSION
@@ -19,6 +27,8 @@ from sessionwire_server.surfaces.outbox import CAPACITY, Outbox
 
 _MAX_WAITING = CAPACITY // 4
 _MAX_WAITING_FRAMES = 10_000
+
+_being_read: dict[tuple[Session, int, int], asyncio.Task[list[DurableEvent]]] = {}
 
 
 class _Follower(ABC):
@@ -53,9 +63,9 @@ class _Follower(ABC):
         self._outrun = False
 
     async def _replay(self) -> AsyncIterator[str]:
-        session, after = self.session, self._from_seq
+        after = self._from_seq
         while True:
-            page = await projection.page(session.host.journal, session.id, after, self._head)
+            page = await _page(self.session, after, self._head)
             after = page[-1].seq if page else max(after, self._head)
             if self._outrun and after >= self._head:
                 self._mark()
@@ -120,6 +130,17 @@ class Watch(_Follower):
 
     def _live(self, frame: Frame) -> str | None:
         return self._batch([frame.durable]) if frame.durable else None
+
+
+async def _page(session: Session, after: int, through: int) -> list[DurableEvent]:
+    """Clients that lost the server together come back for the same page, and share one reading of it."""
+    if after >= through:
+        return []
+    if (key := (session, after, through)) not in _being_read:
+        host = session.host
+        _being_read[key] = host.spawn(projection.page(host.journal, session.id, after, through))
+        _being_read[key].add_done_callback(lambda _: _being_read.pop(key))
+    return await asyncio.shield(_being_read[key])
 
 
 def _filled(empty: ReplayEvent | SubagentEventsEvent, events: list[StreamEvent]) -> str:
