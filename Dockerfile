@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/sessionwire \
-    && /opt/sessionwire/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/sessionwire/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgresql]'
 
 FROM python:3.11-slim
 # git is for a session's branch and file list. tini reaps what an agent's tools leave behind.

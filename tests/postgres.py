@@ -90,14 +90,16 @@ class Postgres:
         assert done.returncode == 0, f"{done.stdout}{done.stderr}{log.read_text() if log.exists() else ''}"
 
 
-def _new_folder():
-    return Path(tempfile.mkdtemp(prefix="sessionwire-pg-"))
+def _new_folder(durable=False):
+    """In memory if there is room, since each database is hundreds of files."""
+    roomy = not durable and os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 2**32
+    return Path(tempfile.mkdtemp(prefix="sessionwire-pg-", dir="/dev/shm" if roomy else None))
 
 
 @contextmanager
 def own_postgres(durable=False):
     """Unless it is `durable`, it does not wait for the disk."""
-    postgres = Postgres(_new_folder(), durable)
+    postgres = Postgres(_new_folder(durable), durable)
     try:
         postgres.start()
         yield postgres

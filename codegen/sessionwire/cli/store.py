@@ -2,17 +2,20 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sessionwire.cli.common import fail
 
+if TYPE_CHECKING:
+    from pydantic import SecretStr
+
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 Store = Annotated[
     str | None,
-    typer.Option(metavar="FILE", help="The SQLite journal. Default: the one that `serve` would use."),
+    typer.Option(metavar="PATH|URL", help="The store. Default: the one that `serve` would use."),
 ]
 
 
@@ -34,10 +37,13 @@ def backup(
     from sessionwire_server.journal.backup import BackupError, back_up
 
     try:
-        copy = back_up(_path(store), destination)
+        made = back_up(
+            _file(store, "back up a PostgreSQL store with pg_dump; its tables hold the uploads too"),
+            destination,
+        )
     except (StartupError, BackupError) as error:
         fail(str(error))
-    typer.echo(f"copied {_count(copy.events, 'event')} and {_count(copy.files, 'file')} to {copy.store}")
+    typer.echo(f"copied {_count(made.events, 'event')} and {_count(made.files, 'file')} to {made.store}")
 
 
 @app.command()
@@ -53,10 +59,10 @@ def export(
 
     try:
         if destination is None or str(destination) == "-":
-            export_events(_path(store), sys.stdout.buffer)
+            export_events(_place(store), sys.stdout.buffer)
             sys.stdout.flush()
         else:
-            events = export_to_file(_path(store), destination)
+            events = export_to_file(_place(store), destination)
             typer.echo(f"exported {_count(events, 'event')} to {destination}")
     except (StartupError, TransferError) as error:
         fail(str(error))
@@ -92,7 +98,12 @@ def import_(
     from sessionwire_server.journal.transfer import TransferError, import_events
 
     try:
-        done = import_events(source, _path(store), cwd=str(cwd) if cwd else None, as_sessions=as_sessions)
+        done = import_events(
+            source,
+            _file(store, "import into a SQLite store, then use `sessionwire store copy`"),
+            cwd=str(cwd) if cwd else None,
+            as_sessions=as_sessions,
+        )
     except (StartupError, TransferError) as error:
         fail(f"{error}; nothing was imported")
     typer.echo(
@@ -101,7 +112,46 @@ def import_(
     )
 
 
-def _path(store: str | None) -> Path:
+@app.command()
+def copy(
+    url: Annotated[str, typer.Argument(metavar="URL", help="A PostgreSQL database that has no store yet.")],
+    store: Store = None,
+) -> None:
+    """Copy a SQLite store, with its uploads and images, to PostgreSQL. Stop the server first.
+
+    The copy is read back and compared before it is committed. The original stays as it is.
+    """
+    from sessionwire_server import StartupError
+
+    try:
+        from sessionwire_server.journal.postgres.copying import copy_store
+
+        source = _file(store, "only a SQLite store can be copied; name its file with --store")
+        try:
+            target = _place(url)
+        except StartupError as error:
+            raise StartupError(str(error).replace("--store", "URL", 1)) from None
+        if isinstance(target, Path):
+            raise StartupError(
+                "URL must start with postgresql://; for a file, use `sessionwire store backup`"
+            )
+        done = copy_store(source, target)
+    except StartupError as error:
+        fail(f"{error}; nothing was copied")
+    typer.echo(
+        f"copied and compared {_count(done.rows, 'row')} in {_count(done.tables, 'table')}"
+        f" and {_count(done.files, 'file')}, now in {done.place}"
+    )
+
+
+def _file(store: str | None, otherwise: str) -> Path:
+    place = _place(store)
+    if not isinstance(place, Path):
+        fail(otherwise)
+    return place
+
+
+def _place(store: str | None) -> "Path | SecretStr":
     from sessionwire_server.daemon.config import read_settings
 
     return read_settings({} if store is None else {"store": store}).store

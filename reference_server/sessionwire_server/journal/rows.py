@@ -81,10 +81,11 @@ def insert_events(sql: Sql, events: Iterable[Event]) -> list[Entry]:
     return entries
 
 
-def save_session(sql: Sql, row: SessionRow) -> None:
+def save_session(sql: Sql, row: SessionRow, exists: bool = False) -> None:
     """A new session comes before its events, since it may not take over a thread that a client wrote."""
     key, *rest = (int(value) if isinstance(value, bool) else value for value in _row_values(row))
-    if sql.execute(_UPDATE_ROW, (*rest, key)).rowcount:
+    updated = sql.execute(_UPDATE_ROW, (*rest, key))
+    if exists or updated.rowcount:  # to learn the count may take a round trip
         return
     if sql.execute("SELECT 1 FROM events WHERE thread_id = ? LIMIT 1", (key,)).fetchall():
         raise Refusal(

@@ -2,7 +2,8 @@
 
 import sqlite3
 import struct
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -28,6 +29,35 @@ def open_store(path: Path) -> tuple[sqlite3.Connection, sqlite3.Connection, Exit
     except (OSError, sqlite3.Error) as error:
         reason = error.strerror if isinstance(error, OSError) else error
         raise StartupError(f"cannot use the store {path}: {reason}; choose another with --store") from None
+
+
+@contextmanager
+def existing(path: Path) -> Iterator[None]:
+    """Around the use of a store that must be there. Raises `StartupError` if that fails."""
+    try:
+        if not path.exists() or path.stat().st_size == 0:
+            raise StartupError(f"there is no store at {path}; start the server once, or name it with --store")
+        check_marks(path)
+        yield
+    except (OSError, sqlite3.Error) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise StartupError(f"cannot use the store {path}: {reason}") from None
+
+
+def check_current(path: Path, connection: sqlite3.Connection) -> None:
+    if connection.execute("PRAGMA user_version").fetchone()[0] != len(STEPS):
+        raise StartupError(f"the store {path} has an older format; start this version's server once")
+
+
+@contextmanager
+def sole_reader(path: Path) -> Iterator[sqlite3.Connection]:
+    """The store at one moment, which no server can have meanwhile."""
+    with existing(path), ExitStack() as opened:
+        _lock(path, opened)
+        reader = _connect(path, opened)
+        reader.executescript("PRAGMA query_only = ON; BEGIN")
+        check_current(path, reader)
+        yield reader
 
 
 def _connect(path: Path, opened: ExitStack, timeout: float = 5) -> sqlite3.Connection:

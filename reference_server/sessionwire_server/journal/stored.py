@@ -14,12 +14,15 @@ from sessionwire_server.journal.database import Database, Sql
 from sessionwire_server.journal.queries import Queries
 from sessionwire_server.journal.sqlite import SqliteDatabase
 
+_MAX_SAVED = 10_000
+
 
 class StoredJournal:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.changes = self.database.changes
         self.queries = Queries(self.database)
+        self._saved: set[str] = set()  # some sessions that have a row, which is never deleted
 
     async def append(
         self,
@@ -31,10 +34,15 @@ class StoredJournal:
             if guard:
                 guard(sql)
             if row:
-                rows.save_session(sql, row)
+                rows.save_session(sql, row, row.id in self._saved)
             return rows.insert_events(sql, events)
 
-        return await self.database.write(insert, EVENTS)
+        entries = await self.database.write(insert, EVENTS)
+        if row:
+            if len(self._saved) >= _MAX_SAVED:
+                self._saved.clear()
+            self._saved.add(row.id)
+        return entries
 
     async def read(
         self,

@@ -11,8 +11,7 @@ from pydantic import SecretStr
 
 from sessionwire_server.errors import StartupError, StoreError
 from sessionwire_server.journal.database import Sql
-from sessionwire_server.journal.formats import STEPS
-from sessionwire_server.journal.sqlite_file import check_marks
+from sessionwire_server.journal.sqlite_file import check_current, existing
 from sessionwire_server.platform.calls import Call, Page, now
 from sessionwire_server.platform.feed.store import TOPICS
 from sessionwire_server.platform.model import OWNER, SERVER_TOKEN, Caller
@@ -52,28 +51,17 @@ def as_owner(
 
 
 def _in_file(path: Path, work: Callable[[Sql], T]) -> T:
-    try:
-        if not path.exists() or path.stat().st_size == 0:
-            raise _no_store(path)
-        check_marks(path)
-        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as sql, sql:
-            sql.executescript("PRAGMA synchronous = FULL; BEGIN IMMEDIATE")
-            _check_format(path, sql.execute("PRAGMA user_version").fetchone()[0])
-            return work(sql)
-    except (OSError, sqlite3.Error) as error:
-        reason = error.strerror if isinstance(error, OSError) else error
-        raise StartupError(f"cannot use the store {path}: {reason}") from None
+    with existing(path), closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as sql, sql:
+        sql.executescript("PRAGMA synchronous = FULL; BEGIN IMMEDIATE")
+        check_current(path, sql)
+        return work(sql)
 
 
 async def _in_postgres(url: SecretStr, work: Callable[[Sql], T]) -> T:
-    from sessionwire_server.journal.postgres import layout  # an optional extra
-    from sessionwire_server.journal.postgres.connections import Address
-    from sessionwire_server.journal.postgres.database import PostgresDatabase, connected
+    from sessionwire_server.journal.postgres.database import PostgresDatabase  # an optional extra
+    from sessionwire_server.journal.postgres.offline import check_ready
 
-    with connected(address := Address(url)) as connection:
-        if (marks := layout.marks(connection, address)) is None:
-            raise _no_store(address)
-    _check_format(address, marks[1])
+    check_ready(url)
     database = PostgresDatabase(url)
     try:
         await database.start()
@@ -82,12 +70,3 @@ async def _in_postgres(url: SecretStr, work: Callable[[Sql], T]) -> T:
         raise StartupError(str(error)) from None
     finally:
         await database.close()
-
-
-def _no_store(place: object) -> StartupError:
-    return StartupError(f"there is no store at {place}; start the server once, or name it with --store")
-
-
-def _check_format(place: object, found: int) -> None:
-    if found != len(STEPS):
-        raise StartupError(f"the store {place} has an older format; start this version's server once")

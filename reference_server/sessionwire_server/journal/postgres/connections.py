@@ -1,7 +1,8 @@
 """Connecting to PostgreSQL, and trying again while it is away."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -9,6 +10,7 @@ import psycopg
 from psycopg.abc import Buffer
 from psycopg.adapt import Loader
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.sql import SQL, Composed
 from psycopg_pool import ConnectionPool
 from pydantic import SecretStr
 
@@ -34,7 +36,8 @@ _DEFAULTS = {
 }
 # An index serves every query, and a table's statistics may be from when it was empty.
 SESSION = """
-SET default_transaction_isolation = 'read committed'; SET enable_seqscan = off; SET jit = off;
+SET default_transaction_isolation = 'read committed';
+SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
 SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_user_timeout = 15000;
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
@@ -91,6 +94,23 @@ class Address:
             num_workers=1,
             open=True,
         )
+
+
+@contextmanager
+def connected(address: Address) -> Iterator[Connection]:
+    """For work that is done once, and whose failure is a `StartupError`."""
+    try:
+        with closing(address.connect()) as connection:
+            yield connection
+    except psycopg.Error as error:
+        raise StartupError(f"cannot use {address}: {reason(error)}") from None
+
+
+def streamed(connection: Connection, query: SQL | Composed, at_once: int) -> Iterator[Any]:
+    """In a transaction."""
+    with connection.cursor("streamed") as cursor:
+        cursor.itersize = at_once
+        yield from cursor.execute(query)
 
 
 def _configure(connection: Connection) -> None:

@@ -1,31 +1,20 @@
 """An open PostgreSQL store."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import psycopg
 from pydantic import SecretStr
 
-from sessionwire_server.errors import StartupError, StoreError
+from sessionwire_server.errors import StoreError
 from sessionwire_server.journal.database import Database, Sql, T, Write
 from sessionwire_server.journal.postgres import layout
 from sessionwire_server.journal.postgres.bus import PostgresBus
-from sessionwire_server.journal.postgres.connections import Address, Connection, persist, reason
+from sessionwire_server.journal.postgres.connections import Address, Connection, connected, persist, reason
 from sessionwire_server.journal.postgres.statements import Statements
 from sessionwire_server.journal.postgres.writer import Writer
 
 _READERS = 4
-
-
-@contextmanager
-def connected(address: Address) -> Iterator[Connection]:
-    """For work that is done once, and whose failure is a `StartupError`."""
-    try:
-        with closing(address.connect()) as connection:
-            yield connection
-    except psycopg.Error as error:
-        raise StartupError(f"cannot use {address}: {reason(error)}") from None
 
 
 class PostgresDatabase(Database):

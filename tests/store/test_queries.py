@@ -10,28 +10,18 @@ from dataclasses import replace
 
 import pytest
 
-from sessionwire_server.journal import Event, SqliteJournal, queries
+from sessionwire_server.journal import queries
 from sessionwire_server.journal.appends import append_for_client
+from sessionwire_server.journal.postgres.statements import Statements
 from sessionwire_server.journal.queries import Filter
 from sessionwire_server.surfaces.journal.subscriptions import Subscriptions
 from sessionwire_server.surfaces.outbox import Close, Outbox
+from tests.store.helpers import event
 
 
 @pytest.fixture
-def run(tmp_path):
-    async def with_journal(work):
-        journal = SqliteJournal(tmp_path / "journal.db")
-        try:
-            async with asyncio.timeout(60):
-                await work(journal)
-        finally:
-            await journal.close()
-
-    return lambda work: asyncio.run(with_journal(work))
-
-
-def event(payload=0, **fields):
-    return Event(**{"type": "a", "actor_id": "a", "payload": payload, **fields})
+def run(on, store):
+    return on(store)
 
 
 def tangle(draw, count):
@@ -73,7 +63,7 @@ def test_pages_add_up_to_what_the_filter_means(run, monkeypatch):
 
     async def work(journal):
         await journal.append(events)
-        for _ in range(250):
+        for _ in range(120):
             wanted = Filter(
                 after=draw.choice([0, draw.randrange(40)]),
                 before=draw.choice([queries.END, draw.randrange(30, 70)]),
@@ -106,28 +96,56 @@ def test_pages_add_up_to_what_the_filter_means(run, monkeypatch):
     run(work)
 
 
-def test_no_statement_scans_or_sorts_the_events(run, tmp_path):
+async def ask_everything(journal):
+    conditions = {"types": ["a", "b"], "actor_ids": ["a", "b"], "thread_id": "a", "caused_by": "1"}
+    for chosen in range(16):
+        wanted = Filter(**dict(each for bit, each in enumerate(conditions.items()) if chosen >> bit & 1))
+        for reverse in False, True:
+            await journal.queries.page(wanted, reverse=reverse, limit=1)
+    await journal.queries.chain("20")
+    await journal.queries.sequence_of("20")
+    await journal.queries.status()
+    await journal.get("20")
+    await journal.read("a", types=["a"], limit=1)
+    await append_for_client(journal.database, [event(thread_id="a.b", caused_by="1", idempotency_key="k")])
+
+
+def test_no_statement_scans_or_sorts_the_events_in_postgresql(on, url, monkeypatch):
+    statements, hold = set(), Statements.hold
+
+    def noting(sql, query, values=()):
+        statements.add((query, tuple(values)))
+        return hold(sql, query, values)
+
+    def plans(sql):
+        for query, values in [each for each in statements if re.search("SELECT .* events", each[0], re.S)]:
+            yield "\n".join(line for (line,) in sql.execute(f"EXPLAIN {query}", values))
+
+    @on(url)
+    async def _(journal):
+        await journal.append(tangle(random.Random(1), 20))
+        await journal.append([event(type="z", actor_id="z", thread_id=str(n % 50)) for n in range(2000)])
+        await journal.database.write(lambda sql: sql.execute("ANALYZE events"))
+        monkeypatch.setattr(Statements, "hold", noting)
+        await ask_everything(journal)
+        found = await journal.database.read(lambda sql: list(plans(sql)))
+        for plan in found:
+            assert "Seq Scan" not in plan, plan
+            assert not re.search(r"Limit[^\n]*\n\s*->  Sort", plan), plan
+        used = set(re.findall(r"events_by_(\w+)", "".join(found)))
+        assert used == {"thread", "type", "actor", "cause", "idempotency_key"}
+
+
+def test_no_statement_scans_or_sorts_the_events_in_sqlite(on, tmp_path):
     statements = []
 
-    async def work(journal):
+    @on(tmp_path / "journal.db")
+    async def _(journal):
         await journal.append(tangle(random.Random(1), 20))
         for use in journal.database.read, journal.database.write:
             await use(lambda sql: sql.set_trace_callback(statements.append))
-        conditions = {"types": ["a", "b"], "actor_ids": ["a", "b"], "thread_id": "a", "caused_by": "1"}
-        for chosen in range(16):
-            wanted = Filter(**dict(each for bit, each in enumerate(conditions.items()) if chosen >> bit & 1))
-            for reverse in False, True:
-                await journal.queries.page(wanted, reverse=reverse, limit=1)
-        await journal.queries.chain("20")
-        await journal.queries.sequence_of("20")
-        await journal.queries.status()
-        await journal.get("20")
-        await journal.read("a", types=["a"], limit=1)
-        await append_for_client(
-            journal.database, [event(thread_id="a.b", caused_by="1", idempotency_key="k")]
-        )
+        await ask_everything(journal)
 
-    run(work)
     used = set()
     with closing(sqlite3.connect(tmp_path / "journal.db")) as store:
         for statement in {each for each in statements if "SELECT" in each}:
