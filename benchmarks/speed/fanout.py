@@ -10,11 +10,11 @@ UNIT = "CPU µs/event"
 MEASURES = [
     Measure("Paced fan-out / python-socketio", UNIT, f"{OURS} paced", f"{SOCKETIO} paced", at_most=0.5),
     Measure("Paced fan-out / `ws`", UNIT, f"{OURS} paced", f"{WS} paced", at_most=2),
-    Measure("Paced fan-out, batching", "events/frame", f"{OURS} paced batch"),
+    Measure("Paced fan-out, batching", "events/write", f"{OURS} paced batch"),
     Measure("Paced fan-out, median delay / `ws`", "ms", f"{OURS} paced delay", f"{WS} paced delay"),
     Measure("Unpaced fan-out / python-socketio", UNIT, f"{OURS} unpaced", f"{SOCKETIO} unpaced", at_most=0.5),
     Measure("Unpaced fan-out / `ws`", UNIT, f"{OURS} unpaced", f"{WS} unpaced", at_most=2),
-    Measure("Unpaced fan-out, batching", "events/frame", f"{OURS} unpaced batch"),
+    Measure("Unpaced fan-out, batching", "events/write", f"{OURS} unpaced batch"),
 ]
 
 
@@ -28,12 +28,12 @@ def rounds(run: Run) -> Iterator[Figures]:
     )
 
     def turn(server: Server, kind: str, count: int, pause: float) -> Figures:
-        began = server.cpu()
+        began, written = server.cpu(), server.writes()
         got = client.turn(server.name, count, pause)
         spent = server.cpu() - began
         require(got["deltas"] == clients * count, f"{server.name} delivered {got['deltas']} deltas")
         name = f"{server.name} {kind}"
-        batch = got["events"] / got["frames"]
+        batch = got["events"] / (server.writes() - written)
         return {name: 1e6 * spent / got["events"], f"{name} batch": batch, f"{name} delay": got["p50"]}
 
     with start_all(run) as servers, Client(run) as client:

@@ -101,6 +101,10 @@ class Server:
         """The resident bytes of all nodes."""
         return sum(psutil.Process(pid).memory_info().rss for pid in self.pids)
 
+    def writes(self) -> int:
+        """How many system calls all nodes have made to write, to sockets or files."""
+        return sum(psutil.Process(pid).io_counters().write_count for pid in self.pids)
+
     def settle(self) -> None:
         """Wait until it has finished with what came before, or for five seconds."""
         for _ in range(100):

@@ -9,7 +9,6 @@ const groups = new Map();
 
 class Connection {
   events = 0;
-  frames = 0;
   durable = 0;
   seq = 0;
   #sent = 0;
@@ -58,7 +57,6 @@ class Connection {
   }
 
   #frame(text) {
-    this.frames++;
     if (!this.socketio) this.#event(JSON.parse(text));
     else if (text[0] === "0") this.socket.send("40");
     else if (text === "2") this.socket.send("3");
@@ -91,7 +89,7 @@ const total = (group, name) => group.reduce((sum, each) => sum + each[name], 0);
 function percentiles(delays) {
   const sorted = Float64Array.from(delays).sort();
   const at = (share) => sorted[Math.ceil(share * sorted.length) - 1] / 1000;
-  return { p50: at(0.5), p99: at(0.99), worst: at(1) };
+  return { p50: at(0.5), p99: at(0.99) };
 }
 
 let probing;
@@ -117,12 +115,11 @@ const calls = {
   async turn({ name, ...stream }) {
     const group = groups.get(name);
     const delays = [];
-    for (const each of group) each.events = each.frames = 0;
+    for (const each of group) each.events = 0;
     const ended = group.map((each) => each.expect(stream, delays));
     await group[0].ask({ type: "user_message", text: JSON.stringify(stream) });
     await Promise.all(ended);
-    const counts = { deltas: delays.length, events: total(group, "events"), frames: total(group, "frames") };
-    return { ...counts, ...percentiles(delays), seq: group[0].seq };
+    return { deltas: delays.length, events: total(group, "events"), ...percentiles(delays), seq: group[0].seq };
   },
 
   /** Each connection sends the command, waits for the answer, and sends it again. */
