@@ -12,10 +12,11 @@ import pwd
 import secrets
 import shutil
 import signal
+import sqlite3
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
@@ -128,6 +129,15 @@ def shared_postgres():
 def store_in(folder):
     """What a test's server is given as `--store`. The same folder has the same store."""
     return shared_postgres().database() if EVERYWHERE else folder / "journal.db"
+
+
+def connect(store):
+    """A plain connection to what `Settings.store` holds, which closes after `with`."""
+    if isinstance(store, Path):
+        return closing(sqlite3.connect(store))
+    import psycopg
+
+    return psycopg.connect(store.get_secret_value(), autocommit=True)
 
 
 @cache

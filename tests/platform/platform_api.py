@@ -7,6 +7,7 @@ from itertools import count
 from starlette.testclient import TestClient
 
 from sessionwire_server import Settings, create_app
+from sessionwire_server.journal.database import fetches_all
 from tests.postgres import store_in
 
 BASE = "/api/v1"
@@ -59,7 +60,15 @@ class Api:
 
     def everything(self):
         """The whole store, to show that a request changed nothing."""
-        return self.read(lambda sql: list(sql.iterdump()))
+        return self.read(every_row)
+
+
+def every_row(sql):
+    listed = "SELECT name FROM sqlite_master WHERE type = 'table'"
+    if fetches_all(sql):
+        listed = "SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename !~ '^store_'"
+    tables = [name for (name,) in sql.execute(listed).fetchall() if not name.startswith("cluster_")]
+    return {name: sorted(sql.execute(f"SELECT * FROM {name}").fetchall(), key=repr) for name in tables}
 
 
 @contextmanager

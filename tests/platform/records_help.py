@@ -29,13 +29,8 @@ def later(monkeypatch):
 
 def refused(api, status, method, path, body=None, **options):
     """Returns the message, having seen that nothing changed."""
-    before = api.read(every_row)
+    before = api.everything()
     reply = api.request(method, path, json=body, **options)
     assert reply.status_code == status, reply.text
-    assert api.read(every_row) == before
+    assert api.everything() == before
     return reply.json()["message"]
-
-
-def every_row(sql):
-    tables = sql.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-    return {name: sql.execute(f"SELECT * FROM {name}").fetchall() for (name,) in tables}

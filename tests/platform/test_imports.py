@@ -3,7 +3,7 @@
 import pytest
 
 from sessionwire_server.platform.imports import source
-from tests.platform.records_help import api, every_row, later, refused  # noqa: F401
+from tests.platform.records_help import api, later, refused  # noqa: F401
 
 # ruff: noqa: F811
 
@@ -167,7 +167,7 @@ def test_secrets_are_not_kept_longer_than_they_are_needed(api):
         api.made(f"{path}/credentials", None, token=claimed["token"], headers=key)["token"] == "second-secret"
     )
     work(api, path, claimed, "finish")
-    stored = str(api.read(every_row))
+    stored = str(api.everything())
     assert "-secret" not in stored
     assert claimed["token"] not in stored
 

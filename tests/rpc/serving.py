@@ -1,11 +1,11 @@
 """The reference server in the test's own process, with both ways in to `rpc`."""
 
-import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from pathlib import Path
 
 from sessionwire_server import Settings, create_app
 from sessionwire_server.surfaces.rpc.socket_file import socket_path
-from tests.postgres import store_in
+from tests.postgres import connect, store_in
 from tests.rpc.client import UnixClient, WebClient
 from tests.server.running import run_app, wait_until
 
@@ -31,10 +31,10 @@ class Served:
 
     def contents(self):
         """All that a refused call must leave as it was."""
-        with closing(sqlite3.connect(self.settings.store)) as store:
+        with connect(self.settings.store) as store:
             tables = ("* FROM events", "* FROM sessions", "name, holder FROM leases")
             rows = [store.execute(f"SELECT {table}").fetchall() for table in tables]
-        return rows, sorted(self.settings.store.parent.glob("*.files/attachments/**/*"))
+        return rows, sorted(Path(f"{self.settings.local_store}.files").glob("attachments/**/*"))
 
     @contextmanager
     def unchanged(self):

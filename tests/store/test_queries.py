@@ -131,7 +131,9 @@ def test_no_statement_scans_or_sorts_the_events_in_postgresql(on, url, monkeypat
         found = await journal.database.read(lambda sql: list(plans(sql)))
         for plan in found:
             assert "Seq Scan" not in plan, plan
-            assert not re.search(r"Limit[^\n]*\n\s*->  Sort", plan), plan
+            assert not re.search(
+                r"Limit.*\n\s*->  Sort.*\n.*\n\s*->  (Append.*\n\s*->  )?(Index|Bitmap)", plan
+            ), plan
         used = set(re.findall(r"events_by_(\w+)", "".join(found)))
         assert used == {"thread", "type", "actor", "cause", "idempotency_key"}
 

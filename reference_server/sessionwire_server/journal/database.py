@@ -41,6 +41,11 @@ def clock_ms(sql: Sql) -> int:
     return int(clock()) if clock else time.time_ns() // 1_000_000
 
 
+def fetches_all(sql: Sql) -> bool:
+    """Whether a query is run to its end however few rows are read, as it is in PostgreSQL."""
+    return getattr(sql, "fetches_all", False)
+
+
 def memo(sql: Sql) -> dict[Any, Any]:
     """For what is worth reading only once in a write's transaction. Elsewhere it is always empty."""
     kept: dict[Any, Any] | None = getattr(sql, "memo", None)

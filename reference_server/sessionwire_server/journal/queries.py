@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from sessionwire_server.journal.base import Entry
-from sessionwire_server.journal.database import Database, Sql
+from sessionwire_server.journal.database import Database, Sql, fetches_all
 from sessionwire_server.journal.refusals import JournalRefusal
 from sessionwire_server.journal.rows import SELECT_EVENTS, Page, marks, select_page
 
@@ -160,7 +160,10 @@ class _Search:
         query = "SELECT sequence FROM events WHERE sequence > ? AND sequence < ?"
         bound: list[object] = [*bounds]
         if column:
-            query = " UNION ALL ".join(f"{query} AND {column} = ?" for _ in values)
+            branch = f"{query} AND {column} = ?"
+            if fetches_all(sql) and len(values) > 1:  # PostgreSQL would read each range to its end, and sort
+                branch = f"({branch} ORDER BY sequence {self._order} LIMIT {self._count})"
+            query = " UNION ALL ".join(branch for _ in values)
             bound = [each for value in values for each in (*bounds, value)]
         return _sequences(sql, f"{query} ORDER BY sequence {self._order} LIMIT ?", (*bound, self._count))
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from sessionwire_server.errors import Refusal
 from sessionwire_server.journal.base import Entry, Event, SessionRow
-from sessionwire_server.journal.database import Sql, memo
+from sessionwire_server.journal.database import Sql, fetches_all, memo
 from sessionwire_server.text import shorten
 
 
@@ -100,7 +100,7 @@ def select_page(
     """The first events of a query that starts with `SELECT_EVENTS`. One that is too large comes alone."""
     entries: list[Entry] = []
     size = 0
-    if max_bytes < math.inf and getattr(sql, "fetches_all", False):
+    if max_bytes < math.inf and fetches_all(sql):
         query, values = _WITHIN.format(query), (*values, int(max_bytes))
     with closing(sql.execute(query, values)) as rows:
         for found in rows:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from psycopg import Connection, pq
+from psycopg import Connection, ProgrammingError, pq
 
 CLOCK = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint"
 _HELD_BYTES = 1024 * 1024
@@ -66,7 +66,6 @@ class Statements:
     """A statement that only writes is held back, and goes with the next one whose answer is needed."""
 
     fetches_all = True
-    """A query's rows all arrive, however few of them are then read."""
 
     def __init__(self, connection: Connection[Any]) -> None:
         self.memo: dict[Any, Any] | None = None
@@ -110,6 +109,8 @@ class Statements:
 
     def _bind(self, query: str, values: Sequence[Any]) -> bytes:
         first, *rest = _parsed(query)[0]
+        if len(values) != len(rest):
+            raise ProgrammingError(f"the statement takes {len(rest)} values, not {len(values)}")
         parts = [first]
         for value, piece in zip(values, rest, strict=True):
             parts += self._literal(value), piece

@@ -1,0 +1,1 @@
+"""The SQL of each step that `formats.STEPS` puts in order."""
