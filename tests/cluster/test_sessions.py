@@ -8,6 +8,7 @@ import pytest
 
 from sessionwire_server import Settings, create_app
 from tests.agents.conftest import Stage
+from tests.lineage.serving import ask
 from tests.server.agents import GatedAgent
 from tests.server.running import run_app, wait_until
 
@@ -145,21 +146,17 @@ def test_a_subagent_is_watched_from_another_node(servers, gate):
 
 def test_lineage_is_changed_from_another_node(servers, gate):
     near, far = pair(servers)
-
-    def ask(type, answer="journal_marked", **fields):
-        return far.until(answer, id=far.send(type, sessionId=far.session_id, **fields))
-
     near.turn("first")
-    mark = ask("journal_checkpoint")
+    mark = ask(far, "checkpoint")["event_id"]
     near.say("hold")
-    assert ask("journal_restore", "journal_refused", checkpointId=mark["eventId"])["code"] == "busy"
+    assert ask(far, "restore", checkpoint_id=mark)["code"] == "busy"
     gate.set()
     near.until_idle()
-    ask("journal_restore", checkpointId=mark["eventId"])
-    ask("journal_compact", summary="in short")
+    ask(far, "restore", checkpoint_id=mark)
+    ask(far, "compact", summary="in short")
     assert "went back" in near.until("notice")["text"]
     assert "in short" in near.until("notice")["text"]
-    fork = ask("journal_fork", "journal_forked")["sessionId"]
+    fork = ask(far, "fork")["session_id"]
     assert servers[2].attach(sessionId=fork).said == ["first", "hold"]
 
 
