@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 
 from benchmarks.speed import report
-from benchmarks.speed.rows import Run
+from benchmarks.speed.rows import Measure, Run
 
 ROWS = ("fanout", "commands", "memory", "reconnect", "appends", "resume", "stalled", "verify")
 WITHOUT_A_SERVER = {"verify"}
@@ -43,15 +43,20 @@ def title(scale: float, nodes: int) -> str:
     return store if scale == 1 else f"{store}, {scale:g} times the size"
 
 
+def taken(name: str, result: report.Result) -> list[Measure]:
+    """The row's measures that have figures."""
+    figures = {None, *result["rounds"][0]} if result["rounds"] else set()
+    return [each for each in row(name).MEASURES if {each.ours, each.against} <= figures]
+
+
 def table(heading: str, results: dict[str, report.Result]) -> str:
-    measured = {name: result for name, result in results.items() if result["rounds"]}
-    lines = [report.line(each, measured[name]["rounds"]) for name in measured for each in row(name).MEASURES]
+    lines = [report.line(each, got["rounds"]) for name, got in results.items() for each in taken(name, got)]
     notes = [report.footnote(name, result) for name, result in results.items()]
     return "\n".join([f"### {heading}\n", report.HEADER, *lines, "", *notes, ""])
 
 
 def passes(name: str, result: report.Result) -> bool:
-    return not result["failure"] and all(report.meets(each, result["rounds"]) for each in row(name).MEASURES)
+    return not result["failure"] and all(report.meets(each, result["rounds"]) for each in taken(name, result))
 
 
 def arguments() -> argparse.Namespace:

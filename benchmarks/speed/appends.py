@@ -26,6 +26,8 @@ def rounds(run: Run) -> Iterator[Figures]:
     writers, times = run.size(100, least=3), max(3, round(50 * min(run.scale, run.scale**-0.5)))
     total = writers * times
     run.notes.append(f"{writers:,} writers append {times} events each.")
+    if run.nodes > 1:
+        run.notes.append("Only the writers over WebSocket are spread over the nodes.")
     version = node.run(run.node, "--version").strip()
     new_enough = tuple(map(int, version[1:].split(".")[:2])) >= (22, 13)
     require(new_enough, f"pizza needs Node 22.13 or later, not {version}: give one with --node")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmarks.speed.processes import OURS, SERVERS, SOCKETIO, WS, Client, connections, start
+from benchmarks.speed.processes import OURS, SOCKETIO, WS, Client, connections, start, weighed
 from benchmarks.speed.rows import Figures, Measure, Run
 
 ROUNDS = 2
@@ -29,4 +29,4 @@ def rounds(run: Run) -> Iterator[Figures]:
             return (server.memory() - before) / count / 1024
 
     while True:
-        yield {name: growth(name) for name in run.in_turn(SERVERS)}
+        yield {name: growth(name) for name in run.in_turn(weighed(run))}

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -143,6 +143,11 @@ def cpu_seconds(pid: int) -> float:
     return 0
 
 
+def weighed(run: Run) -> Sequence[str]:
+    """The servers whose memory is measured. No target needs the peers', so the longer runs go without."""
+    return (OURS,) if run.nodes or run.scale > 1 else SERVERS
+
+
 def connections(run: Run, stated: int) -> int:
     """As many as were asked for, or as one process can have to one port."""
     low, high = map(int, Path("/proc/sys/net/ipv4/ip_local_port_range").read_text().split())
@@ -196,9 +201,9 @@ def start(run: Run, name: str, store: Store | None = None) -> Iterator[Server]:
 
 
 @contextmanager
-def start_all(run: Run) -> Iterator[list[Server]]:
+def start_all(run: Run, names: Sequence[str] = SERVERS) -> Iterator[list[Server]]:
     with ExitStack() as stack:
-        yield [stack.enter_context(start(run, name)) for name in SERVERS]
+        yield [stack.enter_context(start(run, name)) for name in names]
 
 
 def _node(run: Run, store: Store) -> Program:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmarks.speed.processes import COMMAND, OURS, SOCKETIO, WS, Client, Server, start_all
+from benchmarks.speed.processes import COMMAND, OURS, SOCKETIO, WS, Client, Server, start_all, weighed
 from benchmarks.speed.rows import Figures, Measure, Run, require
 
 ROUNDS = 5
@@ -64,7 +64,7 @@ def rounds(run: Run) -> Iterator[Figures]:
             client.call("close", name=name)
         return got["p99"]
 
-    with start_all(run) as servers, Client(run) as client:
+    with start_all(run, weighed(run)) as servers, Client(run) as client:
         ours, memory = servers[0], {server.name: held(server) for server in servers}
         while True:
             yield memory | {kind: p99(kind) for kind in run.in_turn(["stalled", "none"])}
