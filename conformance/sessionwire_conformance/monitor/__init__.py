@@ -1,46 +1,35 @@
 """Judges a trace, one entry at a time. It does no I/O and has no clock but the entries' own."""
 
 import re
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Collection
 from typing import Any
 
 from sessionwire.spec import Spec
-from sessionwire.spec.behaviour import Flow, Invariant
+from sessionwire.spec.behaviour import Flow as Flow
+from sessionwire.spec.behaviour import Invariant as Invariant
 from sessionwire.spec.expressions import Expr
 from sessionwire.spec.judge import Judge
-from sessionwire.spec.model import JSONRPC_RESPONSE, Message
+from sessionwire.spec.model import JSONRPC_RESPONSE
+from sessionwire.spec.model import Message as Message
 from sessionwire.spec.terms import Side
 from sessionwire.spec.uses import within
 from sessionwire_conformance.monitor.connection import Connections
 from sessionwire_conformance.monitor.http import HTTP_CONN, Contracts
 from sessionwire_conformance.monitor.ledger import Ledger
 from sessionwire_conformance.monitor.logs import LogWatch
-from sessionwire_conformance.monitor.memory import Updates, changes, initial, updates_on
+from sessionwire_conformance.monitor.memory import Updates, changes, initial
+from sessionwire_conformance.monitor.memory import updates_on as updates_on
 from sessionwire_conformance.monitor.numbers import Numbers
-from sessionwire_conformance.monitor.observed import Conn, Index, Memo, Observed, Topic, brief
+from sessionwire_conformance.monitor.observed import Conn, Observed, brief
+from sessionwire_conformance.monitor.observed import Index as Index
+from sessionwire_conformance.monitor.observed import Memo as Memo
+from sessionwire_conformance.monitor.observed import Topic as Topic
 from sessionwire_conformance.monitor.replies import Replies
-from sessionwire_conformance.monitor.rules import FlowWatch, InvariantWatch
+from sessionwire_conformance.monitor.routes import Route, routes_of
+from sessionwire_conformance.monitor.rules import forget_rules
 from sessionwire_conformance.trace import Entry
 
 _KEPT_SEEN = 100
-
-
-@dataclass(frozen=True, slots=True)
-class _Route:
-    """What there is to do with each frame of one topic."""
-
-    message: Message | None
-    shape_rule: str
-    label: tuple[str, str] | None
-    """What it covers."""
-    pairs: bool
-    """Whether it may be a request or a reply."""
-    moves: bool
-    """Whether it may change the connection's state."""
-    judges: list[Callable[[Observed], None]]
-    """Of the logs, and then of the invariants and flows."""
-    updates: Updates
 
 
 class Monitor:
@@ -65,28 +54,20 @@ class Monitor:
         self.ledger = ledger = Ledger(behaviour, params, hurried)
         self.conns: dict[int, Conn] = {}
         self.seen: dict[str, list[Any]] = {value.name: [] for value in behaviour.remember}
-        self.replies = Replies(behaviour, ledger)
-        self.connections = Connections(spec, ledger, recorded)
-        self.logs = {log.name: LogWatch(spec, log, ledger) for log in behaviour.logs}
+        routes = routes_of(spec, judge)
+        self.replies = Replies(routes, ledger)
+        self.connections = Connections(routes, ledger, recorded)
+        self.logs = {log.name: LogWatch(routes, log, ledger) for log in behaviour.logs}
         self._spec = spec
         self._judge = judge
         self._params = params
         self._tolerated = tolerated
         self._closed = Numbers()
         self.disrupted = False
-        self._routes = Memo(self._route)
+        self._routes, self._watching = routes.by_topic, routes.watching
         self._contracts = Contracts(spec, judge, ledger)
         self._web = Conn(HTTP_CONN, behaviour.connection.start, {})
         """Stands for every HTTP exchange. What it remembers holds on all connections."""
-        self._watches: list[InvariantWatch | FlowWatch] = []
-        self._watching: Index[InvariantWatch | FlowWatch] = Index()
-        for rule in behaviour.rules.values():
-            if isinstance(rule.definition, Invariant):
-                self._watches.append(InvariantWatch(rule, rule.definition, ledger))
-            elif isinstance(rule.definition, Flow):
-                self._watches.append(FlowWatch(rule, rule.definition, ledger))
-        for watch in self._watches:
-            self._watching.add(watch, watch.patterns())
 
     def feed(self, entry: Entry) -> list[Observed]:
         """Judge the next entry. Returns the frames in it, those of a batch included."""
@@ -114,26 +95,12 @@ class Monitor:
         seen = self._observed(conn, "client", self._spec.tag(frame) or "", frame)
         return any(watch.rule.binds == "client" and watch.objects_to(seen) for watch in self._watching[seen])
 
-    def _route(self, topic: Topic) -> _Route:
-        sender, kind, name = topic
-        behaviour, is_message = self._spec.behaviour, kind == "message"
-        pairs = self.replies.concerns(topic)
-        logs = [log.see for log in self.logs.values() if kind != "close" and log.concerns(topic, pairs)]
-        return _Route(
-            self._spec.messages(sender).get(name) if is_message else None,
-            behaviour.shape_rule(sender, name),
-            ("commands" if sender == "client" else "events", name) if is_message else None,
-            pairs,
-            self.connections.may_move(topic),
-            [*logs, *(watch.judge_of(topic) for watch in self._watching.on(topic))],
-            updates_on(topic, behaviour.remember),
-        )
-
     def _open(self, number: int, exact: bool) -> Conn:
         start = self._spec.behaviour.connection.start
         conn = self.conns[number] = Conn(
             number, start, initial(self._spec.behaviour.remember), doomed=self.disrupted
         )
+        conn.scope = self.scope(conn) | {"frame": None, "batch": None, "request": None}
         self.connections.enter(conn, start, exact=exact)
         return conn
 
@@ -165,11 +132,14 @@ class Monitor:
             seen.scope["request"] = request["params"] | (
                 {"body": request["body"]} if "body" in request else {}
             )
-        for watch in self._watching[seen]:
+        route = self._routes[seen.topic]
+        for watch, see in zip(self._watching[seen], route.rules, strict=True):
             reads = (expr.variables for expr in within(watch.rule.definition, Expr))
             if "request" in seen.scope or not any("request" in names for names in reads):
-                watch.judge_of(seen.topic)(seen)
-        self._remember(seen, updates_on(seen.topic, self._spec.behaviour.remember))
+                see(seen, self.ledger)
+        self._remember(seen, route.updates)
+        for conn in self.conns.values():
+            conn.scope |= self._web.memory
 
     def _close(self, conn: Conn, entry: Entry) -> Observed:
         code = entry.data.get("code")
@@ -177,13 +147,14 @@ class Monitor:
         seen.scope = self.scope(conn) | {"frame": entry.data}
         if entry.sender == "server":
             self.connections.closed_by_server(seen)
-            for see in self._routes[seen.topic].judges if conn.trusted else ():
-                see(seen)
+            for see in self._routes[seen.topic].rules if conn.trusted else ():
+                see(seen, self.ledger)
         elif conn.heard:
             self.ledger.passed(self._spec.behaviour.connection.open_rule)
         self.ledger.release_all(conn.id)
-        for part in (self.replies, self.connections, *self.logs.values(), *self._watches):
-            part.forget(conn)
+        self.replies.forget(conn)
+        self.connections.forget(conn)
+        self._stop_judging(conn)
         del self.conns[conn.id]
         self._closed.add(conn.id)
         return seen
@@ -191,9 +162,9 @@ class Monitor:
     def _observed(
         self, conn: Conn, sender: Side, name: str, frame: Any, batch: str | None = None
     ) -> Observed:
-        scope = self.scope(conn)
+        scope = conn.scope.copy()
         scope["frame"] = frame = frame if isinstance(frame, dict) else {}
-        scope["batch"], scope["request"] = batch, None
+        scope["batch"], scope["state"], scope["pending"] = batch, conn.state, conn.pending
         return Observed(conn, sender, "message", name, frame, batch, None, None, [], scope)
 
     def _frames(self, conn: Conn, entry: Entry) -> list[Observed]:
@@ -244,12 +215,12 @@ class Monitor:
             return "untagged", f"{brief(entry.data, 60)} is not an object with a `{transport.discriminator}`"
         return "unknown", f"the spec has no {brief(name, 60)} from the {entry.sender}"
 
-    def _take(self, seen: Observed, route: _Route, ill_shaped: bool = False) -> list[Observed]:
+    def _take(self, seen: Observed, route: Route, ill_shaped: bool = False) -> list[Observed]:
         violations = self.ledger.violations
         before = len(violations)
         if route.label:
             self.ledger.covered.add(route.label)
-        if route.pairs or seen.sender == "client":
+        if route.pairs:
             counts = self._pair(seen)
         else:
             self.connections.from_server(seen)
@@ -318,22 +289,29 @@ class Monitor:
         for conn in self.conns.values():
             conn.doomed = True
 
-    def _apply(self, seen: Observed, route: _Route) -> None:
+    def _apply(self, seen: Observed, route: Route) -> None:
         conn = seen.conn
         if conn.trusted:
-            for see in route.judges:
-                see(seen)
+            for log in route.logs:
+                self.logs[log].see(seen)
+            for see in route.rules:
+                see(seen, self.ledger)
         elif self.ledger.duties:
-            for part in (*self.logs.values(), *self._watches):
-                part.forget(conn)
+            self._stop_judging(conn)
         if route.moves:
             self.connections.move(seen)
         if route.updates:
             self._remember(seen, route.updates)
 
+    def _stop_judging(self, conn: Conn) -> None:
+        forget_rules(conn, self.ledger)
+        for log in self.logs.values():
+            log.forget(conn)
+
     def _remember(self, seen: Observed, updates: Updates) -> None:
         for name, value in changes(updates, seen, seen.scope).items():
             seen.conn.memory[name] = value
+            seen.conn.scope[name] = self._web.memory.get(name, value)
             known = self.seen[name]
             if len(known) < _KEPT_SEEN and isinstance(value, str | int | float) and value not in known:
                 known.append(value)

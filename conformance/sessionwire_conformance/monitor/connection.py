@@ -4,12 +4,12 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from sessionwire.spec import Spec
 from sessionwire.spec.behaviour import Refusal
 from sessionwire.spec.model import JSONRPC_RESPONSE
 from sessionwire.spec.patterns import Pattern
 from sessionwire_conformance.monitor.ledger import Duty, Ledger
-from sessionwire_conformance.monitor.observed import Conn, Index, Observed, Topic, brief, concerns
+from sessionwire_conformance.monitor.observed import Conn, Observed, brief
+from sessionwire_conformance.monitor.routes import Routes
 
 _NO_CODE = ("", "1006")
 _FIRST_APPLICATION_CODE = 3000
@@ -40,15 +40,13 @@ class _Outlook:
 
 
 class Connections:
-    def __init__(self, spec: Spec, ledger: Ledger, recorded: bool) -> None:
-        self._spec = spec
+    def __init__(self, routes: Routes, ledger: Ledger, recorded: bool) -> None:
+        self._spec = spec = routes.spec
         self._rules = spec.behaviour.connection
         self._ledger = ledger
         self._recorded = recorded
         self._outlook: dict[Conn, _Outlook] = defaultdict(_Outlook)
-        self._refusals: Index[Refusal] = Index()
-        for refusal in self._rules.refusals:
-            self._refusals.add(refusal, [refusal.when])
+        self._refusals = routes.refusals
 
     def enter(self, conn: Conn, state: str, by_server: bool = False, exact: bool = True) -> None:
         """`exact` is false when it is not known how long the connection has been in this state."""
@@ -125,7 +123,7 @@ class Connections:
         allowed = self._rules.states[conn.state].events
         if allowed is not None and self._rules.events_rule and conn.trusted:
             if seen.name in allowed:
-                self._ledger.passed(self._rules.events_rule)
+                self._ledger.checks[self._rules.events_rule] += 1
             else:
                 message = f"{seen} arrived while the connection was `{conn.state}`"
                 self._ledger.failed(self._rules.events_rule, conn.id, message)
@@ -158,10 +156,6 @@ class Connections:
     def _break(self, due: _Due, message: str) -> None:
         if self._ledger.release(due.duty):
             self._ledger.failed(due.duty.rule, due.duty.conn, message)
-
-    def may_move(self, topic: Topic) -> bool:
-        states = self._rules.states.values()
-        return any(concerns(pattern, topic) for state in states for pattern, _ in state.transitions)
 
     def move(self, seen: Observed) -> None:
         conn = seen.conn

@@ -1,7 +1,7 @@
 """What the monitor has concluded so far, and what it is still waiting for."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -41,7 +41,7 @@ class Duty:
 
 class Ledger:
     def __init__(self, behaviour: Behaviour, params: dict[str, Any], hurried: Collection[str]) -> None:
-        self.checks: Counter[str] = Counter()
+        self.checks: dict[str, int] = defaultdict(int)
         self.violations: list[Violation] = []
         self.covered: set[tuple[str, str]] = set()
         """What has been seen, as (`commands` | `events` | `transitions`, name)."""
@@ -91,13 +91,15 @@ class Ledger:
 
     def retract(self, first: int) -> None:
         """Take back the violations from this one on."""
-        self.checks.subtract(violation.rule for violation in self.violations[first:])
+        for violation in self.violations[first:]:
+            self.checks[violation.rule] -= 1
         del self.violations[first:]
 
     def owe(self, rule: str, conn: int, what: str, seconds: float, lazy: bool = False) -> Duty:
         duty = Duty(rule, conn, what, self.now, self.now + seconds, lazy)
         self.duties[duty] = None
-        self._earliest = min(self._earliest, duty.due)
+        if duty.due < self._earliest:
+            self._earliest = duty.due
         return duty
 
     def release(self, duty: Duty | None) -> bool:

@@ -6,21 +6,21 @@ from collections.abc import Hashable
 from typing import Any
 from weakref import ref
 
-from sessionwire.spec import Spec
 from sessionwire.spec.behaviour import Log
 from sessionwire.spec.shapes import Record
-from sessionwire_conformance.monitor.digests import Digester
 from sessionwire_conformance.monitor.ledger import Ledger
-from sessionwire_conformance.monitor.observed import Conn, Memo, Observed, Topic, brief, concerns, key_of
+from sessionwire_conformance.monitor.observed import Conn, Observed, brief, key_of
+from sessionwire_conformance.monitor.routes import Routes
 from sessionwire_conformance.monitor.streams import Reader, Reading, Stream
 
 _KEPT_STREAMS = 10_000
 
 
 class LogWatch:
-    def __init__(self, spec: Spec, log: Log, ledger: Ledger) -> None:
+    def __init__(self, routes: Routes, log: Log, ledger: Ledger) -> None:
+        spec = routes.spec
         self.streams: dict[Hashable, Stream] = {}
-        self._digesters = Memo[str, Digester](lambda name: Digester(spec, [spec.events[name].shape]))
+        self._digesters = routes.digesters
         self._log = log
         self._ledger = ledger
         self._asked: dict[Conn, list[tuple[Observed, int]]] = defaultdict(list)
@@ -30,12 +30,6 @@ class LogWatch:
         shapes = (spec.resolve(spec.events[name].shape) for name in log.entries.names)
         self._multiplexed = all(isinstance(each, Record) and each.field(log.stream or "") for each in shapes)
         """Whether entries name their stream, so that a connection can read several at once."""
-
-    def concerns(self, topic: Topic, may_answer: bool) -> bool:
-        log, (sender, _, name) = self._log, topic
-        if any(concerns(each, topic) for each in (log.leave, log.opened, log.entries, log.caught_up)):
-            return True
-        return name == log.resume if sender == "client" else may_answer
 
     def see(self, seen: Observed) -> None:
         log = self._log

@@ -18,6 +18,14 @@ def updates_on(topic: Topic, values: Iterable[Remembered]) -> Updates:
     return [(value.name, ways) for value in values if (ways := choices(topic, value.updates))]
 
 
+def constants(updates: Updates) -> dict[str, Any] | None:
+    """The values that these updates set, if they are the same for every frame."""
+    firsts = {name: ways[0] for name, ways in updates}
+    if any(pattern or template.holes for pattern, template in firsts.values()):
+        return None
+    return {name: template.fill({}) for name, (_, template) in firsts.items()}
+
+
 def changes(updates: Updates, seen: Observed, scope: Scope) -> dict[str, Any]:
     """The values that a frame sets. All are worked out from the values before it."""
     changed = {}

@@ -18,6 +18,8 @@ Topic = tuple[Side, str, str]
 """A frame's sender, kind and name: all that decides which rules it concerns."""
 Choice = tuple[Pattern | None, T]
 """Something that applies if a frame matches the pattern. None where every frame of the topic does."""
+Place = tuple[str | None, Duty | None]
+"""Where a flow's key is, and what is due there. With no state it went wrong, and is no longer judged."""
 
 _KEPT_TOPICS = 2000
 
@@ -41,6 +43,13 @@ class Conn:
     """True once a close is due."""
     heard: bool = False
     """Whether the server has sent anything."""
+    scope: dict[str, Any] = field(default_factory=dict)
+    """What each frame's scope starts as a copy of."""
+    values: dict[object, dict[Hashable, dict[str, Any]]] = field(default_factory=lambda: defaultdict(dict))
+    """What each invariant remembers, by key."""
+    flows: dict[object, dict[Hashable, Place]] = field(default_factory=lambda: defaultdict(dict))
+    overflowed: set[object] = field(default_factory=set)
+    """The flows that have had to forget a key."""
 
 
 @dataclass(eq=False, slots=True)

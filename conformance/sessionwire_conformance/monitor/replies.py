@@ -4,9 +4,10 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from sessionwire.spec.behaviour import Behaviour, Refusal, Reply
+from sessionwire.spec.behaviour import Refusal, Reply
 from sessionwire_conformance.monitor.ledger import Duty, Ledger
-from sessionwire_conformance.monitor.observed import Conn, Index, Observed, Topic, brief, key_of
+from sessionwire_conformance.monitor.observed import Conn, Observed, brief, key_of
+from sessionwire_conformance.monitor.routes import Routes
 
 _REMEMBERED_ANSWERS = 256
 
@@ -21,20 +22,12 @@ class _Request:
 
 
 class Replies:
-    def __init__(self, behaviour: Behaviour, ledger: Ledger) -> None:
+    def __init__(self, routes: Routes, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._replies = behaviour.replies
-        self._asking: Index[Reply] = Index()
-        self._answering: Index[Reply] = Index()
-        for reply in behaviour.replies:
-            self._asking.add(reply, [reply.to])
-            self._answering.add(reply, [reply.by])
+        self._replies = routes.spec.behaviour.replies
+        self._asking, self._answering = routes.asking, routes.answering
         self._open: dict[Conn, dict[Hashable, list[_Request]]] = defaultdict(dict)
         self._answered: OrderedDict[Hashable, Reply] = OrderedDict()
-
-    def concerns(self, topic: Topic) -> bool:
-        """Whether such a frame may ask or answer anything."""
-        return topic[1] == "malformed" or bool(self._asking.on(topic) or self._answering.on(topic))
 
     def expected_by(self, seen: Observed) -> Reply | None:
         """The kind of reply that a frame asks for."""

@@ -1,6 +1,5 @@
-"""Invariants and flows."""
+"""Invariants and flows. What they know of a connection is kept on the connection."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,9 +7,20 @@ from typing import Any
 from sessionwire.spec.behaviour import Flow, Invariant, Rule, Seconds
 from sessionwire.spec.expressions import EvaluationError, Expr, Scope, Template
 from sessionwire.spec.patterns import Pattern
-from sessionwire_conformance.monitor.ledger import Duty, Ledger
-from sessionwire_conformance.monitor.memory import changes, initial, updates_on
-from sessionwire_conformance.monitor.observed import Conn, Observed, Topic, brief, choices, concerns, key_of
+from sessionwire_conformance.monitor.ledger import Ledger
+from sessionwire_conformance.monitor.memory import changes, constants, initial, updates_on
+from sessionwire_conformance.monitor.observed import (
+    Conn,
+    Observed,
+    Place,
+    Topic,
+    brief,
+    choices,
+    concerns,
+    key_of,
+)
+
+See = Callable[[Observed, Ledger], None]
 
 _KEPT_KEYS = 1000
 """For each rule and connection. Past it the oldest key is forgotten."""
@@ -42,11 +52,9 @@ def explain(condition: Expr, scope: Scope) -> str | None:
 
 
 class InvariantWatch:
-    def __init__(self, rule: Rule, invariant: Invariant, ledger: Ledger) -> None:
+    def __init__(self, rule: Rule, invariant: Invariant) -> None:
         self.rule = rule
         self._invariant = invariant
-        self._ledger = ledger
-        self._values: dict[Conn, dict[Hashable, dict[str, Any]]] = defaultdict(dict)
 
     def patterns(self) -> Iterator[Pattern | None]:
         yield self._invariant.on
@@ -56,7 +64,7 @@ class InvariantWatch:
         if not self._invariant.remember:
             return {}
         per = self._invariant.per
-        values, key = self._values[seen.conn], _key(per, seen) if per else None
+        values, key = seen.conn.values[self], _key(per, seen) if per else None
         if key not in values:
             if len(values) >= _KEPT_KEYS:
                 del values[next(iter(values))]
@@ -67,25 +75,25 @@ class InvariantWatch:
         scope = seen.scope | self._own(seen)
         return seen.matches(self._invariant.on, scope) and not self._invariant.condition.holds(scope)
 
-    def judge_of(self, topic: Topic) -> Callable[[Observed], None]:
+    def judge_of(self, topic: Topic) -> See:
         invariant = self._invariant
         asserts, updates = concerns(invariant.on, topic), updates_on(topic, invariant.remember)
 
-        def see(seen: Observed) -> None:
-            own = self._own(seen)
+        if not asserts and (settled := constants(updates)) is not None:
+            return lambda seen, _: self._own(seen).update(settled)
+
+        def see(seen: Observed, ledger: Ledger) -> None:
+            own = self._own(seen) if invariant.remember else {}
             scope = seen.scope | own if own else seen.scope
             if asserts and seen.matches(invariant.on, scope):
                 if reason := explain(invariant.condition, scope):
-                    self._ledger.failed(self.rule.id, seen.conn.id, f"on {seen}, {reason}")
+                    ledger.failed(self.rule.id, seen.conn.id, f"on {seen}, {reason}")
                 else:
-                    self._ledger.passed(self.rule.id)
+                    ledger.passed(self.rule.id)
             if updates:
                 own.update(changes(updates, seen, scope))
 
         return see
-
-    def forget(self, conn: Conn) -> None:
-        self._values.pop(conn, None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,22 +106,18 @@ class _Move:
 
 
 class FlowWatch:
-    def __init__(self, rule: Rule, flow: Flow, ledger: Ledger) -> None:
+    def __init__(self, rule: Rule, flow: Flow) -> None:
         self.rule = rule
         self._flow = flow
         self._unseen = (flow.start, None)
-        self._ledger = ledger
         self._alphabet = {pattern for state in flow.states.values() for pattern, _ in state.transitions}
-        self._states: dict[Conn, dict[Hashable, tuple[str | None, Duty | None]]] = defaultdict(dict)
-        """By key. A state of None means that the key went wrong, and is no longer judged."""
-        self._overflowed: set[Conn] = set()
 
     def patterns(self) -> Iterator[Pattern | None]:
         yield self._flow.reset
         yield from self._alphabet
 
-    def _state(self, conn: Conn, key: Hashable) -> tuple[str | None, Duty | None]:
-        return self._states[conn].get(key, self._unseen)
+    def _state(self, conn: Conn, key: Hashable) -> Place:
+        return conn.flows[self].get(key, self._unseen)
 
     def _transition(self, state: str, seen: Observed) -> tuple[Pattern, str] | None:
         return next((each for each in self._flow.states[state].transitions if seen.matches(each[0])), None)
@@ -125,28 +129,28 @@ class FlowWatch:
         state, _ = self._state(seen.conn, _key(self._flow.per, seen))
         return state is not None and not self._transition(state, seen) and self._concerns(seen)
 
-    def judge_of(self, topic: Topic) -> Callable[[Observed], None]:
-        flow, ledger = self._flow, self._ledger
+    def judge_of(self, topic: Topic) -> See:
+        flow, unseen = self._flow, self._unseen
         reset = flow.reset if concerns(flow.reset, topic) else None
         moves = {name: choices(topic, self._moves(name)) for name in flow.states}
 
-        def see(seen: Observed) -> None:
+        def see(seen: Observed, ledger: Ledger) -> None:
             if reset and seen.matches(reset):
-                self.forget(seen.conn)
+                _forget_flow(self, seen.conn, ledger)
                 return
             key = _key(flow.per, seen) if flow.per else None
-            state, duty = self._states[seen.conn].get(key, self._unseen)
+            state, duty = seen.conn.flows[self].get(key, unseen)
             if state is None:
                 return
             for pattern, move in moves[state]:
                 if pattern is None or seen.matches(pattern):
                     if duty:
                         ledger.release(duty)
-                    self._move(seen.conn, key, move)
+                    self._move(seen.conn, key, move, ledger)
                     return
             if self._concerns(seen):
                 ledger.release(duty)
-                self._go_wrong(seen, key, state)
+                self._go_wrong(seen, key, state, ledger)
 
         return see
 
@@ -158,17 +162,17 @@ class FlowWatch:
             counts = pattern.sender == self.rule.binds and not idling
             yield pattern, _Move(target, label, counts, flow.states[target].within)
 
-    def _go_wrong(self, seen: Observed, key: Hashable, state: str) -> None:
+    def _go_wrong(self, seen: Observed, key: Hashable, state: str, ledger: Ledger) -> None:
         conn, flow = seen.conn, self._flow
-        may_be_forgotten = conn in self._overflowed and state == flow.start
+        may_be_forgotten = self in conn.overflowed and state == flow.start
         if seen.sender == self.rule.binds and not may_be_forgotten:
             expected = " or ".join(f"`{pattern}`" for pattern, _ in flow.states[state].transitions)
             message = f"{seen} came while {self._subject(key)} was `{state}`, which allows "
-            self._ledger.failed(self.rule.id, conn.id, message + (expected or "nothing more"))
-        self._keep(conn, key, None, None)
+            ledger.failed(self.rule.id, conn.id, message + (expected or "nothing more"))
+        self._keep(conn, key, (None, None), ledger)
 
-    def _move(self, conn: Conn, key: Hashable, move: _Move) -> None:
-        ledger, duty = self._ledger, None
+    def _move(self, conn: Conn, key: Hashable, move: _Move, ledger: Ledger) -> None:
+        duty = None
         ledger.covered.add(move.label)
         if move.counts:
             ledger.checks[self.rule.id] += 1
@@ -177,21 +181,28 @@ class FlowWatch:
             what = f"{self._subject(key)} was `{move.target}` and nothing followed"
             duty = ledger.owe(self.rule.id, conn.id, what, seconds)
         if move.target == self._unseen[0] and not duty:
-            self._states[conn].pop(key, None)
+            conn.flows[self].pop(key, None)
         else:
-            self._keep(conn, key, move.target, duty)
+            self._keep(conn, key, (move.target, duty), ledger)
 
-    def _keep(self, conn: Conn, key: Hashable, state: str | None, duty: Duty | None) -> None:
-        states = self._states[conn]
-        states[key] = (state, duty)
-        if len(states) > _KEPT_KEYS:
-            self._ledger.release(states.pop(next(iter(states)))[1])
-            self._overflowed.add(conn)
+    def _keep(self, conn: Conn, key: Hashable, place: Place, ledger: Ledger) -> None:
+        places = conn.flows[self]
+        places[key] = place
+        if len(places) > _KEPT_KEYS:
+            ledger.release(places.pop(next(iter(places)))[1])
+            conn.overflowed.add(self)
 
     def _subject(self, key: Hashable) -> str:
         return brief(key, 60) if self._flow.per else "the connection"
 
-    def forget(self, conn: Conn) -> None:
-        self._overflowed.discard(conn)
-        for _, duty in self._states.pop(conn, {}).values():
-            self._ledger.release(duty)
+
+def _forget_flow(flow: object, conn: Conn, ledger: Ledger) -> None:
+    conn.overflowed.discard(flow)
+    for _, duty in conn.flows.pop(flow, {}).values():
+        ledger.release(duty)
+
+
+def forget_rules(conn: Conn, ledger: Ledger) -> None:
+    conn.values.clear()
+    for flow in list(conn.flows):
+        _forget_flow(flow, conn, ledger)

@@ -1,6 +1,6 @@
 """Feeds entries to the monitor as they come, keeping only what a finding needs."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -54,7 +54,7 @@ class Observer:
             return Monitor(survey.spec, survey.judge, params, recorded=True, tolerated=options.known_failures)
 
         self._monitor = Monitors(options.endpoint, monitor_of)
-        self._tally = Tally(self._monitor.ledger.checks)
+        self._tally = Tally()
         self._recent: deque[Entry] = deque(maxlen=None if self._functions else _RECENT)
         self._secret_fields = {each.endpoint: secret_fields(each) for each in spec.endpoints}
 
@@ -111,6 +111,7 @@ class Observer:
         for endpoint in heard:
             apply_python_rules(self._surveys[endpoint].spec, self._functions, list(self._recent), ledger)
         self._collect("")
+        self._tally.checks = Counter(ledger.checks)
         self._tally.gaps = ledger.gaps | {
             duty.rule: f"{duty.what} before the trace ended" for duty in ledger.duties
         }

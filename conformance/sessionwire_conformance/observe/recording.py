@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from cbor2 import CBORError
-from pydantic_core import from_json
 
 from sessionwire.spec import Spec
 from sessionwire.spec.model import Transport
@@ -109,6 +108,8 @@ def _as_sent(entry: Entry, length: int, transport: Transport) -> Entry:
 
 def read_trace(path: Path) -> Iterator[tuple[int, int, Entry]]:
     """Each entry after its line's number and length. Times count from the first, so any clock will do."""
+    from pydantic_core import from_json  # Thrice as fast as `json`, and of no use to `check`.
+
     number, origin = 0, None
     try:
         with open_text(path) as file:
