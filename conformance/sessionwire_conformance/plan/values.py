@@ -21,6 +21,10 @@ _MAX_DEPTH = 4
 _LONG = 70_000
 """Past the 64 KiB at which line readers tend to give up."""
 
+# Given a codec, Hypothesis would first try it on every character there is, which takes seconds.
+_ASCII = st.characters(max_codepoint=127)
+_UNICODE = st.characters(exclude_categories=["Cs"])
+
 Strategy = st.SearchStrategy[Any]
 
 
@@ -32,7 +36,7 @@ class Values:
         self._awkward = [text for text in AWKWARD if json_encoded or text != "\ud83d"]
         self.awkward = st.sampled_from(self._awkward)
         self.all_awkward = "".join(self._awkward)
-        text = st.text(max_size=8)
+        text = st.text(_UNICODE, max_size=8)
         leaves = st.none() | st.booleans() | st.integers(-9, 9) | st.just(1.5) | text
         self._anything: Strategy = st.recursive(
             leaves,
@@ -141,7 +145,7 @@ class Values:
         if "pattern" in limits:
             try:
                 return st.from_regex(
-                    re.compile(limits["pattern"], re.ASCII), alphabet=st.characters(codec="ascii")
+                    re.compile(limits["pattern"], re.ASCII), alphabet=_ASCII
                 )
             except re.error:
                 return st.just("")
@@ -149,7 +153,7 @@ class Values:
             return st.just(None)  # Not a string, so the example stands in: it respects the format.
         least, most = _lengths(limits)
         edges = ["a" * least, *self._awkward, "a" * most, "😀" * min(most, 100)]
-        return st.text(max_size=12) | st.sampled_from(edges)
+        return st.text(_UNICODE, max_size=12) | st.sampled_from(edges)
 
 
 def _lengths(limits: Mapping[str, Any]) -> tuple[int, int]:
