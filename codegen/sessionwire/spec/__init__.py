@@ -2,6 +2,6 @@
 
 from sessionwire.spec.model import Spec
 from sessionwire.spec.problems import SpecError
-from sessionwire.spec.read.spec import load
+from sessionwire.spec.read.loading import load
 
 __all__ = ["Spec", "SpecError", "load"]

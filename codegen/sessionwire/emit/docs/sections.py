@@ -18,7 +18,10 @@ _EFFECTS = {
     "disrupts": "**Disrupts:** it can restart or delete something.",
 }
 _MEDIA = {"json": "JSON", "text": "text", "bytes": "raw bytes", "multipart": "a multipart form"}
-_FRAMING = {"newline": "one a line", "length_prefix": "each after its length in four bytes, big-endian"}
+_FRAMING = {
+    "newline": "each on a line of its own",
+    "length_prefix": "each after its length in four bytes, big-endian",
+}
 
 
 def _is_plain_error(status: int, body: Body) -> bool:
@@ -47,12 +50,13 @@ class Sections:
     def transport(self) -> str:
         transport = self.spec.transport
         on_websocket = transport.kind == "websocket"
-        framing = "one a message" if on_websocket else _FRAMING[transport.framing]
+        framing = "each in a message of its own" if on_websocket else _FRAMING[transport.framing]
+        also = series(transport.also)
         rows = [
             ("Transport", f"WebSocket at {code(transport.path)}" if on_websocket else transport.kind),
             ("Subprotocol", transport.subprotocol and code(transport.subprotocol)),
             ("Frames", f"{transport.encoding.upper()}, {framing}"),
-            ("Also on", transport.also and f"{series(transport.also, 'and')}, {_FRAMING[transport.framing]}"),
+            ("Also on", also and f"A {also} socket, with frames {_FRAMING[transport.framing]}"),
             ("Envelope", transport.envelope and "JSON-RPC 2.0"),
             ("Told apart by", code(transport.discriminator)),
             ("Largest frame", transport.max_frame_bytes and f"{transport.max_frame_bytes:,} bytes"),

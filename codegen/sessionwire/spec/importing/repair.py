@@ -12,7 +12,7 @@ from sessionwire.spec.nodes import Node
 from sessionwire.spec.problems import Location, Problem, Problems, SpecError, mistake
 from sessionwire.spec.read.documents import parse_document
 from sessionwire.spec.read.keywords import KEYWORDS
-from sessionwire.spec.read.spec import load
+from sessionwire.spec.read.loading import load
 
 MAX_ROUNDS = 40
 

@@ -7,7 +7,8 @@ from typing import Literal
 from sessionwire.spec.model import Body, Stream, Webhook
 from sessionwire.spec.nodes import Entry, Node
 from sessionwire.spec.problems import suggest
-from sessionwire.spec.read.shapes import BROKEN, ShapeReader, describe
+from sessionwire.spec.read.records import BROKEN
+from sessionwire.spec.read.shapes import ShapeReader, describe
 from sessionwire.spec.shapes import Field, Record, Scalar, Shape
 
 Media = Literal["json", "text", "bytes", "multipart"]
@@ -55,7 +56,7 @@ def read_body(node: Node, shapes: ShapeReader, *, is_response: bool = False) -> 
     media = media or ("bytes" if is_bytes else "json")
     if shape is not None and shape is not BROKEN:
         if media == "multipart":
-            shape = shapes.each_record(shape, node.at, lambda record: record)
+            shape = shapes.records.each_record(shape, node.at, lambda record: record)
         if is_bytes != (media == "bytes") or (media == "multipart" and not isinstance(shape, Record)):
             raise node.error("conflicting-keys", f"a body of this type cannot be sent as `{media}`")
     headers = read_headers(keys["headers"], shapes) if "headers" in keys else ()
@@ -76,7 +77,7 @@ def _stream(node: Node, shapes: ShapeReader) -> Stream:
 
         if line not in keys:
             return None
-        shapes.each_record(shape, keys[line].at, require)
+        shapes.records.each_record(shape, keys[line].at, require)
         return keys[line].text()
 
     return Stream(shape=shape, id=field("id"), event=field("event"))

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from sessionwire.spec.model import Body, Contract, Message, Spec, Webhook
 from sessionwire.spec.problems import Problems, mistake
-from sessionwire.spec.read.shapes import BROKEN
+from sessionwire.spec.read.records import BROKEN
 from sessionwire.spec.shapes import Field, Record, Ref, Shape, Union
 from sessionwire.spec.traverse import alternatives, children, map_children, tag_key, tag_values
 

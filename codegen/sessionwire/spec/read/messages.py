@@ -6,7 +6,8 @@ from dataclasses import replace
 from sessionwire.spec.model import JSONRPC_RESPONSE, Message, Transport
 from sessionwire.spec.nodes import Entry, Node
 from sessionwire.spec.problems import Location
-from sessionwire.spec.read.shapes import ShapeReader, complete_examples, describe
+from sessionwire.spec.read.records import complete_examples
+from sessionwire.spec.read.shapes import ShapeReader, describe
 from sessionwire.spec.read.type_expressions import literal
 from sessionwire.spec.shapes import Field, Record, Scalar, Shape, Union
 from sessionwire.spec.terms import EFFECTS, Side
@@ -34,7 +35,7 @@ class MessageReader:
         if "discriminator" in keys and keys["discriminator"].value == key:
             raise keys["discriminator"].error("tag-conflict", f"`{key}` already tells messages apart")
         body = shapes.structure(keys, entry.key.at, record=True)
-        frame = shapes.tagged(body, key, Node(entry.name, entry.key.at, entry.name))
+        frame = shapes.records.tagged(body, key, Node(entry.name, entry.key.at, entry.name))
         frame = complete_examples(shapes.annotate(replace(frame, at=entry.key.at), keys), {key: entry.name})
         return shapes.remember(frame, keys)
 

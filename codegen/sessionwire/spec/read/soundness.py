@@ -9,7 +9,7 @@ from sessionwire.spec.model import Message, Spec
 from sessionwire.spec.nodes import Node
 from sessionwire.spec.problems import Problems, suggest
 from sessionwire.spec.read.keywords import KEYWORDS
-from sessionwire.spec.read.shapes import BROKEN
+from sessionwire.spec.read.records import BROKEN
 from sessionwire.spec.shapes import Record, Scalar, Shape
 from sessionwire.spec.traverse import alternatives, kind_of, kinds, reachable
 
