@@ -54,7 +54,7 @@ class Node:
         self._kept_quiet = False
         self._hurry = asyncio.Event()
         self.post.on("stream", self._streamed)
-        self.post.on("hello", lambda node, _: self._retell(node))
+        self.post.on("hello", self._greeted)
         self.post.on("lapse", lambda node, _: self._missed(node))
         self.post.on("bye", lambda *_: self._hurry.set())
 
@@ -82,7 +82,7 @@ class Node:
         tasks = [asyncio.create_task(self.post.deliver())]
         try:
             await self._beat()
-            self.post.send("hello")
+            self.post.send("hello", False)
             await asyncio.gather(*self._mending.values())
             tasks.append(asyncio.create_task(self._keep_beating()))
             yield
@@ -220,13 +220,15 @@ class Node:
         return await seat.serve(name, body, call_id, again=again or repeated)
 
     def _missed(self, node: str | None) -> None:
-        self.post.send("hello", to=node)
+        self.post.send("hello", True, to=node)
         self.broadcasts.publish_here(SessionsChangedEvent())
         self._look_at_all()
 
-    def _retell(self, node: str) -> None:
+    def _greeted(self, node: str, body: str, has_missed: bool) -> None:
         self.presence.retell(node)
         self.broadcasts.retell(node, (seat.session for seat in self.held.values()))
+        if has_missed:  # it may not have known what to send here
+            self._look_at_all()
 
     def _look_at_all(self) -> None:
         for seat in list(self._seats.values()):

@@ -88,12 +88,13 @@ class Sessions:
 
     async def close(self) -> None:
         """Stop every run, keeping what it has written, and let go of the store."""
+        self.draining = True
         await self._stop_runs()
-        for task in self._tasks:
-            task.cancel()
+        self._cancel_tasks()
         try:
             await self._entered.aclose()
         finally:
+            self._cancel_tasks()  # those that other nodes asked for meanwhile
             await self.journal.close()
 
     async def create(self, cwd: str | None = None, like: str | None = None) -> Session:
@@ -181,6 +182,10 @@ class Sessions:
     async def _check_unused(self, session_id: str) -> None:
         if await self.journal.session(session_id) or await self.journal.read(session_id, limit=1):
             raise Refusal(f"the id {session_id} is taken")
+
+    def _cancel_tasks(self) -> None:
+        for task in self._tasks:
+            task.cancel()
 
     async def _stop_runs(self) -> None:
         while runs := self._runs():
