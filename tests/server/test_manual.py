@@ -38,3 +38,8 @@ def test_the_table_of_metrics(scripted):
         if not name.endswith("_created")
     }
     assert {name: kind for name, (kind, _) in table("deploy.md", "Metrics").items()} == served
+
+
+def test_the_table_of_what_is_inside_has_each_package():
+    packages = (ROOT / "reference_server/sessionwire_server").glob("*/__init__.py")
+    assert table("server.md", "Inside").keys() == {path.parent.name for path in packages}
