@@ -1,30 +1,44 @@
 """One session, used through several nodes that are all well."""
 
+import asyncio
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import pytest
+from starlette.responses import Response
 
 from sessionwire_server import Settings, create_app
+from sessionwire_server.agents import Prompt
+from sessionwire_server.cluster import store
+from sessionwire_server.errors import Busy
+from sessionwire_server.files import NewFile
 from tests.agents.conftest import Stage
 from tests.lineage.serving import ask
 from tests.server.agents import GatedAgent
-from tests.server.running import run_app, wait_until
+from tests.server.running import TIMEOUT, run_app, wait_until
 
 BROADCASTS = ("response", "attached", "session_activity", "sessions_changed", "session_read")
 
 
+async def note_loop(request):
+    request.app.state.loop = asyncio.get_running_loop()
+    return Response()
+
+
 @contextmanager
-def in_process(folder, store, count, given=None, **options):
+def in_process(folder, url, count, given=None, **options):
     with ExitStack() as stack:
         servers = []
         for _ in range(count):
-            settings = Settings(store=store, root=folder, surfaces="core", token=None, drain=0, **options)
+            settings = Settings(store=url, root=folder, surfaces="core", token=None, drain=0, **options)
             app = create_app(settings, agent=given)
-            servers.append(stack.enter_context(run_app(app, settings)))
-            servers[-1].sessions = app.state.sessions
-            servers[-1].get("/healthz")
+            app.add_route("/loop", note_loop)
+            server = stack.enter_context(run_app(app, settings))
+            server.get("/loop")
+            server.sessions, server.loop = app.state.sessions, app.state.loop
+            servers.append(server)
         yield servers
 
 
@@ -56,6 +70,10 @@ def gate(cluster):
 @pytest.fixture
 def servers(cluster, gate):
     return cluster[1]
+
+
+def on_loop(server, work):
+    return asyncio.run_coroutine_threadsafe(work, server.loop).result(TIMEOUT)
 
 
 def pair(servers):
@@ -174,6 +192,9 @@ def test_status_unread_marks_and_reload_take_all_nodes_into_account(servers, gat
     other.until("session_activity", sessionId=session, status="streaming")
     assert listed()["status"] == "streaming"
     assert session in other.refused("reload")
+    about = servers[0].get("/status").json()["cluster"]
+    assert about["node"] in about["nodes"]
+    assert about["held"] > 0
     near.attach()
     gate.set()
     other.until("session_activity", sessionId=session, status="idle")
@@ -236,6 +257,68 @@ def test_a_command_whose_answer_is_lost_is_done_once(servers, gate, monkeypatch)
     far.say("once")
     assert lost
     assert do(far, "dequeue")["restored"] == ["once"]
+
+
+@contextmanager
+def unaware(servers):
+    """The first node stops beating. The function that is given has the others count it as dead."""
+    node, other = servers[0].sessions.node, servers[1].sessions.node
+
+    async def skip():
+        skipped.set()
+
+    skipped = threading.Event()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(node, "_beat", skip)
+        assert skipped.wait(TIMEOUT)
+        yield lambda: on_loop(servers[1], other.database.write(lambda sql: store.remove(sql, node.id)))
+    wait_until(lambda: not node.held and node.id in other.members)
+
+
+def test_the_store_refuses_a_holder_that_does_not_know_it_was_replaced(servers, gate):
+    near, far = pair(servers)
+    near.say("hold")
+    near.until("text_delta", delta="far")
+    with unaware(servers) as replace:
+        replace()
+        far.until_idle()
+        gate.set()
+        near.until("session_state", status="idle")
+    assert [event["type"] for event in near.history] == ["message", "notice"]
+    assert near.history == far.history == servers[2].attach(sessionId=near.session_id).history
+
+
+def test_a_command_is_not_done_again_when_its_holder_is_lost_before_answering(servers, monkeypatch):
+    near, far = pair(servers)
+    near.say("hold")
+    near.until("text_delta", delta="far")
+    with unaware(servers) as replace, monkeypatch.context() as patch:
+        patch.setattr(servers[0].sessions.node.post, "send", lambda *fields, **rest: None)
+        sent = far.send("user_message", sessionId=far.session_id, text="once")
+        session = servers[0].sessions.node.held[near.session_id].session
+        wait_until(lambda: session.queue)
+        replace()
+        assert far.until("response", id=sent)["success"]
+    assert servers[2].attach(sessionId=near.session_id).said == ["hold", "once"]
+
+
+def test_any_text_and_any_file_reach_the_holder_whole(servers, gate):
+    near, far = pair(servers)
+    far.turn("a\0b \ud800 \U0001f600\n")
+    session = on_loop(servers[1], servers[1].sessions.get(far.session_id))
+    content = bytes(range(256)) * 100
+    begun = on_loop(
+        servers[1], session.begin(Prompt("hold"), files=[NewFile("a.bin", "a/b", content)], n=[1])
+    )
+    assert begun.payload["n"] == [1]
+    with pytest.raises(Busy) as busy:
+        on_loop(servers[1], session.begin(Prompt("more")))
+    assert busy.value.run_id == begun.event_id
+    assert servers[2].get(near.until("message", text="hold")["attachments"][0]["url"]).content == content
+    gate.set()
+    on_loop(servers[1], session.run_ended(begun))
+    assert session.row.open_run is None
+    assert near.said[0] == "a\0b \ufffd \U0001f600"
 
 
 def test_an_agent_process_is_not_used_again_once_its_session_has_been_elsewhere(tmp_path, database_url):

@@ -68,6 +68,9 @@ class Node:
         self._kept_quiet |= not (is_sure := self.is_sure)
         return is_sure
 
+    def summary(self) -> dict[str, object]:
+        return {"node": self.id, "nodes": sorted(self.members), "held": len(self.held)}
+
     def seat(self, session: Session) -> Seat:
         seat = self._seats[session.id] = Seat(self, session)
         return seat

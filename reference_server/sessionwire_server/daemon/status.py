@@ -51,6 +51,7 @@ def routes(sessions: Sessions, surfaces: Surfaces) -> list[BaseRoute]:
                 "version": RUNNING_VERSION,
                 "draining": sessions.draining,
                 "turns": len(sessions.busy()),
+                **({"cluster": sessions.node.summary()} if sessions.node else {}),
                 "surfaces": {
                     slot.name: {"state": slot.state, "error": slot.error} for slot in surfaces.slots
                 },
