@@ -10,7 +10,6 @@ from sessionwire_server.journal.database import Sql
 from sessionwire_server.leases import Leases
 from sessionwire_server.sessions import Sessions
 
-SWEEP_SECONDS = 2.0
 RETRY_SECONDS = 5.0
 
 logger = logging.getLogger("sessionwire")
@@ -32,7 +31,7 @@ class Chores:
     ) -> None:
         self._sessions, self._database = sessions, sessions.journal.database
         self._kind, self._due, self._work = kind, due, work
-        self._leases = Leases(self._database, kind)
+        self._leases = Leases(self._database, kind, sessions.settings.lease)
         self._news: dict[str, bool] = {}
         """For each chore that has a task, whether it was started again since its work last began."""
 
@@ -57,7 +56,7 @@ class Chores:
             with suppress(StoreError):
                 for name in await self._database.read(self._abandoned):
                     self.start(name)
-            await asyncio.sleep(SWEEP_SECONDS)
+            await asyncio.sleep(self._leases.seconds / 4)
 
     def _abandoned(self, sql: Sql) -> set[str]:
         due = set(self._due(sql))

@@ -7,9 +7,6 @@ from contextlib import suppress
 from sessionwire_server.errors import StoreError
 from sessionwire_server.journal.database import Database, Sql, clock_ms
 
-LEASE_SECONDS = 9.0
-"""How long a lease lasts once its server has stopped renewing it."""
-
 _ONE = "WHERE kind = ? AND name = ? AND holder = ?"
 _TAKE = """INSERT INTO leases (kind, name, holder, node, expires_at) VALUES (?, ?, ?, ?, ?)
     ON CONFLICT (kind, name) DO UPDATE
@@ -18,9 +15,10 @@ _TAKE = """INSERT INTO leases (kind, name, holder, node, expires_at) VALUES (?, 
 
 
 class Leases:
-    """This server's leases of one kind. It renews each until that is released."""
+    """This server's leases of one kind. Each lasts `seconds`, and is renewed until it is released."""
 
-    def __init__(self, database: Database, kind: str) -> None:
+    def __init__(self, database: Database, kind: str, seconds: float) -> None:
+        self.seconds = seconds
         self._database = database
         self._kind = kind
         self._held: set[tuple[str, str]] = set()
@@ -33,7 +31,7 @@ class Leases:
 
         def take(sql: Sql) -> bool:
             now = clock_ms(sql)
-            values = (self._kind, name, holder, self._database.node, _end(now), now)
+            values = (self._kind, name, holder, self._database.node, self._end(now), now)
             return bool(sql.execute(statement, values).fetchall())
 
         if not await self._database.write(take):
@@ -75,19 +73,18 @@ class Leases:
 
     async def _renew(self) -> None:
         while self._held:
-            await asyncio.sleep(LEASE_SECONDS / 3)
+            await asyncio.sleep(self.seconds / 3)
             with suppress(StoreError):  # a holder checks its lease before it acts, so losing one is safe
                 await self._extend(list(self._held))
         self._renewing = None
 
     async def _extend(self, leases: Collection[tuple[str, str]]) -> None:
         def extend(sql: Sql) -> None:
-            end = _end(clock_ms(sql))
+            end = self._end(clock_ms(sql))
             rows = [(end, self._kind, *lease) for lease in leases]
             sql.executemany(f"UPDATE leases SET expires_at = ? {_ONE}", rows)
 
         await self._database.write(extend)
 
-
-def _end(now: int) -> int:
-    return now + round(LEASE_SECONDS * 1000)
+    def _end(self, now: int) -> int:
+        return now + round(self.seconds * 1000)

@@ -107,7 +107,7 @@ class Settings(BaseSettings):
     drain: Seconds = 10.0
     """How long SIGTERM lets running turns finish."""
     lease: Annotated[Seconds, Field(ge=1, le=3600)] = 8.0
-    """On PostgreSQL, how long a node may be silent before the others take its sessions over."""
+    """On PostgreSQL, how long a node may be silent before the others take its work over."""
     supervised: bool = False
     """Something starts the server again when it exits, so `reload` may stop it."""
     log_format: Literal["text", "json"] = "text"

@@ -25,13 +25,13 @@ def command(store, *arguments):
 
 @pytest.fixture
 def store(tmp_path):
-    with serving(tmp_path) as api:
+    with serving(tmp_path, store=tmp_path / "journal.db") as api:
         api.repository(api.made("/orgs", {"name": "acme"})["name"])
     return tmp_path / "journal.db"
 
 
 def test_the_store_never_holds_a_secret(tmp_path):
-    with serving(tmp_path) as api:
+    with serving(tmp_path, store=tmp_path / "journal.db") as api:
         secret = api.made("/tokens", {"note": "findable"}, headers={"idempotency-key": "k"})["token"]
         assert api.get("/token", token=secret).status_code == 200
     stored = b"".join(path.read_bytes() for path in tmp_path.glob("journal.db*") if path.is_file())

@@ -54,13 +54,12 @@ def test_a_holder_whose_lease_went_to_another_may_not_prompt(serve, monkeypatch)
 
 def test_a_lease_binds_another_server_for_as_long_as_it_is_renewed(tmp_path, monkeypatch):
     now = [0]
-    monkeypatch.setattr(leases, "LEASE_SECONDS", 0.03)
     monkeypatch.setattr(leases, "clock_ms", lambda _: now[0])
 
     async def story():
         journal = SqliteJournal(tmp_path / "journal.db")
         database = journal.database
-        one, other = (leases.Leases(database, "rpc") for _ in range(2))
+        one, other = (leases.Leases(database, "rpc", 0.03) for _ in range(2))
         assert await one.take("s", "a")
         now[0] = 1000
         renewed = "SELECT 1 FROM leases WHERE expires_at > 1000"

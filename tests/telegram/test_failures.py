@@ -158,7 +158,6 @@ def test_after_a_quiet_week_lower_ids_are_not_lost(telegram, serving, monkeypatc
 def test_one_server_polls_and_another_takes_over_when_the_lease_runs_out(
     telegram, settings, monkeypatch, caplog
 ):
-    monkeypatch.setattr(leases, "LEASE_SECONDS", 0.3)
     clock = [0]
     monkeypatch.setattr(leases, "clock_ms", lambda _: clock[0])
     monkeypatch.setattr(leases.Leases, "_extend", lambda *_: asyncio.sleep(0))  # only `take` renews
@@ -169,8 +168,8 @@ def test_one_server_polls_and_another_takes_over_when_the_lease_runs_out(
         return attempts[-1]
 
     async def scenario():
-        sessions = create_app(settings()).state.sessions
-        other = store.TelegramStore(sessions.journal.database, 4242)
+        sessions = create_app(settings(lease=1)).state.sessions
+        other = store.TelegramStore(sessions.journal.database, 4242, 1)
         assert await other.take()
         monkeypatch.setattr(store.TelegramStore, "take", counted)
         async with connect(TOKEN, telegram.url) as api:

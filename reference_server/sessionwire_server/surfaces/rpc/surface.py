@@ -26,7 +26,7 @@ logger = logging.getLogger("sessionwire")
 
 def build(host: Host) -> Surface:
     database = host.sessions.journal.database
-    shared = Shared(host.sessions, RpcStore(database), Leases(database, "rpc"))
+    shared = Shared(host.sessions, RpcStore(database), Leases(database, "rpc", host.settings.lease))
     path = socket_path(host.settings)
 
     async def serve(websocket: WebSocket) -> None:

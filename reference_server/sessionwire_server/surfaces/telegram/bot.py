@@ -6,7 +6,6 @@ import time
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
 
-from sessionwire_server import leases
 from sessionwire_server.errors import StoreError
 from sessionwire_server.sessions import Sessions
 from sessionwire_server.surfaces.telegram.api import Api, connect
@@ -43,7 +42,8 @@ class Bot:
         self._sessions = sessions
         self._api = api
         self._users = users
-        self._store = TelegramStore(sessions.journal.database, bot_id)
+        self._lease_seconds = sessions.settings.lease
+        self._store = TelegramStore(sessions.journal.database, bot_id, self._lease_seconds)
         self._inbound = Inbound(sessions, api, self._store, bot_id, users)
 
     async def run(self) -> None:
@@ -54,7 +54,7 @@ class Bot:
                 with suppress(StoreError):
                     if await self._store.take():
                         await self._hold()
-                await asyncio.sleep(leases.LEASE_SECONDS / 3)
+                await asyncio.sleep(self._lease_seconds / 3)
         finally:
             await self._store.release()
 
@@ -72,8 +72,8 @@ class Bot:
         """A store that does not answer in time counts as a lost lease, since another server may have it."""
         renewed = time.monotonic()
         while True:
-            await asyncio.sleep(leases.LEASE_SECONDS / 3)
-            left, renewed = renewed + leases.LEASE_SECONDS - time.monotonic(), time.monotonic()
+            await asyncio.sleep(self._lease_seconds / 3)
+            left, renewed = renewed + self._lease_seconds - time.monotonic(), time.monotonic()
             try:
                 if not await asyncio.wait_for(self._store.take(), left):
                     raise LeaseLost

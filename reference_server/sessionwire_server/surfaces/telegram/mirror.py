@@ -113,7 +113,8 @@ class Mirror:
                 pass
             link.draft, self._answered = [], entry.sequence
         else:
-            for item in views.others(entry, self._sessions.files)[link.pieces :]:
+            items = await asyncio.to_thread(views.others, entry, self._sessions.files)  # it may fetch files
+            for item in items[link.pieces :]:
                 if isinstance(item, Piece):
                     await self._api.send(self._chat, item)
                 else:

@@ -53,10 +53,10 @@ class Question(NamedTuple):
 class TelegramStore:
     """One server's view of one bot. Every write raises `LeaseLost` unless this server holds the lease."""
 
-    def __init__(self, database: Database, bot_id: int) -> None:
+    def __init__(self, database: Database, bot_id: int, lease_seconds: float) -> None:
         self._database = database
         self._bot = bot_id
-        self._leases = Leases(database, "telegram")
+        self._leases = Leases(database, "telegram", lease_seconds)
         self._lease = (str(bot_id), new_id())
 
     # The lease.
