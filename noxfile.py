@@ -44,7 +44,7 @@ def demo(session: nox.Session) -> None:
             f"{folder}/journal.db",
         ]
         check = ["sessionwire", "check", f"ws://127.0.0.1:{port}", "--run", shlex.join(serve)]
-        session.run(*check, "--allow", "disrupts", "--plans", "40", "--max-time", "50", *session.posargs)
+        session.run(*check, "--allow", "disrupts", "--plans", "40", *session.posargs)
 
 
 @nox.session
