@@ -4,6 +4,7 @@ import json
 import sys
 from io import BytesIO
 
+import httpx
 import psycopg
 import pytest
 from typer.testing import CliRunner
@@ -14,6 +15,8 @@ from sessionwire_server.daemon.config import resolve
 from sessionwire_server.files import FileStore
 from sessionwire_server.journal.postgres import copying
 from sessionwire_server.journal.postgres.files import SharedFiles
+from tests.postgres import connect
+from tests.server.running import run_app
 from tests.store.helpers import event, row
 
 
@@ -104,3 +107,13 @@ def test_without_the_extra_the_server_says_what_to_install(tmp_path, monkeypatch
     monkeypatch.setitem(sys.modules, "psycopg", None)
     with pytest.raises(StartupError, match=r"pip install 'sessionwire\[postgresql\]'"):
         create_app(Settings(root=tmp_path, store=f"postgresql:///db?host={tmp_path}"))
+
+
+def test_files_are_answered_for_when_the_store_fails(database_url, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    settings = Settings(root=tmp_path, store=database_url, surfaces=["core"], token=None)
+    with run_app(create_app(settings), settings) as server, connect(settings.store) as connection:
+        connection.execute("DROP TABLE store_files")
+        upload = httpx.post(f"{server.http}/upload?session=s", files={"file": b"a"}, trust_env=False)
+        answers = [upload, server.get("/attachment/s/a"), server.get(f"/image/{'0' * 64}.png")]
+        assert [answer.status_code for answer in answers] == [503] * 3

@@ -95,7 +95,7 @@ contracts:
       413: HttpError
       503:
         type: HttpError
-        description: Too many uploads are under way. This answer is our decision.
+        description: Too many uploads are under way, or the server cannot reach its store. This answer is our decision.
 
   attachment:
     description: >-
@@ -122,6 +122,9 @@ contracts:
       404:
         media: text
         description: There is no such file.
+      503:
+        type: HttpError
+        description: The server cannot reach its store. This answer is our decision.
 
   image:
     description: Fetch the picture of an `image` block. `HEAD` works too, and any other method gets 405.
@@ -144,6 +147,9 @@ contracts:
       404:
         media: text
         description: There is no such picture, or the name is not of the form above.
+      503:
+        type: HttpError
+        description: The server cannot reach its store. This answer is our decision.
 
   health:
     description: Ask whether the server is up, and which protocol version it speaks. It needs no credentials.

@@ -16,7 +16,7 @@ from sessionwire_server.journal.bus import Bus, OnGap, OnMessage
 from sessionwire_server.journal.changes import Changes
 from sessionwire_server.journal.postgres.connections import RETRY_SECONDS, SESSION, Address, reason
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("sessionwire")
 
 PIECE = 7900
 """A notification has less than 8,000 bytes."""

@@ -1,5 +1,7 @@
 """Connecting to PostgreSQL, and trying again while it is away."""
 
+import logging
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -24,6 +26,7 @@ Connection = psycopg.Connection[Any]
 PATIENCE_SECONDS = 10.0
 """How long a read or a write waits for a database that is away."""
 RETRY_SECONDS = 0.1
+_SAME_OUTAGE_SECONDS = 1.0
 
 # Without these, a peer that vanished without a word would be waited for over hours.
 _DEFAULTS = {
@@ -83,6 +86,7 @@ class Address:
         return connection
 
     def pool(self, size: int) -> ConnectionPool[Connection]:
+        logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # it warns of every attempt; the bus, once
         return ConnectionPool(
             self.conninfo,
             kwargs={"autocommit": True, "prepare_threshold": None},
@@ -131,18 +135,31 @@ def is_passing(error: psycopg.Error) -> bool:
     return error.sqlstate.startswith(("08", "57P", "25P03", "55P03", "40P01"))
 
 
-def persist(attempt: Callable[[], T], must: Callable[[], bool] = lambda: False) -> T:
-    """Repeat an attempt that fails with its connection, for a while, and beyond that while it `must`."""
-    deadline = None
-    while True:
-        try:
-            return attempt()
-        except psycopg.Error as error:
-            if not is_passing(error):
-                raise
-            if deadline is None:
-                deadline = time.monotonic() + PATIENCE_SECONDS
-            elif time.monotonic() > deadline and not must():
-                raise Unreachable("the store's database does not answer; try again shortly") from error
-            else:
+class Patience:
+    """An outage is waited out once, and not again by each of the requests that queued behind it."""
+
+    def __init__(self) -> None:
+        self.stopping = False
+        self._since = self._latest = -math.inf
+
+    def persist(self, attempt: Callable[[], T], must: Callable[[], bool] = lambda: False) -> T:
+        """Repeat an attempt that fails with its connection, for a while, and beyond that while it `must`."""
+        while True:
+            began = time.monotonic()
+            try:
+                result = attempt()
+            except psycopg.Error as error:
+                if not is_passing(error):
+                    raise
+                if self._exhausted(began) and (self.stopping or not must()):
+                    raise Unreachable("the store's database does not answer; try again shortly") from error
                 time.sleep(RETRY_SECONDS)
+            else:
+                self._latest = -math.inf
+                return result
+
+    def _exhausted(self, began: float) -> bool:
+        is_new, self._latest = began - self._latest > _SAME_OUTAGE_SECONDS, time.monotonic()
+        if is_new:
+            self._since = self._latest
+        return self._latest - self._since > PATIENCE_SECONDS

@@ -10,7 +10,7 @@ from sessionwire_server.errors import StoreError
 from sessionwire_server.journal.database import Database, Sql, T, Write
 from sessionwire_server.journal.postgres import layout
 from sessionwire_server.journal.postgres.bus import PostgresBus
-from sessionwire_server.journal.postgres.connections import Address, Connection, connected, persist, reason
+from sessionwire_server.journal.postgres.connections import Address, Connection, Patience, connected, reason
 from sessionwire_server.journal.postgres.statements import Statements
 from sessionwire_server.journal.postgres.writer import Writer
 
@@ -28,6 +28,7 @@ class PostgresDatabase(Database):
         super().__init__(_READERS)
         self.bus = PostgresBus(address, store_id, self.node, self.changes)
         self._writer = Writer(address, self.node)
+        self._patience = Patience()
         self._pool = address.pool(_READERS + 1)
 
     async def start(self) -> None:
@@ -35,7 +36,7 @@ class PostgresDatabase(Database):
         await self.bus.start()
 
     async def close(self) -> None:
-        self._writer.stopping = True
+        self._writer.patience.stopping = True
         await super().close()
         await self.bus.close()
 
@@ -49,7 +50,7 @@ class PostgresDatabase(Database):
         if self._pool.closed:
             self._check_open()
         try:
-            return persist(attempt)
+            return self._patience.persist(attempt)
         except psycopg.Error as error:
             raise StoreError(f"the store cannot be {doing}: {reason(error)}") from error
 

@@ -8,7 +8,7 @@ import psycopg
 
 from sessionwire_server.journal.database import Unreachable
 from sessionwire_server.journal.formats import APPLICATION_ID, STEPS
-from sessionwire_server.journal.postgres.connections import Address, Connection, persist
+from sessionwire_server.journal.postgres.connections import Address, Connection, Patience
 from sessionwire_server.journal.postgres.layout import LOCK, STALL_SECONDS
 from sessionwire_server.journal.postgres.statements import CLOCK, Statements
 
@@ -43,7 +43,7 @@ class Writer:
     """
 
     def __init__(self, address: Address, node: str) -> None:
-        self.stopping = False
+        self.patience = Patience()
         self._address = address
         self._node = node
         self._connection: Connection | None = None
@@ -52,7 +52,7 @@ class Writer:
 
     def transact(self, work: Callable[[Statements], T]) -> T:
         try:
-            return persist(lambda: self._attempt(work), lambda: bool(self._doubt) and not self.stopping)
+            return self.patience.persist(lambda: self._attempt(work), lambda: bool(self._doubt))
         except (Unreachable, psycopg.Error):
             if self._doubt:
                 raise Unreachable("the store's database went away, and may or may not have this") from None

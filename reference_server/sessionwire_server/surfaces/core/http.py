@@ -1,7 +1,7 @@
 """Uploading files, and fetching them and the agent's pictures."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from pathlib import Path
 
 from starlette.datastructures import FormData, UploadFile
@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from sessionwire_protocol import HttpError, Upload
 from sessionwire_server.access import ConnectionLimit
-from sessionwire_server.errors import Refusal
+from sessionwire_server.errors import Refusal, StoreError
 from sessionwire_server.files import IMAGE_EXTENSIONS, MAX_UPLOAD_BYTES, FileStore
 from sessionwire_server.surfaces.responses import json_response
 from sessionwire_server.text import shorten
@@ -59,6 +59,8 @@ class FileRoutes:
                 if not admitted:
                     raise _Rejected(503, f"{self._uploads.most} uploads are under way; try again shortly")
                 return json_response(await self._receive(request), headers=_CORS)
+        except StoreError as error:
+            return _Rejected(503, str(error)).response
         except Refusal as no_room:
             return _Rejected(413, str(no_room)).response
         except _Rejected as rejected:
@@ -97,12 +99,12 @@ class FileRoutes:
         session_id, _, name = request.path_params["path"].partition("/")
         if request.method == "OPTIONS":
             return Response(status_code=204, headers=_CORS)
-        response = _serve(request, await asyncio.to_thread(self._files.attachment, session_id, name))
+        response = await _fetch(request, self._files.attachment, session_id, name)
         response.headers.update(_CORS)
         return response
 
     async def _image(self, request: Request) -> Response:
-        return _serve(request, await asyncio.to_thread(self._files.image, request.path_params["name"]))
+        return await _fetch(request, self._files.image, request.path_params["name"])
 
 
 async def _read_form(request: Request) -> FormData:
@@ -124,6 +126,13 @@ async def _limited(request: Request) -> AsyncGenerator[bytes, None]:
         if size > _MAX_BODY_BYTES:
             raise _Rejected(413, _TOO_BIG)
         yield chunk
+
+
+async def _fetch(request: Request, find: Callable[..., Path | None], *names: str) -> Response:
+    try:
+        return _serve(request, await asyncio.to_thread(find, *names))
+    except (StoreError, OSError):
+        return _Rejected(503, "the file cannot be fetched from the store; try again shortly").response
 
 
 def _serve(request: Request, path: Path | None) -> Response:
