@@ -916,6 +916,7 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[401], wire.HttpError]
         | Response[Literal[403], wire.HttpError]
         | Response[Literal[404], str]
+        | Response[Literal[503], wire.HttpError]
     ):
         """`GET /attachment/{session}/{id}`. Fetch an uploaded file, at the `url` that the upload, a
         message or a view gave. That a server with access control may answer 401 or 403, here and on
@@ -934,6 +935,7 @@ class HttpClient(BaseHttpClient):
         | Response[Literal[401], wire.HttpError]
         | Response[Literal[403], wire.HttpError]
         | Response[Literal[404], str]
+        | Response[Literal[503], wire.HttpError]
     ):
         """`GET /image/{name}`. Fetch the picture of an `image` block. `HEAD` works too, and any other
         method gets 405.

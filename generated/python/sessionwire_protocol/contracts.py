@@ -222,7 +222,13 @@ CONTRACTS: Mapping[str, Contract] = {
         method="GET",
         path="/attachment/{session}/{id}",
         params=(_SESSION, _ID),
-        responses={200: _STRICT_BYTES, 401: _HTTP_ERROR, 403: _HTTP_ERROR, 404: _STRICT_STR},
+        responses={
+            200: _STRICT_BYTES,
+            401: _HTTP_ERROR,
+            403: _HTTP_ERROR,
+            404: _STRICT_STR,
+            503: _HTTP_ERROR,
+        },
     ),
     "image": Contract(
         name="image",
@@ -231,7 +237,13 @@ CONTRACTS: Mapping[str, Contract] = {
         method="GET",
         path="/image/{name}",
         params=(_NAME,),
-        responses={200: _STRICT_BYTES, 401: _HTTP_ERROR, 403: _HTTP_ERROR, 404: _STRICT_STR},
+        responses={
+            200: _STRICT_BYTES,
+            401: _HTTP_ERROR,
+            403: _HTTP_ERROR,
+            404: _STRICT_STR,
+            503: _HTTP_ERROR,
+        },
     ),
     "health": Contract(
         name="health",

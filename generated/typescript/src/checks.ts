@@ -6237,11 +6237,19 @@ export function checkAttachmentResponse403(value: unknown): Fault | undefined {
   return checkHttpError(value);
 }
 
+export function checkAttachmentResponse503(value: unknown): Fault | undefined {
+  return checkHttpError(value);
+}
+
 export function checkImageResponse401(value: unknown): Fault | undefined {
   return checkHttpError(value);
 }
 
 export function checkImageResponse403(value: unknown): Fault | undefined {
+  return checkHttpError(value);
+}
+
+export function checkImageResponse503(value: unknown): Fault | undefined {
   return checkHttpError(value);
 }
 

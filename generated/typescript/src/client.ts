@@ -685,6 +685,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<401, types.AttachmentResponse401>
     | HttpResponse<403, types.AttachmentResponse403>
     | HttpResponse<404, types.AttachmentResponse404>
+    | HttpResponse<503, types.AttachmentResponse503>
   > {
     return this._request(coreRoutes.attachment, params, undefined, options);
   }
@@ -698,6 +699,7 @@ export class HttpClient extends BaseHttpClient {
     | HttpResponse<401, types.ImageResponse401>
     | HttpResponse<403, types.ImageResponse403>
     | HttpResponse<404, types.ImageResponse404>
+    | HttpResponse<503, types.ImageResponse503>
   > {
     return this._request(coreRoutes.image, params, undefined, options);
   }
@@ -3041,6 +3043,7 @@ const coreRoutes = {
       "401": { media: "json", check: checks.checkAttachmentResponse401 },
       "403": { media: "json", check: checks.checkAttachmentResponse403 },
       "404": { media: "text" },
+      "503": { media: "json", check: checks.checkAttachmentResponse503 },
     },
   },
   image: {
@@ -3051,6 +3054,7 @@ const coreRoutes = {
       "401": { media: "json", check: checks.checkImageResponse401 },
       "403": { media: "json", check: checks.checkImageResponse403 },
       "404": { media: "text" },
+      "503": { media: "json", check: checks.checkImageResponse503 },
     },
   },
   health: {

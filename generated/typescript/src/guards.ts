@@ -1260,12 +1260,20 @@ export function isAttachmentResponse403(value: unknown): value is types.Attachme
   return !run(checks.checkAttachmentResponse403, value);
 }
 
+export function isAttachmentResponse503(value: unknown): value is types.AttachmentResponse503 {
+  return !run(checks.checkAttachmentResponse503, value);
+}
+
 export function isImageResponse401(value: unknown): value is types.ImageResponse401 {
   return !run(checks.checkImageResponse401, value);
 }
 
 export function isImageResponse403(value: unknown): value is types.ImageResponse403 {
   return !run(checks.checkImageResponse403, value);
+}
+
+export function isImageResponse503(value: unknown): value is types.ImageResponse503 {
+  return !run(checks.checkImageResponse503, value);
 }
 
 export function isHealthResponse200(value: unknown): value is types.HealthResponse200 {

@@ -4455,7 +4455,10 @@ export type UploadResponse403 = HttpError;
 /** Status 413 from `POST /upload`. */
 export type UploadResponse413 = HttpError;
 
-/** Status 503 from `POST /upload`. Too many uploads are under way. This answer is our decision. */
+/**
+ * Status 503 from `POST /upload`. Too many uploads are under way, or the server cannot reach
+ * its store. This answer is our decision.
+ */
 export type UploadResponse503 = HttpError;
 
 /** The parameters of `GET /attachment/{session}/{id}`. */
@@ -4477,6 +4480,12 @@ export type AttachmentResponse403 = HttpError;
 
 /** Status 404 from `GET /attachment/{session}/{id}`. There is no such file. */
 export type AttachmentResponse404 = string;
+
+/**
+ * Status 503 from `GET /attachment/{session}/{id}`. The server cannot reach its store. This
+ * answer is our decision.
+ */
+export type AttachmentResponse503 = HttpError;
 
 /** The parameters of `GET /image/{name}`. */
 export interface ImageParams {
@@ -4501,6 +4510,12 @@ export type ImageResponse403 = HttpError;
  * form above.
  */
 export type ImageResponse404 = string;
+
+/**
+ * Status 503 from `GET /image/{name}`. The server cannot reach its store. This answer is our
+ * decision.
+ */
+export type ImageResponse503 = HttpError;
 
 /** Status 200 from `GET /health`. */
 export type HealthResponse200 = Health;
