@@ -109,7 +109,7 @@ class Session:
 
     @on_holder
     async def send(
-        self, text: str, upload_ids: Sequence[str] = (), *, event_id: str | None = None, **about: Any
+        self, /, text: str, upload_ids: Sequence[str] = (), *, event_id: str | None = None, **about: Any
     ) -> None:
         """Start a run or steer the one in flight. Listeners hear nothing until the caller next waits.
 
@@ -124,7 +124,7 @@ class Session:
 
     @on_holder
     async def begin(
-        self, prompt: Prompt, message_id: str | None = None, files: Sequence[NewFile] = (), **about: Any
+        self, /, prompt: Prompt, message_id: str | None = None, files: Sequence[NewFile] = (), **about: Any
     ) -> Event:
         """Start a run, never steer one, and return its user message. Raises `Busy` if one is in flight.
 
