@@ -43,7 +43,11 @@ rules:
       - {call: create_hook_repo, with: {owner: "${org}", repo: "${repo}", body: *idle}, gets: 201, as: made}
       - assert: made.body.type == 'Repository' && made.body.events == ['push'] && made.body.config.content_type == 'json'
       - {call: list_hooks_repo, with: {owner: "${org}", repo: "${repo}"}, gets: 200}
-      - assert: reply.body == [made.body]
+      # A hook's links may name the host that was asked, and a deployment may have several.
+      - assert: &listed >-
+          size(reply.body) == 1 && size(reply.body[0]) == size(made.body) && made.body.all(key, key.endsWith('url')
+          ? reply.body[0][key].split('/hooks/').reverse()[0] == made.body[key].split('/hooks/').reverse()[0]
+          : reply.body[0][key] == made.body[key])
       - call: update_hook_repo
         with: {owner: "${org}", repo: "${repo}", hook: "${made.body.id}", body: {config: {content_type: form}}}
         gets: 200
@@ -76,7 +80,7 @@ rules:
       - {call: create_hook_org, with: {org: "${org}", body: *idle}, gets: 201, as: made}
       - assert: made.body.type == 'Organization' && made.body.events == ['push'] && made.body.config.content_type == 'json'
       - {call: list_hooks_org, with: {org: "${org}"}, gets: 200}
-      - assert: reply.body == [made.body]
+      - assert: *listed
       - call: update_hook_org
         with: {org: "${org}", hook: "${made.body.id}", body: {config: {content_type: form}}}
         gets: 200
