@@ -16,7 +16,7 @@ import sqlite3
 import subprocess
 import tempfile
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
@@ -24,6 +24,8 @@ from urllib.parse import quote
 EVERYWHERE = os.environ.get("TEST_STORE") == "postgresql"
 _SHARED = "TEST_POSTGRES_FOLDER"
 _TIMEOUT = 60
+# Its input ends if this process is killed, and it then clears up instead.
+_WATCH = 'read _; kill -QUIT "$(head -n 1 "$0/data/postmaster.pid")"; sleep 2; rm -rf "$0"'
 
 
 class Postgres:
@@ -78,10 +80,6 @@ class Postgres:
     def running(self):
         return (self.folder / "data" / "postmaster.pid").exists()
 
-    def remove(self):
-        self.stop(crash=True)
-        shutil.rmtree(self.folder, ignore_errors=True)
-
     def _run(self, *command):
         nobody = pwd.getpwnam("nobody") if os.geteuid() == 0 else None  # it refuses to run as root
         user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []} if nobody else {}
@@ -91,29 +89,38 @@ class Postgres:
         assert done.returncode == 0, f"{done.stdout}{done.stderr}{log.read_text() if log.exists() else ''}"
 
 
-def _new_folder(durable=False):
+@contextmanager
+def _unstarted(durable=False):
     """In memory if there is room, since each database is hundreds of files."""
     roomy = not durable and os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 2**32
-    return Path(tempfile.mkdtemp(prefix="sessionwire-pg-", dir="/dev/shm" if roomy else None))
+    folder = Path(tempfile.mkdtemp(prefix="sessionwire-pg-", dir="/dev/shm" if roomy else None))
+    postgres, quiet = Postgres(folder, durable), {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    command = ["sh", "-c", _WATCH, folder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True, **quiet) as watcher:
+        try:
+            yield postgres
+        finally:
+            postgres.stop(crash=True)
+            watcher.kill()
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
 def own_postgres(durable=False):
     """Unless it is `durable`, it does not wait for the disk."""
-    postgres = Postgres(_new_folder(durable), durable)
-    try:
+    with _unstarted(durable) as postgres:
         postgres.start()
         yield postgres
-    finally:
-        postgres.remove()
 
 
 def reserve_shared():
     """Choose the shared one's folder, for pytest's workers to inherit. Returns what clears it away."""
-    os.environ[_SHARED] = str(folder := _new_folder())
+    reserved = ExitStack()
+    folder = reserved.enter_context(_unstarted()).folder
+    os.environ[_SHARED] = str(folder)
     if EVERYWHERE:
         os.environ["XDG_STATE_HOME"] = str(folder / "state")
-    return Postgres(folder).remove
+    return reserved.close
 
 
 def shared_postgres():
