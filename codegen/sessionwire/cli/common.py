@@ -1,5 +1,6 @@
 """What every subcommand shares: exit statuses, and failing with one clear message."""
 
+import gc
 from typing import TYPE_CHECKING, NoReturn
 
 import typer
@@ -22,6 +23,7 @@ def fail(message: str) -> NoReturn:
 def load_spec(source: str) -> "Spec":
     from sessionwire.spec import SpecError, load
 
+    gc.set_threshold(20_000)  # A spec is many small objects, none of them garbage.
     try:
         return load(source)
     except SpecError as error:

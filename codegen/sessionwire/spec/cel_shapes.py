@@ -45,7 +45,8 @@ def _options(spec: Spec, shapes: list[Shape]) -> list[Shape]:
 
 def _records(spec: Spec, shapes: list[Shape]) -> list[Record]:
     """The records that a value may be; none if it may be an object of some other kind."""
-    objects = [option for option in _options(spec, shapes) if "object" in kinds(spec, option)]
+    options = _options(spec, shapes)
+    objects = [option for option in options if isinstance(option, Record) or "object" in kinds(spec, option)]
     records = [option for option in objects if isinstance(option, Record)]
     return records if len(records) == len(objects) else []
 

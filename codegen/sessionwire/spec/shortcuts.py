@@ -54,6 +54,8 @@ def _value(node: cel_syntax.Expr) -> Shortcut:
     match node:
         case Constant(value) if not isinstance(value, int | float) or value < _EXACT:
             return lambda scope: value
+        case Select(Name(name), field) if name not in _TYPE_NAMES:
+            return lambda scope: _plain(scope[name][field])
         case Name() | Select():
             read = _place(node)
             return lambda scope: _plain(read(scope))

@@ -55,8 +55,10 @@ def reachable(spec: Spec, roots: Iterable[Shape]) -> Iterator[Shape]:
 
 def alternatives(spec: Spec, shape: Shape) -> list[Shape]:
     """What a value of this shape can be, with names followed and unions flattened."""
+    if not isinstance(shape := spec.resolve(shape), Union):
+        return [shape]
     found: dict[int, Shape] = {}
-    pending = [shape]
+    pending: list[Shape] = [shape]
     while pending:
         current = spec.resolve(pending.pop())
         if id(current) not in found:

@@ -1,5 +1,6 @@
 """Reduces a log's entry to a number, which is all that is kept of it."""
 
+from functools import cached_property
 from typing import Any
 
 from sessionwire.spec import Spec
@@ -21,31 +22,37 @@ class Digester:
         self._fields: dict[str, list[Shape]] = {}
         for item in (item for option in options if isinstance(option, Record) for item in option.fields):
             self._fields.setdefault(item.name, []).append(item.shape)
-        self._inner: dict[str | None, Digester] = {}
-        """By declared field. None stands for a map's other keys."""
-        self._item: Digester | None = None
+        self._inner: dict[str, Digester] = {}
+        """By declared field."""
 
-    def __call__(self, value: Any) -> int:
-        if self._whole:
-            return _whole(value)
-        if isinstance(value, dict):
-            parts = [
-                (name, item if type(item) is str else self._field(name)(item))
-                for name, item in value.items()
-                if name in self._fields or self._anywhere
-            ]
+    def of(self, value: Any) -> int:
+        if type(value) is dict and not self._whole:
+            parts, fields = [], self._fields
+            for name, item in value.items():
+                if name in fields or self._anywhere:
+                    if type(item) is dict or type(item) is list:
+                        item = (self._inner.get(name) or self._field(name)).of(item)
+                    elif type(item) is not str:
+                        item = (repr(item),)
+                    parts.append((name, item))
             return hash(frozenset(parts))
-        if isinstance(value, list) and self._items:
-            self._item = self._item or Digester(self._spec, self._items, self._depth + 1)
-            return hash(tuple(map(self._item, value)))
+        if type(value) is list and self._items and not self._whole:
+            return hash(tuple(map(self._item.of, value)))
         return _whole(value)
 
     def _field(self, name: str) -> "Digester":
-        key = name if name in self._fields else None
-        if key not in self._inner:
-            shapes = [*self._anywhere, *self._fields.get(name, ())]
-            self._inner[key] = Digester(self._spec, shapes, self._depth + 1)
-        return self._inner[key]
+        if name not in self._fields:
+            return self._other
+        shapes = [*self._anywhere, *self._fields[name]]
+        return self._inner.setdefault(name, Digester(self._spec, shapes, self._depth + 1))
+
+    @cached_property
+    def _other(self) -> "Digester":
+        return Digester(self._spec, self._anywhere, self._depth + 1)
+
+    @cached_property
+    def _item(self) -> "Digester":
+        return Digester(self._spec, self._items, self._depth + 1)
 
 
 def _whole(value: Any) -> int:

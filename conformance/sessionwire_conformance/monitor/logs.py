@@ -140,7 +140,7 @@ class LogWatch:
             return
         read.last = position
         self._ledger.release(reader.owed.pop(position, None))
-        digest = self._digesters[seen.name](seen.frame)
+        digest = self._digesters[seen.name].of(seen.frame)
         if (place := stream.find(position)) is not None:
             self._ledger.passed(self._rule(stream, read, position))
             if stream.digests[place] == digest:

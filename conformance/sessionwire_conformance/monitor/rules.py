@@ -89,7 +89,7 @@ class InvariantWatch:
                 if reason := explain(invariant.condition, scope):
                     ledger.failed(self.rule.id, seen.conn.id, f"on {seen}, {reason}")
                 else:
-                    ledger.passed(self.rule.id)
+                    ledger.checks[self.rule.id] += 1
             if updates:
                 own.update(changes(updates, seen, scope))
 
@@ -144,9 +144,13 @@ class FlowWatch:
                 return
             for pattern, move in moves[state]:
                 if pattern is None or seen.matches(pattern):
+                    ledger.covered.add(move.label)
+                    if move.counts:
+                        ledger.checks[self.rule.id] += 1
                     if duty:
                         ledger.release(duty)
-                    self._move(seen.conn, key, move, ledger)
+                    if duty or move.within or move.target != state:
+                        self._move(seen.conn, key, move, ledger)
                     return
             if self._concerns(seen):
                 ledger.release(duty)
@@ -173,9 +177,6 @@ class FlowWatch:
 
     def _move(self, conn: Conn, key: Hashable, move: _Move, ledger: Ledger) -> None:
         duty = None
-        ledger.covered.add(move.label)
-        if move.counts:
-            ledger.checks[self.rule.id] += 1
         if move.within and not conn.excused:
             seconds = ledger.allowance(self.rule.id, move.within)
             what = f"{self._subject(key)} was `{move.target}` and nothing followed"
