@@ -1,95 +1,20 @@
 """One session, used through several nodes that are all well."""
 
-import asyncio
 import json
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
 
 import pytest
-from starlette.responses import Response
 
-from sessionwire_server import Settings, create_app
 from sessionwire_server.agents import Prompt
-from sessionwire_server.cluster import store
 from sessionwire_server.errors import Busy
 from sessionwire_server.files import NewFile
 from tests.agents.conftest import Stage
+from tests.cluster import in_process as fixtures
+from tests.cluster.in_process import do, in_process, on_loop, pair, stream
 from tests.lineage.serving import ask
-from tests.server.agents import GatedAgent
-from tests.server.running import TIMEOUT, run_app, wait_until
+from tests.server.running import wait_until
 
-BROADCASTS = ("response", "attached", "session_activity", "sessions_changed", "session_read")
-
-
-async def note_loop(request):
-    request.app.state.loop = asyncio.get_running_loop()
-    return Response()
-
-
-@contextmanager
-def in_process(folder, url, count, given=None, **options):
-    with ExitStack() as stack:
-        servers = []
-        for _ in range(count):
-            settings = Settings(store=url, root=folder, surfaces="core", token=None, drain=0, **options)
-            app = create_app(settings, agent=given)
-            app.add_route("/loop", note_loop)
-            server = stack.enter_context(run_app(app, settings))
-            server.get("/loop")
-            server.sessions, server.loop = app.state.sessions, app.state.loop
-            servers.append(server)
-        yield servers
-
-
-@pytest.fixture(scope="module", autouse=True)
-def state_home(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
-        yield
-
-
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory, postgres, state_home):
-    agent = GatedAgent()
-    with in_process(tmp_path_factory.mktemp("root"), postgres.database(), 3, agent) as servers:
-        yield agent, servers
-
-
-@pytest.fixture
-def gate(cluster):
-    cluster[0].gate.clear()
-    yield cluster[0].gate
-    cluster[0].gate.set()
-    for server in cluster[1]:
-        wait_until(lambda: not server.sessions.busy())  # noqa: B023
-        while server.clients:
-            server.clients.pop().close()
-
-
-@pytest.fixture
-def servers(cluster, gate):
-    return cluster[1]
-
-
-def on_loop(server, work):
-    return asyncio.run_coroutine_threadsafe(work, server.loop).result(TIMEOUT)
-
-
-def pair(servers):
-    """Two clients of one session: on the node that holds it, and on another."""
-    near = servers[0].attach()
-    near.do("set_thinking", sessionId=near.session_id, value="low")
-    return near, servers[1].attach(sessionId=near.session_id)
-
-
-def stream(events):
-    kept = [event for event in events if event["type"] not in BROADCASTS]
-    return [{key: value for key, value in event.items() if key != "turnElapsedMs"} for event in kept]
-
-
-def do(client, type, **fields):
-    return client.do(type, sessionId=client.session_id, **fields)
+cluster, gate, servers, state_home = fixtures.cluster, fixtures.gate, fixtures.servers, fixtures.state_home
 
 
 def test_every_node_shows_the_same_stream_whichever_is_prompted(servers, gate):
@@ -221,85 +146,6 @@ def test_a_draining_holder_hands_the_session_on(servers):
         near.until("text_delta", delta="far")
     finally:
         servers[0].sessions.draining = False
-
-
-def test_a_mirror_that_misses_messages_is_put_right(servers, gate, monkeypatch):
-    near, far = pair(servers)
-    post = servers[0].sessions.node.post
-    send = post.send
-
-    def lossy(*fields, body="", to=None):
-        if fields[0] != "stream" or "frame" not in fields or '"so "' not in body:
-            send(*fields, body=body, to=to)
-
-    monkeypatch.setattr(post, "send", lossy)
-    near.say("hold")
-    assert far.until("text_delta")["delta"] == "so far"
-    gate.set()
-    for client in (near, far):
-        client.until_idle()
-    assert far.history == near.history
-
-
-def test_a_command_whose_answer_is_lost_is_done_once(servers, gate, monkeypatch):
-    near, far = pair(servers)
-    near.say("hold")
-    post, lost = servers[0].sessions.node.post, []
-    send = post.send
-
-    def lossy(kind, *fields, **rest):
-        if kind == "answer" and not lost:
-            lost.append(fields)
-        else:
-            send(kind, *fields, **rest)
-
-    monkeypatch.setattr(post, "send", lossy)
-    far.say("once")
-    assert lost
-    assert do(far, "dequeue")["restored"] == ["once"]
-
-
-@contextmanager
-def unaware(servers):
-    """The first node stops beating. The function that is given has the others count it as dead."""
-    node, other = servers[0].sessions.node, servers[1].sessions.node
-
-    async def skip():
-        skipped.set()
-
-    skipped = threading.Event()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(node, "_beat", skip)
-        assert skipped.wait(TIMEOUT)
-        yield lambda: on_loop(servers[1], other.database.write(lambda sql: store.remove(sql, node.id)))
-    wait_until(lambda: not node.held and node.id in other.members)
-
-
-def test_the_store_refuses_a_holder_that_does_not_know_it_was_replaced(servers, gate):
-    near, far = pair(servers)
-    near.say("hold")
-    near.until("text_delta", delta="far")
-    with unaware(servers) as replace:
-        replace()
-        far.until_idle()
-        gate.set()
-        near.until("session_state", status="idle")
-    assert [event["type"] for event in near.history] == ["message", "notice"]
-    assert near.history == far.history == servers[2].attach(sessionId=near.session_id).history
-
-
-def test_a_command_is_not_done_again_when_its_holder_is_lost_before_answering(servers, monkeypatch):
-    near, far = pair(servers)
-    near.say("hold")
-    near.until("text_delta", delta="far")
-    with unaware(servers) as replace, monkeypatch.context() as patch:
-        patch.setattr(servers[0].sessions.node.post, "send", lambda *fields, **rest: None)
-        sent = far.send("user_message", sessionId=far.session_id, text="once")
-        session = servers[0].sessions.node.held[near.session_id].session
-        wait_until(lambda: session.queue)
-        replace()
-        assert far.until("response", id=sent)["success"]
-    assert servers[2].attach(sessionId=near.session_id).said == ["hold", "once"]
 
 
 def test_any_text_and_any_file_reach_the_holder_whole(servers, gate):

@@ -1,4 +1,4 @@
-"""Real processes that are killed or paused, and a database that restarts. Each test leaves two nodes up."""
+"""Real processes that are killed, paused and stopped, and a database that restarts."""
 
 import pytest
 

@@ -8,7 +8,6 @@ from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 from sessionwire_protocol import (
-    MISSING,
     DurableEvent,
     PickerInvalidateEvent,
     ReplayEvent,
@@ -28,6 +27,7 @@ from sessionwire_server.sessions.feed import Feed
 from sessionwire_server.sessions.holder import on_holder
 from sessionwire_server.sessions.models import choose_model
 from sessionwire_server.sessions.run import Run
+from sessionwire_server.sessions.state import state_of
 from sessionwire_server.text import trim
 from sessionwire_server.workspace import GitStatus
 
@@ -84,26 +84,9 @@ class Session:
         return any(isinstance(each, ToolCallEvent) and each.call_id == call_id for each in self.snapshot())
 
     def state(self) -> SessionStateEvent:
-        row, git = self.row, self.git
         clock = self.run or (self.seat and self.seat.stream.mirror)
-        model = self.host.agent.info.model(row.model)
-        state = SessionStateEvent(
-            cwd=row.cwd,
-            model=row.model,
-            model_label=model.label if model else MISSING,
-            thinking=row.thinking,
-            cost=row.cost,
-            status=self.status,
-            writable=True,
-            turn_elapsed_ms=clock.elapsed_ms if clock and self.status != "idle" else MISSING,
-        )
-        if model and model.context_window and row.context_tokens:
-            state.context_window = model.context_window
-            state.context_percent = min(100, round(100 * row.context_tokens / model.context_window, 2))
-        if git:
-            state.branch, state.dirty_count = git.branch, git.dirty_count
-            state.ahead, state.behind = git.ahead, git.behind
-        return state
+        model = self.host.agent.info.model(self.row.model)
+        return state_of(self.row, model, self.git, self.status, clock.elapsed_ms if clock else None)
 
     # What clients ask for.
 
