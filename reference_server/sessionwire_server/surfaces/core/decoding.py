@@ -64,7 +64,7 @@ class Envelope:
     def _tolerated(self) -> str | bytes:
         """The frame again, with null as absent, and a value for each field that pim can do without."""
         of_journal = self.type.startswith("journal.")
-        fields = {} if of_journal else {"fromSeq": 0, "limit": DEFAULT_LIMIT}
+        fields: dict[str, Any] = {} if of_journal else {"fromSeq": 0, "limit": DEFAULT_LIMIT}
         spare = "payload" if of_journal else None
         for key, value in self.fields.items():
             if type(value) is str and value.isascii() and key.isascii():  # as most are
