@@ -9,6 +9,8 @@ SCALARS = [None, True, False, 0, 1, -1, 1.0, 0.5, 2**53 - 1, 2**53 + 1, 2**63, 1
 VALUES = [*SCALARS, "\ufffd", [], ["a"], [1], [True], [1.0, "\ud800"], [{"a": 1}], [[1]], {}, {"a": "a"}]
 LEAVES = ["x", "y", "m.a", "m.b", "m.absent", "x.a", "null", "true", "false", "0", "1", "1.0", "'a'", "'é'"]
 LEAVES += ["has(m.a)", "has(m.absent)", "has(x.a)", "size(x)", "size(m.a)", "x.map(e, e)", "x.map(e, e.a)"]
+LEAVES += ["x.sort()", "distinct(x)", "y.distinct().sort().reverse()", "size(distinct(m.a))", "reverse(y)"]
+VALUES += [[2, 1, 2.0, True], ["b", "é", "a", "b"], [[1], [1], None]]
 SIGNS = ["==", "!=", "<", "<=", ">", ">=", "in", "+", "&&", "||"]
 
 
@@ -29,7 +31,7 @@ def by_the_library(expr: Expr, scope: dict) -> object:
 
 def test_a_shortcut_gives_the_librarys_own_result():
     random, taken, left = Random(1), 0, 0
-    for _ in range(600):
+    for _ in range(900):
         expr = Expr(expression(random, 2))
         if not (quick := shortcut(expr.source)):
             continue

@@ -11,7 +11,7 @@ from typing import Any
 
 from sessionwire.spec.checks import compile_check
 from sessionwire.spec.problems import Location, mistake
-from sessionwire.spec.shortcuts import SURROGATE, UNSURE, Shortcut, shortcut
+from sessionwire.spec.shortcuts import LIST_FUNCTIONS, SURROGATE, UNSURE, Shortcut, shortcut
 
 Scope = Mapping[str, Any]
 
@@ -23,12 +23,10 @@ _HOLE_TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]""")
 
 FUNCTIONS: Mapping[str, Callable[..., Any]] = {
     "chars": len,
-    "distinct": lambda items: [item for index, item in enumerate(items) if item not in items[:index]],
+    **LIST_FUNCTIONS,
     "hmac_sha256": lambda key, text: hmac.new(key.encode(), text.encode(), "sha256").hexdigest(),
     "join": lambda items, separator="": separator.join(items),
-    "reverse": lambda items: items[::-1],
     "sha256": lambda text: hashlib.sha256(text.encode()).hexdigest(),
-    "sort": sorted,
     "split": lambda text, separator: text.split(separator),
     "trim": lambda text: text.strip(),
 }

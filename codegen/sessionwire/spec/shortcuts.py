@@ -22,6 +22,20 @@ _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator
 _TYPE_NAMES = {"bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"}
 
 
+def _distinct(items: Any) -> list[Any]:
+    try:
+        return list(dict.fromkeys(items[:]))
+    except TypeError:  # Lists and maps cannot be keys.
+        return [item for index, item in enumerate(items) if item not in items[:index]]
+
+
+LIST_FUNCTIONS: Mapping[str, Callable[[Any], Any]] = {
+    "distinct": _distinct,
+    "reverse": lambda items: items[::-1],
+    "sort": sorted,
+}
+
+
 class _Unsupported(Exception):
     pass
 
@@ -68,6 +82,12 @@ def _value(node: cel_syntax.Expr) -> Shortcut:
         case Call("size", (Name() | Select() as target,), None):
             read = _place(target)
             return lambda scope: len(_of(read(scope), list, str))
+        case Call("size", (operand,), None):
+            inner = _value(operand)
+            return lambda scope: len(_of(inner(scope), list, str))
+        case Call(name) if name in LIST_FUNCTIONS and len(given := cel_syntax.children(node)) == 1:
+            inner, function = _value(given[0]), LIST_FUNCTIONS[name]
+            return lambda scope: function(_of(inner(scope), list))
         case Call("map", (Name(name), body), Name() | Select() as target):
             read, each = _place(target), _value(body)
             return lambda scope: [each({**scope, name: item}) for item in _of(read(scope), list)]
