@@ -9,6 +9,7 @@ from sessionwire_server import Settings, create_app
 from sessionwire_server.agents import Text, ToolCall, ToolResult
 from sessionwire_server.journal import SqliteJournal
 from sessionwire_server.review.store import Stale, ThreadStore
+from sessionwire_server.sessions import Session
 from tests.agents.conftest import Stage
 from tests.postgres import store_in
 from tests.review.reviewer import Reviewer, statuses
@@ -115,3 +116,21 @@ def test_of_two_saves_of_one_version_the_second_changes_nothing(tmp_path):
             await journal.close()
 
     asyncio.run(race())
+
+
+def test_a_turn_that_begins_as_another_server_cancels_its_submission_is_stopped(tmp_path, monkeypatch):
+    begin = Session.begin
+
+    async def overtaken(session, *given, **about):
+        store = ThreadStore(session.host.journal.database)
+        record = await store.load(about["review"]["thread_id"])
+        record.stop()
+        await store.save(record)
+        return await begin(session, *given, **about)
+
+    monkeypatch.setattr(Session, "begin", overtaken)
+    with serving(tmp_path) as server:
+        reviewer = Reviewer(server)
+        assert statuses(reviewer.prompt("/permission")) == ["failed"]
+        client = server.attach(sessionId=reviewer.thread["sessionId"])
+        assert (client.said, client.refused("cancel")) == (["/permission"], "nothing to cancel")

@@ -75,8 +75,9 @@ class Bot:
             await asyncio.sleep(self._lease_seconds / 3)
             left, renewed = renewed + self._lease_seconds - time.monotonic(), time.monotonic()
             try:
-                if not await asyncio.wait_for(self._store.take(), left):
-                    raise LeaseLost
+                async with asyncio.timeout(left):  # `wait_for` can swallow a cancel before Python 3.12
+                    if not await self._store.take():
+                        raise LeaseLost
             except TimeoutError:
                 raise LeaseLost from None
 
