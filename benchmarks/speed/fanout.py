@@ -15,6 +15,7 @@ MEASURES = [
     Measure("Unpaced fan-out / python-socketio", UNIT, f"{OURS} unpaced", f"{SOCKETIO} unpaced", at_most=0.5),
     Measure("Unpaced fan-out / `ws`", UNIT, f"{OURS} unpaced", f"{WS} unpaced", at_most=2),
     Measure("Unpaced fan-out, batching", "events/write", f"{OURS} unpaced batch"),
+    Measure("Unpaced fan-out, median delay / `ws`", "ms", f"{OURS} unpaced delay", f"{WS} unpaced delay"),
 ]
 
 

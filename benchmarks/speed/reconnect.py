@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.speed.processes import OURS, Client, connections, start
 from benchmarks.speed.rows import LINEAR, Figures, Measure, Run, require
 
-ROUNDS = 3
+ROUNDS = 2
 MEASURES = [
     Measure("All reconnect", "s", "all seconds"),
     Measure("Reconnecting, all / a tenth", "µs/client", "all time", "a tenth time", at_most=LINEAR),
@@ -18,12 +18,12 @@ _MISSED = 2
 def rounds(run: Run) -> Iterator[Figures]:
     most = connections(run, 10_000)
     sessions = max(1, most // 100)
-    run.notes.append(f"{most:,} clients, and {most // 10:,}, resume {sessions} sessions from a turn ago.")
+    run.notes.append(f"{most:,} clients, and {most // 10:,}, resume from a turn ago, 100 to a session.")
 
     def storm(name: str, count: int) -> Figures:
         server.settle()
         began = server.cpu()
-        got = client.open(name, server, count, targets, at_once=count)
+        got = client.open(name, server, count, targets[: max(1, count // 100)], at_once=count)
         spent = server.cpu() - began
         require(got["durable"] == _MISSED * count, f"{count} clients caught up on {got['durable']} events")
         client.call("close", name=name)
