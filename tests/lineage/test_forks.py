@@ -93,7 +93,7 @@ def test_a_refusal_changes_nothing(server, client, monkeypatch):
 
 
 def test_a_store_that_fails_is_named(server, client, monkeypatch):
-    monkeypatch.setattr("sessionwire_server.journal.rows._INSERT_EVENT", "INSERT INTO nowhere VALUES (1)")
+    monkeypatch.setattr("sessionwire_server.journal.rows._EVENT_MARKS", "(nowhere)")
     assert [ask(client, name)["code"] for name in ("fork", "checkpoint")] == ["store_failed"] * 2
 
 
