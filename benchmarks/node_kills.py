@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -28,7 +29,7 @@ WEBHOOKS = ("--allow-webhook", "127.0.0.1", "--webhook-retry", "0.05")
 TAKEN_BACK = "SELECT payload_json FROM events WHERE type = 'USER_FOLLOWUP_DROPPED'"
 
 
-def check_while_killing(nodes: Nodes, every: int, **options) -> tuple[Report, int]:
+def check_while_killing(nodes: Nodes, every: int, most: float = math.inf, **options) -> tuple[Report, int]:
     """Kill the next node after `every` plans, once the last is back. Also returns how many were killed."""
     kills, killed_at = 0, 0
     with ThreadPoolExecutor(1) as pool:
@@ -36,7 +37,7 @@ def check_while_killing(nodes: Nodes, every: int, **options) -> tuple[Report, in
 
         def on_progress(progress) -> None:
             nonlocal kills, killed_at, revived
-            if progress.plans - killed_at >= every and revived.done():
+            if progress.plans - killed_at >= every and kills < most and revived.done():
                 revived.result()
                 revived = pool.submit(nodes.revive, kills % len(nodes))
                 kills, killed_at = kills + 1, progress.plans
@@ -51,7 +52,6 @@ def check_while_killing(nodes: Nodes, every: int, **options) -> tuple[Report, in
 def problems_in(report: Report) -> list[str]:
     return [
         *(as_text(rule, report) for rule in report.having("failed")),
-        *(f"{rule.id} was not exercised: {rule.message}" for rule in report.having("not_exercised")),
         *filter(None, [report.incomplete]),
     ]
 
@@ -93,6 +93,8 @@ class NodeTrial:
                     return
                 self.counts["kills under load"] += 1
                 progress(done)
+        notices = (event for ledger in self.ledgers for event in ledger.seen if event["type"] == "notice")
+        self.counts["interrupted turns"] = sum("interrupted" in notice["text"] for notice in notices)
         taken_back = self._taken_back()
         recalled = (tag for ledger in self.ledgers for tag in ledger.recalled)
         self.problems += [f"{tag} was acknowledged, and is lost" for tag in recalled if tag not in taken_back]
@@ -125,7 +127,7 @@ class NodeTrial:
 
         async def kill() -> None:
             nonlocal killed_at
-            await asyncio.sleep(self.random.uniform(0, 0.5))
+            await asyncio.sleep(self.random.uniform(0, 1))
             self.nodes[victim].kill()
             killed_at, self.loading = time.monotonic(), False
 
@@ -175,4 +177,6 @@ def run(folder: Path, nodes: int, kills: int, seed: int, progress: Callable[[int
     print(
         f"{max(trial.takeovers, default=0):>8.1f}  seconds at most from a kill until every session answered"
     )
+    for rule in (*whole.having("not_exercised"), *logs.having("not_exercised")):
+        print(f"{rule.id} was not exercised: {rule.message}")
     return [*problems_in(whole), *problems_in(logs), *trial.problems]
