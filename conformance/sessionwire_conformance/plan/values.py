@@ -144,9 +144,7 @@ class Values:
     def _strings(self, limits: Mapping[str, Any]) -> Strategy:
         if "pattern" in limits:
             try:
-                return st.from_regex(
-                    re.compile(limits["pattern"], re.ASCII), alphabet=_ASCII
-                )
+                return st.from_regex(re.compile(limits["pattern"], re.ASCII), alphabet=_ASCII)
             except re.error:
                 return st.just("")
         if "format" in limits:
