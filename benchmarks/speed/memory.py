@@ -28,5 +28,6 @@ def rounds(run: Run) -> Iterator[Figures]:
             server.settle()
             return (server.memory() - before) / count / 1024
 
+    peers = {name: growth(name) for name in weighed(run) if name != OURS}
     while True:
-        yield {name: growth(name) for name in run.in_turn(weighed(run))}
+        yield peers | {OURS: growth(OURS)}
