@@ -53,7 +53,9 @@ class Bot:
             while True:
                 with suppress(StoreError):
                     if await self._store.take():
-                        await self._hold()
+                        # In a task, since a group that fails drops a cancel that comes at the same time.
+                        async with asyncio.TaskGroup() as holding:
+                            holding.create_task(self._hold())
                 await asyncio.sleep(self._lease_seconds / 3)
         finally:
             await self._store.release()
