@@ -105,7 +105,7 @@ def test_without_the_extra_the_server_says_what_to_install(tmp_path, monkeypatch
     for name in [name for name in sys.modules if name.startswith("sessionwire_server.journal.postgres")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(StartupError, match=r"pip install 'sessionwire\[postgresql\]'"):
+    with pytest.raises(StartupError, match=r"pip install '\.\[postgresql\]'"):
         create_app(Settings(root=tmp_path, store=f"postgresql:///db?host={tmp_path}"))
 
 

@@ -6,4 +6,4 @@ try:
     import psycopg  # noqa: F401
     import psycopg_pool  # noqa: F401
 except ImportError:
-    raise StartupError("a PostgreSQL store needs psycopg: pip install 'sessionwire[postgresql]'") from None
+    raise StartupError("a PostgreSQL store needs psycopg: pip install '.[postgresql]' in a clone") from None

@@ -24,7 +24,7 @@ def build(host: Host) -> Surface:
     if not _API.fullmatch(settings.telegram_api):
         raise StartupError("--telegram-api: give an http:// or https:// address with no query")
     if find_spec("telegram") is None:
-        raise StartupError("its library is missing: pip install 'sessionwire[telegram]'")
+        raise StartupError("its library is missing: pip install '.[telegram]' in a clone")
     from sessionwire_server.surfaces.telegram.bot import running
 
     users = frozenset(map(int, settings.telegram_users))
