@@ -32,7 +32,10 @@ def serving(folder, hooks=None):
 def strangers(tmp_path_factory):
     """The URLs of two servers, each with a store of its own."""
     with ExitStack() as stack:
-        yield [stack.enter_context(serving(tmp_path_factory.mktemp("stranger"))).url for _ in range(2)]
+        servers = [stack.enter_context(serving(tmp_path_factory.mktemp("stranger"))) for _ in range(2)]
+        for server in servers:  # On a busy machine, the first answer may come too late for discovery.
+            server.get(spec().discovery).raise_for_status()
+        yield [server.url for server in servers]
 
 
 def test_unrelated_servers_are_found_out_and_the_finding_replays(strangers, tmp_path):
