@@ -15,6 +15,8 @@ SESSIONS = 6
 PATIENCE = 120
 PROMPTS = ("Hello", "/long", "/tools", "/image", "/subagent", "/fail")
 CUT_OFF = (ConnectionClosed, httpx.TransportError)
+ANSWER_LOST = "this was done, but its answer was lost"
+"""How a living node says that the kill cut a response off."""
 
 
 class Client:
@@ -58,12 +60,14 @@ class Client:
 
     async def take_back(self, command: str) -> None:
         try:
-            self.ledger.hand_back(
-                (await self.ask(command, sessionId=self.ledger.session_id)).get("restored", [])
-            )
+            response = await self.ask(command, sessionId=self.ledger.session_id)
         except ConnectionClosed:
             self.ledger.recalled |= self.ledger.waiting()
             raise
+        self.ledger.hand_back(response.get("restored", []))
+        if ANSWER_LOST in response.get("error", ""):
+            self.ledger.recalled |= self.ledger.waiting()
+            self.trial.counts["answers lost with the node that held the session"] += 1
 
     async def upload(self, content: bytes) -> dict:
         address = f"http://{self.address}/upload?session={self.ledger.session_id}"
