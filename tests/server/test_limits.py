@@ -109,7 +109,7 @@ def test_unsent_uploads_are_bounded_across_a_restart(settings, monkeypatch):
         files = client.app.state.sessions.files
         files.mark_sent("s", files.unsent("s", [first]))
         assert upload(6).status_code == 200
-        monkeypatch.setattr("sessionwire_server.unsent._COUNTED_SECONDS", -1)
+        monkeypatch.setattr("sessionwire_server.unsent.COUNTED_SECONDS", -1)
         assert upload(10).status_code == 200
 
 

@@ -68,6 +68,7 @@ class Relay:
                     self.spoilt.set()
                     break
                 sink.sendall(data)
+        with suppress(OSError):  # after a reset too, or the other end would wait for ever
             sink.shutdown(socket.SHUT_WR)
 
 
