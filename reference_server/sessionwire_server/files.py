@@ -13,6 +13,7 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from sessionwire_server.disk import sync
 from sessionwire_server.journal import now_ms
 from sessionwire_server.unsent import UnsentRoom
 
@@ -138,7 +139,7 @@ class FileStore:
             os.replace(draft, path)
         finally:
             Path(draft).unlink(missing_ok=True)
-        _sync_folder(path.parent)
+        sync(path.parent)
 
 
 def safe(name: str) -> str:
@@ -178,12 +179,3 @@ def describe(path: Path, mime_type: str) -> Attachment:
         mime_type=mime_type,
         is_image=mime_type.startswith("image/") and path.stat().st_size <= MAX_PICTURE_BYTES,
     )
-
-
-def _sync_folder(folder: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

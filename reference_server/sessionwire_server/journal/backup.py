@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from sessionwire_server.disk import sync
 from sessionwire_server.journal.sqlite_file import check_marks
 
 
@@ -33,9 +34,9 @@ def back_up(store: Path, destination: Path) -> Backup:
             # The journal first: a file is stored before any event names it, and is never changed or removed.
             events = _copy_journal(store, draft / store.name)
             copied = _copy_files(files, draft / files.name) if files.is_dir() else []
-            _sync(draft)
+            sync(draft)
             draft.rename(destination)  # this fails on anything but an empty folder
-        _sync(destination.parent)
+        sync(destination.parent)
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
         raise BackupError(f"cannot back up {store} to {destination}: {error.strerror}{place}") from None
@@ -84,7 +85,7 @@ def _copy_files(source: Path, target: Path) -> list[Path]:
             copied += _copy_files(path, target / path.name)
         elif _copy_file(path, target / path.name):
             copied.append(path)
-    _sync(target)
+    sync(target)
     return copied
 
 
@@ -94,14 +95,5 @@ def _copy_file(source: Path, target: Path) -> bool:
     except FileNotFoundError:  # the mark on an upload that a message has just used
         return False
     target.chmod(0o600)
-    _sync(target)
+    sync(target)
     return True
-
-
-def _sync(path: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
