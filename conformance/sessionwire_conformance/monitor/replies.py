@@ -24,6 +24,7 @@ class _Request:
 class Replies:
     def __init__(self, routes: Routes, ledger: Ledger) -> None:
         self._ledger = ledger
+        self._spec = routes.spec
         self._replies = routes.spec.behaviour.replies
         self._asking, self._answering = routes.asking, routes.answering
         self._open: dict[Conn, dict[Hashable, list[_Request]]] = defaultdict(dict)
@@ -86,7 +87,14 @@ class Replies:
         if not kinds or not all(reply.once_rule for reply in kinds):
             return None
         # Several kinds of request may share an answer. A repeated one is blamed on the kind that it repeats.
-        return self._answered.get((seen.conn.id, _key(kinds[0], seen)), kinds[0])
+        own = self._own_kind(seen, kinds)
+        return self._answered.get((seen.conn.id, _key(own, seen)), own)
+
+    def _own_kind(self, seen: Observed, kinds: list[Reply]) -> Reply:
+        """That of the frame's own capability. The server may not have one that only borrows the frame."""
+        rules, message = self._spec.behaviour.rules, self._spec.messages(seen.sender).get(seen.name)
+        own = (r for r in kinds if message and rules[r.arrives_rule].capability == message.capability)
+        return next(own, kinds[0])
 
     def _close(self, request: _Request, seen: Observed) -> None:
         asked = request.seen
