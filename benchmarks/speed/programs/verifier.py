@@ -6,12 +6,12 @@ import sys
 import time
 from pathlib import Path
 
-from sessionwire.spec import load
+from sessionwire.cli.common import load_spec
 from sessionwire_conformance import verify
 
 
 def main(trace: Path) -> dict:
-    report = verify(load("sessionwire"), trace)
+    report = verify(load_spec("sessionwire"), trace)  # as the command does
     verifying = time.process_time()
     peak = int(re.findall(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())[0]) / 1024
     with trace.open() as file:
