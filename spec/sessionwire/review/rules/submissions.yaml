@@ -218,6 +218,13 @@ rules:
       - expect: agent.submission where frame.submissionId == submitted.id && frame.status == 'running'
         conn: b
 
+  review.diagnostics.readable:
+    text: A thread's diagnostics can be read before it has had a turn.
+    scenario:
+      - do: open_thread
+      - send: agent.diagnostics
+      - assert: reply.type == 'review.diagnostics'
+
   review.diagnostics.apart:
     text: A diagnostic can be read with `agent.diagnostics`, and is in no message.
     scenario:
