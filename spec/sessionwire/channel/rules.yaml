@@ -214,6 +214,7 @@ rules:
       - expect: channel.message where frame.channel == room
         since: left
       - never: channel.message where frame.channel == first
+        for: 500ms  # A push that follows the store may come after the barrier.
         since: left
 
   channel.automatic.withheld:

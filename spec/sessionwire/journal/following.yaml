@@ -94,4 +94,5 @@ rules:
       - expect: journal.delivery where frame.subscription_id == kept.id
         since: kept
       - never: journal.delivery where frame.subscription_id == ended.id
+        for: 500ms  # A push that follows the store may come after the barrier.
         since: kept

@@ -118,8 +118,10 @@ rules:
         as: revising
       - await: thread.updated
       - never: thread.updated
+        for: 500ms  # A push that follows the store may come after the barrier.
         conn: b
         since: revising
       - never: thread.updated where frame.threadId == a.thread
+        for: 500ms  # A push that follows the store may come after the barrier.
         conn: c
         since: revising
