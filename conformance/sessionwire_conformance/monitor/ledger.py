@@ -1,13 +1,14 @@
 """What the monitor has concluded so far, and what it is still waiting for."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from sessionwire.spec import expressions
 from sessionwire.spec.behaviour import Behaviour, Seconds
+from sessionwire_conformance.trace import Entry
 
 HURRIED_SECONDS = 0.5
 
@@ -22,6 +23,10 @@ class Violation:
     t: float
     timed: bool = False
     """Whether it is something that did not happen in time."""
+    cause: str = ""
+    """Tells this way of breaking the rule from others. It holds no value, so every run gives the same."""
+    related: tuple[Entry, ...] = ()
+    """Frames of other plans that led to it."""
 
 
 @dataclass(eq=False, slots=True)
@@ -37,6 +42,8 @@ class Duty:
     """Infinite when the spec sets no deadline."""
     lazy: bool = False
     """Whether it falls due only if the client chooses to sit still, so that nobody need wait for it."""
+    cause: str = ""
+    """That of the violation, if it is not done."""
 
 
 class Ledger:
@@ -48,6 +55,8 @@ class Ledger:
         self.duties: dict[Duty, None] = {}
         self.gaps: dict[str, str] = {}
         """Why what was seen of a rule does not count as a check."""
+        self.unjudged: Counter[tuple[str, str]] = Counter()
+        """How often judging stopped, by rule and reason. With no rule, it stopped for a connection."""
         self.index = 0
         self.now = 0.0
         self._params = params
@@ -62,6 +71,7 @@ class Ledger:
         """Keep the same books as another endpoint's ledger, from where that has got to."""
         self.checks, self.violations, self.duties = other.checks, other.violations, other.duties
         self.index, self.now, self.gaps = other.index, other.now, other.gaps
+        self.unjudged = other.unjudged
         other._clients |= self._clients
         self._clients = other._clients
 
@@ -85,9 +95,17 @@ class Ledger:
     def passed(self, rule: str) -> None:
         self.checks[rule] += 1
 
-    def failed(self, rule: str, conn: int, message: str, timed: bool = False) -> None:
+    def failed(
+        self,
+        rule: str,
+        conn: int,
+        message: str,
+        timed: bool = False,
+        cause: str = "",
+        related: tuple[Entry, ...] = (),
+    ) -> None:
         self.checks[rule] += 1
-        self.violations.append(Violation(rule, message, conn, self.index, self.now, timed))
+        self.violations.append(Violation(rule, message, conn, self.index, self.now, timed, cause, related))
 
     def retract(self, first: int) -> None:
         """Take back the violations from this one on."""
@@ -95,8 +113,10 @@ class Ledger:
             self.checks[violation.rule] -= 1
         del self.violations[first:]
 
-    def owe(self, rule: str, conn: int, what: str, seconds: float, lazy: bool = False) -> Duty:
-        duty = Duty(rule, conn, what, self.now, self.now + seconds, lazy)
+    def owe(
+        self, rule: str, conn: int, what: str, seconds: float, lazy: bool = False, cause: str = ""
+    ) -> Duty:
+        duty = Duty(rule, conn, what, self.now, self.now + seconds, lazy, cause)
         self.duties[duty] = None
         if duty.due < self._earliest:
             self._earliest = duty.due
@@ -125,7 +145,8 @@ class Ledger:
         for duty in sorted((duty for duty in self.duties if duty.due < t), key=lambda duty: duty.due):
             if not self.release(duty):
                 continue
-            self.failed(duty.rule, duty.conn, f"{duty.what} within {duty.due - duty.since:.3g} s", timed=True)
+            message = f"{duty.what} within {duty.due - duty.since:.3g} s"
+            self.failed(duty.rule, duty.conn, message, timed=True, cause=duty.cause)
             if duty.rule in self._clients:
                 self.release_all(duty.conn)  # The server may be waiting for just that.
         self._earliest = min((duty.due for duty in self.duties), default=math.inf)
