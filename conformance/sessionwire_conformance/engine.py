@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from sessionwire_conformance.drive.attempt import Outcome, attempt
 from sessionwire_conformance.drive.venue import Venue, Venues
+from sessionwire_conformance.known import Fault, KnownFailures
 from sessionwire_conformance.monitor.ledger import Violation
 from sessionwire_conformance.options import Options
 from sessionwire_conformance.plan.shrink import shrink
@@ -19,6 +20,8 @@ from sessionwire_conformance.saved import SavedFailures
 from sessionwire_conformance.trace import Entry, frames_sent
 
 _AIMED_ROUNDS = 3
+_JOBS = 4
+_PLANS = 100
 _REPLAYS = 3
 _SHRINK_SECONDS = 8
 _TRYING = "trying everything once"
@@ -47,6 +50,9 @@ class Engine:
         self.tally = Tally()
         self.notes: list[str] = []
         self.plans = 0
+        self.fixed_plans = 0
+        self.fixed_finished = 0
+        """How many of the fixed plans were played to their end."""
         self.server_closed: str | None = None
         self.losses: Counter[str] = Counter()
         self.down = False
@@ -60,61 +66,72 @@ class Engine:
         self._programme = Programme(venues, seed)
         self._saved = SavedFailures(options.failures_dir, venues, self.notes)
         self._clock = asyncio.get_running_loop().time
-        self._failing: dict[str, Job] = {}
+        self._failing: dict[Fault, Job] = {}
         self._timed_out: set[str] = set()
+        self._slow: set[str] = set()
+        """Rules that are waited for in full, because hurrying them has made a lawful answer look late."""
+        self._doubted: dict[Fault, Job] = {}
+        """Timeouts that were seen only while their rule was hurried."""
         self._gave_up: Counter[str] = Counter()
         """How often scenarios have given up, by reason."""
-        self._unshrunk: deque[tuple[str, bool]] = deque()
+        self._unshrunk: deque[tuple[Fault, bool]] = deque()
+        self._unshrunk_later: deque[tuple[Fault, bool]] = deque()
+        """A rule's further causes. There may be dozens, so they wait for the fixed plans."""
         self._activity = "starting"
         scopes = [venue.scope for venue in venues.values()]
         self._every_rule = {rule.id: rule for s in scopes for rule in s.survey.spec.behaviour.rules.values()}
         self._rules = {rule: None for scope in scopes for rule in scope.rules}
         self._judged = {rule for s in scopes for rule in s.survey.spec.behaviour.rules if s.judges(rule)}
-        self._tolerated = {*options.known_failures, *(self._every_rule.keys() - self._judged)}
+        self._tolerated = KnownFailures(options.known_failures)
+        self._tolerated.whole_rules |= self._every_rule.keys() - self._judged
 
     async def run(self) -> None:
         programme = self._programme
         saved = self._saved.load()
         await self._play("replaying saved failures", [Job(*each) for each in saved.values()])
-        fixed = await asyncio.to_thread(programme.fixed)
+        fixed, disruptive = await asyncio.to_thread(programme.fixed), programme.disruptive()
+        self.fixed_plans = len(fixed) + len(disruptive)
         # Plans that disrupt come last, but when time is short they must still get their turn.
         now, third = self._clock(), (self._deadline - self._clock()) / 3
         left = await self._play(_TRYING, fixed, until=now + third)
-        left = await self._play(_TRYING, [*left, *programme.disruptive()], until=now + 2 * third)
+        left = await self._play(_TRYING, [*left, *disruptive], until=now + 2 * third)
         await self._play(_TRYING, left)
         for _ in range(_AIMED_ROUNDS):
             self._gave_up.clear()
-            if self._has_more_to_learn and not self.tally.findings.keys() - self._tolerated:
+            if self._can_go_on and not self._has_new_finding:
                 aimed = await asyncio.to_thread(programme.aimed, self._unexercised())
                 await self._play("aiming at rules not yet exercised", aimed)
-        for done in range(0, self._options.plans, BATCH):
-            if self._has_more_to_learn:
-                count = min(BATCH, self._options.plans - done)
+        plans = _PLANS if self._options.plans is None else self._options.plans
+        for done in range(0, plans, BATCH):
+            if self._can_go_on:
+                count = min(BATCH, plans - done)
                 drawn = await asyncio.to_thread(
                     programme.drawn, count, not done, self._unexercised(), self.tally.covered
                 )
                 await self._play("exploring", drawn)
-        if self._clock() >= self._deadline:
-            self.notes.append("the run stopped at --max-time, before it had played every plan")
-        else:
-            for rule in saved.keys() - self._failing.keys():
-                self._saved.discard(rule)
-        for rule, job in self._failing.items():
-            self._saved.save(rule, *job)
+        self._unshrunk += self._unshrunk_later
+        await self._play("shrinking", [])
+        if self.fixed_finished == self.fixed_plans:
+            for fault in saved.keys() - self._failing.keys():
+                self._saved.discard(fault)
+            if self._clock() >= self._deadline:
+                self.notes.append("the run stopped at --max-time, before it had played every plan")
+        for fault, job in self._failing.items():
+            self._saved.save(fault, *job)
 
     @property
     def _can_go_on(self) -> bool:
         return self._clock() < self._deadline and not self.down
 
     @property
-    def _has_more_to_learn(self) -> bool:
-        """A run for a few rules is over once they have all failed."""
-        return self._can_go_on and not self._rules.keys() <= self.tally.findings.keys()
+    def _has_new_finding(self) -> bool:
+        return any(fault not in self._tolerated for fault in self.tally.findings)
 
     @property
     def _hurried(self) -> set[str]:
         """Rules that have failed by timing out, and what scenarios keep awaiting in vain."""
-        return self._timed_out | {reason for reason, times in self._gave_up.items() if times > 1}
+        in_vain = {reason for reason, times in self._gave_up.items() if times > 1}
+        return (self._timed_out - self._slow) | in_vain
 
     def _unexercised(self) -> list[str]:
         return [rule for rule in self._rules if not self.tally.checks[rule]]
@@ -130,7 +147,9 @@ class Engine:
         for job in jobs:
             (alone if job.needs_the_server_alone else shared).append(job)
         until = until if alone else math.inf
-        workers = [asyncio.create_task(self._work(shared, until)) for _ in range(self._options.jobs)]
+        fixed = activity == _TRYING
+        count = self._options.jobs or _JOBS
+        workers = [asyncio.create_task(self._work(shared, fixed, until)) for _ in range(count)]
         try:
             await asyncio.gather(*workers)
         finally:
@@ -138,16 +157,20 @@ class Engine:
                 worker.cancel()
             await asyncio.wait(workers)
         self._activity = "restarting and disrupting"
-        await self._work(alone)
+        await self._work(alone, fixed)
         return shared
 
-    async def _work(self, queue: deque[Job], until: float = math.inf) -> None:
+    async def _work(self, queue: deque[Job], fixed: bool, until: float = math.inf) -> None:
         while self._can_go_on:
             if self._unshrunk:
                 await self._refine(*self._unshrunk.popleft())
-            elif queue and self._has_more_to_learn and self._clock() < until:
-                job = queue.popleft()
-                self._record(job.venue, await self._attempt(job, self._hurried, self._deadline))
+            elif queue and self._clock() < until:
+                job, hurried = queue.popleft(), self._hurried
+                outcome = await self._attempt(job, hurried, self._deadline)
+                self._record(job.venue, outcome, hurried)
+                self.fixed_finished += fixed and outcome.finished
+                while self._doubted:
+                    await self._confirm(*self._doubted.popitem())
             else:
                 return
             self._report_progress()
@@ -163,6 +186,7 @@ class Engine:
             self._tolerated,
             frozenset(hurried),
         )
+        self.tally.error = self.tally.error or outcome.error
         if job.needs_the_server_alone:
             await self._await_return()
         return outcome
@@ -174,7 +198,17 @@ class Engine:
             while target.url and self._clock() < self._deadline and not await target.is_up():  # noqa: ASYNC110
                 await asyncio.sleep(0.1)
 
-    def _record(self, venue: Venue, outcome: Outcome) -> None:
+    async def _confirm(self, fault: Fault, job: Job) -> None:
+        """One cause's timeout hurries the whole rule, so another cause counts only after a wait in full."""
+        hurried = self._hurried - {fault.rule}
+        outcome = await self._attempt(job, hurried, self._deadline)
+        self._record(job.venue, outcome, hurried)
+        if not outcome.finished:
+            self.tally.unjudged[fault.rule, "the run's time was up before a timeout could be confirmed"] += 1
+        elif fault not in outcome.failures:
+            self._slow.add(fault.rule)
+
+    def _record(self, venue: Venue, outcome: Outcome, hurried: Collection[str]) -> None:
         tally = self.tally
         self.plans += 1
         self.losses += outcome.losses
@@ -184,50 +218,58 @@ class Engine:
         tally.covered |= outcome.covered
         tally.gaps = outcome.gaps | tally.gaps
         self._gave_up.update(set(outcome.gaps.values()))
-        if outcome.flooded and not any("more frames" in note for note in self.notes):
-            self.notes.append(
-                "the server sent more frames than a trace keeps; all were judged, few are shown"
-            )
-        for rule, (violation, trace) in outcome.failures.items():
+        tally.unjudged += outcome.ledger.unjudged
+        tally.unanswered = outcome.unanswered | tally.unanswered
+        tally.floods += outcome.flooded
+        for fault, (violation, trace) in outcome.failures.items():
+            job = Job(venue, outcome.plan)
             gone = trace and (trace[-1].kind, trace[-1].data) == ("note", "unreachable")
             self.down |= bool(gone)
-            if rule not in self._judged or (gone and self.tally.findings.keys() - self._tolerated):
+            if fault.rule not in self._judged or (gone and self._has_new_finding):
                 continue
-            tally.checks[rule] += 1
-            if rule not in tally.findings:
-                tally.findings[rule] = Finding(message=violation.message, trace=trace, seconds=self._elapsed)
-                self._failing[rule] = Job(venue, outcome.plan)
-                self._unshrunk.append((rule, violation.timed))
-            elif not violation.timed:
-                self._keep_if_shorter(Job(venue, outcome.plan), violation, trace)
+            if fault in tally.findings:
+                if not violation.timed:
+                    self._keep_if_shorter(job, violation, trace)
+            elif violation.timed and fault.rule in hurried:
+                self._doubted[fault] = job
+                continue
+            else:
+                is_further = any(each.rule == fault.rule for each in tally.findings)
+                (self._unshrunk_later if is_further else self._unshrunk).append((fault, violation.timed))
+                tally.findings[fault] = Finding.of(violation, trace, self._elapsed)
+                self._failing[fault] = job
+            tally.checks[fault.rule] += 1
             if violation.timed:
-                self._timed_out.add(rule)
+                self._timed_out.add(fault.rule)
 
     @property
     def _elapsed(self) -> float:
         return self._clock() - self._began
 
     def _keep_if_shorter(self, job: Job, violation: Violation, trace: list[Entry]) -> None:
-        finding = self.tally.findings[violation.rule]
+        fault = Fault(violation.rule, violation.cause)
+        finding = self.tally.findings[fault]
         if (frames_sent(trace), len(trace)) < (frames_sent(finding.trace), len(finding.trace)):
-            self.tally.findings[violation.rule] = replace(finding, message=violation.message, trace=trace)
-            self._failing[violation.rule] = job
+            shorter = Finding.of(violation, trace, finding.seconds)
+            self.tally.findings[fault] = replace(shorter, reproduced=finding.reproduced)
+            self._failing[fault] = job
 
-    async def _refine(self, rule: str, timed: bool) -> None:
+    async def _refine(self, fault: Fault, timed: bool) -> None:
         """Shrink a failure, and then count how often the result shows it.
 
         Shrinking does not wait out the rule's deadline each time, so what it finds too late counts only
         once a replay has waited in full.
         """
-        venue, first = self._failing[rule]
+        rule, (venue, first) = fault.rule, self._failing[fault]
         limit = self._clock() + min(_SHRINK_SECONDS, (self._deadline - self._clock()) / 3)
 
         async def shows_it(plan: Plan, hurry: bool = True) -> bool:
             if hurry and self._clock() >= limit:
                 return False
-            hurried = self._timed_out | {rule} if hurry else self._timed_out - {rule}
+            others = self._timed_out - self._slow - {rule}
+            hurried = others | {rule} if hurry and timed and rule not in self._slow else others
             outcome = await self._attempt(Job(venue, plan), hurried, limit if hurry else self._deadline)
-            failure = outcome.failures.get(rule)
+            failure = outcome.failures.get(fault)
             if failure and not (hurry and failure[0].timed):
                 self._keep_if_shorter(Job(venue, outcome.plan), *failure)
             return failure is not None
@@ -239,11 +281,12 @@ class Engine:
             if again or self._can_go_on:
                 seen, tries = seen + again, tries + 1
         if seen:
-            self._failing[rule] = Job(venue, smallest)
+            self._failing[fault] = Job(venue, smallest)
         if tries:
-            self.tally.findings[rule] = replace(self.tally.findings[rule], reproduced=(seen, tries))
+            self.tally.findings[fault] = replace(self.tally.findings[fault], reproduced=(seen, tries))
 
     def _report_progress(self) -> None:
         rules = len(self._rules)
         exercised = rules - len(self._unexercised())
-        self._on_progress(Progress(self._activity, self.plans, exercised, rules, len(self.tally.findings)))
+        failed = len({fault.rule for fault in self.tally.findings})
+        self._on_progress(Progress(self._activity, self.plans, exercised, rules, failed))

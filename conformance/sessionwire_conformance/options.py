@@ -13,6 +13,7 @@ from sessionwire.spec.judge import Judge
 from sessionwire.spec.problems import suggest
 from sessionwire.spec.traverse import kinds
 from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.known import KnownFailures
 from sessionwire_conformance.plan.survey import every_rule
 from sessionwire_conformance.secrets import texts_in
 from sessionwire_conformance.transport.channel import parse_json
@@ -35,11 +36,13 @@ class Options:
     headers: Mapping[str, str] = field(default_factory=dict)
     seed: int | None = None
     max_time: float = 120
-    plans: int = 100
-    jobs: int = 4
+    plans: int | None = None
+    """None plays random plans until the time is used, or coverage stops growing."""
+    jobs: int | None = None
+    """None lets the suite choose."""
     failover: float | None = None
     known_failures: Sequence[str] = ()
-    """Rule ids."""
+    """The lines of the file: each a rule id, with or without one cause in double quotes."""
     failures_dir: Path | None = None
     """Where failing plans are saved, to be played first next time. None saves nothing."""
     python_rules: str | None = None
@@ -102,8 +105,7 @@ def resolve_params(
     return values
 
 
-def require_rules(spec: Spec, known_failures: Sequence[str]) -> None:
-    rules = every_rule(spec)
-    for rule in known_failures:
-        if rule not in rules:
-            raise CannotRun(f"known failure `{rule}` is no rule of {spec.name}{suggest(rule, rules)}")
+def known_failures_of(spec: Spec, options: Options) -> KnownFailures:
+    known = KnownFailures(options.known_failures)
+    known.require_among(every_rule(spec), spec.name)
+    return known

@@ -11,7 +11,9 @@ from urllib.parse import quote
 
 from sessionwire.spec.behaviour import Flow
 from sessionwire.spec.terms import Level, Side
+from sessionwire_conformance.known import Fault, KnownFailures
 from sessionwire_conformance.monitor.endpoints import qualified
+from sessionwire_conformance.monitor.ledger import Violation
 from sessionwire_conformance.options import Options
 from sessionwire_conformance.plan.scope import Scope
 from sessionwire_conformance.secrets import Redactor
@@ -30,6 +32,21 @@ class Finding:
     """How far into the run it was first seen."""
     reproduced: tuple[int, int] | None = None
     """How many replays showed it again, of how many. None if it was not replayed."""
+    cause: str = ""
+    """Tells it from the rule's other findings. Empty if the rule has only one cause."""
+    related: tuple[Entry, ...] = ()
+    """Frames of other plans that led to it."""
+    known: bool = False
+
+    @classmethod
+    def of(cls, violation: Violation, trace: list[Entry], seconds: float) -> "Finding":
+        return cls(
+            message=violation.message,
+            trace=trace,
+            seconds=seconds,
+            cause=violation.cause,
+            related=violation.related,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,9 +59,14 @@ class RuleResult:
     checks: int
     message: str | None = None
     """What went wrong, or why the rule was skipped or not exercised."""
-    finding: Finding | None = None
+    findings: tuple[Finding, ...] = ()
+    """One for each cause: new ones before known ones, and then the shortest first."""
     url: str | None = None
     """Where the rule is published."""
+
+    @property
+    def finding(self) -> Finding | None:
+        return self.findings[0] if self.findings else None
 
     @property
     def fails_the_run(self) -> bool:
@@ -83,6 +105,8 @@ class Report:
     notes: list[str] = field(default_factory=list)
     incomplete: str | None = None
     """Why the run proves nothing, if so."""
+    error: str | None = None
+    """What went wrong in the suite itself. Such a run has no verdict, whatever it found."""
     repeat: str | None = None
     """The command that repeats the run, to which `--rule ID` may be added."""
 
@@ -94,9 +118,9 @@ class Report:
 
     @property
     def exit_code(self) -> int:
-        if any(rule.fails_the_run for rule in self.rules):
+        if not self.error and any(rule.fails_the_run for rule in self.rules):
             return 1
-        return 2 if self.incomplete else 0
+        return 2 if self.error or self.incomplete else 0
 
     @property
     def ok(self) -> bool:
@@ -109,15 +133,23 @@ class Tally:
 
     checks: Counter[str] = field(default_factory=Counter)
     covered: set[tuple[str, str]] = field(default_factory=set)
-    findings: dict[str, Finding] = field(default_factory=dict)
+    findings: dict[Fault, Finding] = field(default_factory=dict)
     gaps: dict[str, str] = field(default_factory=dict)
     """Why a rule could not be judged, by id."""
+    unjudged: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """How often judging stopped, by rule and reason. With no rule, it stopped for a connection."""
+    unanswered: dict[str, str] = field(default_factory=dict)
+    """By rule, what was waited for in vain, where the spec sets no deadline."""
+    floods: int = 0
+    """In how many plans more frames arrived than a trace keeps."""
+    error: str | None = None
+    """The first thing that went wrong in the suite itself."""
 
 
 def summarise(
     scopes: Mapping[str | None, Scope], tally: Tally, options: Options, redact: Redactor, target: str
 ) -> Report:
-    spec, known = scopes[None].survey.spec, options.known_failures
+    spec, known = scopes[None].survey.spec, KnownFailures(options.known_failures)
     results = [
         _result(scope, tally, known, redact, rule_id)
         for scope in scopes.values()
@@ -143,7 +175,18 @@ def summarise(
     notes = [
         f"{result.id} is listed as a known failure, but passed {result.checks} checks in this run"
         for result in results
-        if result.id in known and result.status == "passed"
+        if result.id in known.rules and result.status == "passed"
+    ]
+    if tally.floods:
+        notes.append("the server sent more frames than a trace keeps; all were judged, few are shown")
+    doubts = [
+        tally.error,
+        *(
+            r.message
+            for r in judged
+            if r.id in tally.unanswered and r.id not in known.whole_rules and not r.findings
+        ),
+        None if coverage["rules"].seen else "no rule was exercised",
     ]
     return Report(
         spec=spec.name,
@@ -153,23 +196,42 @@ def summarise(
         rules=results,
         coverage=coverage,
         notes=notes,
-        incomplete=None if coverage["rules"].seen else "no rule was exercised",
+        incomplete=redact(next(filter(None, doubts), None)),
+        error=redact(tally.error),
     )
 
 
-def _result(scope: Scope, tally: Tally, known: Collection[str], redact: Redactor, rule_id: str) -> RuleResult:
+def _result(scope: Scope, tally: Tally, known: KnownFailures, redact: Redactor, rule_id: str) -> RuleResult:
     rule = scope.survey.spec.behaviour.rules[rule_id]
     checks = tally.checks[rule_id]
     result = RuleResult(
         id=rule.id, level=rule.level, text=rule.text, binds=rule.binds, status="passed", checks=checks
     )
-    if finding := tally.findings.get(rule_id):
-        trace = [replace(entry, data=redact(entry.data)) for entry in finding.trace]
-        finding = replace(finding, message=redact(finding.message), trace=trace)
-        status: Status = "known_failure" if rule_id in known else "failed"
-        return replace(result, status=status, checks=max(checks, 1), message=finding.message, finding=finding)
+    findings = [
+        replace(
+            finding,
+            message=redact(finding.message),
+            trace=redact.trace(finding.trace),
+            related=tuple(redact.trace(finding.related)),
+            known=fault in known,
+        )
+        for fault, finding in tally.findings.items()
+        if fault.rule == rule_id
+    ]
+    if findings:
+        findings.sort(key=lambda each: (each.known, 0 if scope.circumstances.recorded else len(each.trace)))
+        return replace(
+            result,
+            status="known_failure" if findings[0].known else "failed",
+            checks=max(checks, len(findings)),
+            message=findings[0].message,
+            findings=tuple(findings),
+        )
     if rule_id in scope.skipped:
         return replace(result, status="skipped", checks=0, message=scope.skipped[rule_id])
+    if what := tally.unanswered.get(rule_id):
+        reason = f"{redact(what)}, but the spec sets no deadline; set `patience` in it to get a verdict"
+        return replace(result, status="not_exercised", message=reason)
     if not checks:
         reason = redact(tally.gaps.get(rule_id, "nothing that it applies to happened"))
         return replace(result, status="not_exercised", message=reason)

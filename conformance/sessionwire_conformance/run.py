@@ -15,8 +15,8 @@ from sessionwire.spec import Spec
 from sessionwire_conformance.deployment import Deployment
 from sessionwire_conformance.drive.venue import Venue
 from sessionwire_conformance.engine import Engine, Progress
-from sessionwire_conformance.errors import CannotRun
-from sessionwire_conformance.options import Options, expand_environment, require_rules, resolve_params
+from sessionwire_conformance.errors import CannotRun, describe
+from sessionwire_conformance.options import Options, expand_environment, known_failures_of, resolve_params
 from sessionwire_conformance.plan.scope import Circumstances, Scope, scopes_of
 from sessionwire_conformance.plan.survey import surveys_of
 from sessionwire_conformance.python_rules import load_python_rules
@@ -39,6 +39,8 @@ def check(spec: Spec, options: Options, on_progress: Callable[[Progress], None] 
         raise CannotRun(Redactor(secrets)(str(error))) from None
     except asyncio.CancelledError:
         raise CannotRun("stopped by a signal") from None
+    except Exception as error:
+        raise CannotRun(Redactor(secrets)(describe(error))) from error
 
 
 async def _check(
@@ -57,7 +59,7 @@ async def _check(
     urls, headers = _addresses(options, secrets)
     _require_failover(options.failover, urls)
     _require_own_address(options.receiver)
-    require_rules(spec, options.known_failures)
+    known_failures_of(spec, options)
     asked = Circumstances(
         params=resolve_params(spec, options.params, {}, secrets),
         capabilities=options.capabilities,
@@ -95,14 +97,26 @@ async def _check(
         if not venues:
             raise CannotRun(located.broken or f"cannot connect to {deployment}")
         engine = Engine(venues, options, functions, seed, began, deadline, on_progress)
-        await engine.run()
+        try:
+            await engine.run()
+        except CannotRun:
+            raise
+        except Exception as error:
+            engine.tally.error = describe(error)
     finally:
         await deployment.stop()
     redact = Redactor(secrets)
     report = summarise(scopes, engine.tally, options, redact, str(deployment))
     if not urls and not report.coverage["events"].seen and engine.server_closed:
         raise CannotRun(f"`{deployment}` sent no frame: {engine.server_closed}")
-    doubts = [located.broken, report.incomplete, *(_unanswered(scope, engine) for scope in scopes.values())]
+    unanswered = (_unanswered(scope, engine) for scope in scopes.values())
+    doubts = [
+        report.error,
+        located.broken,
+        *unanswered,
+        _unfinished(engine, loop.time() - began),
+        report.incomplete,
+    ]
     if engine.down and engine.tally.findings:
         engine.notes.append(_STOPPED)
     elif engine.down:
@@ -152,6 +166,20 @@ def _require_own_address(receiver: str | None) -> None:
         raise CannotRun(
             f"--receiver takes an IP address of this machine, such as 127.0.0.1, not `{receiver}`"
         ) from None
+
+
+def _unfinished(engine: Engine, seconds: float) -> str | None:
+    done, planned = engine.fixed_finished, engine.fixed_plans
+    if done == planned:
+        return None
+    if engine.down:
+        return f"{_STOPPED}, after {done} of the {planned} fixed plans"
+    # Starting up takes most of a very short run, so its pace says little.
+    enough = 10 * math.ceil(seconds * min(max(1.5 * planned / max(done, 1), 2), 20) / 10)
+    return (
+        f"time was up after {done} of the {planned} fixed plans; "
+        f"raise --max-time (try {enough}), or narrow the run with --capability or --rule"
+    )
 
 
 def _unanswered(scope: Scope, engine: Engine) -> str | None:

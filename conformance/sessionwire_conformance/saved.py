@@ -1,10 +1,12 @@
 """Failing plans kept on disk, so that the next run plays them first."""
 
+import hashlib
 import json
 from contextlib import suppress
 from pathlib import Path
 
 from sessionwire_conformance.drive.venue import Venue, Venues
+from sessionwire_conformance.known import Fault
 from sessionwire_conformance.plan import steps
 from sessionwire_conformance.plan.survey import Survey
 
@@ -20,16 +22,19 @@ class SavedFailures:
         self._venues = venues
         self._notes = notes
 
-    def _path(self, rule: str) -> Path:
+    def _path(self, fault: Fault) -> Path:
         assert self._folder is not None
-        return self._folder / f"{rule.replace('/', '_')}.json"
+        digest = hashlib.sha256(fault.cause.encode(errors="backslashreplace")).hexdigest()[:10]
+        return self._folder / f"{_stem(fault.rule)}{f'@{digest}' if fault.cause else ''}.json"
 
-    def load(self) -> dict[str, tuple[Venue, steps.Plan]]:
+    def load(self) -> dict[Fault, tuple[Venue, steps.Plan]]:
         plans = {}
-        rules = [rule for venue in self._venues.values() for rule in venue.scope.rules]
-        for rule in rules if self._folder and self._folder.is_dir() else ():
+        rules = {_stem(rule): rule for venue in self._venues.values() for rule in venue.scope.rules}
+        for path in sorted(self._folder.glob("*.json")) if self._folder else ():
+            if not (rule := rules.get(path.stem) or rules.get(path.stem.rpartition("@")[0])):
+                continue
             try:
-                data = json.loads(self._path(rule).read_bytes())
+                data = json.loads(path.read_bytes())
                 if data["format"] != FORMAT:
                     raise ValueError
                 venue, plan = self._venues.get(data.get("endpoint")), steps.plan_from_json(data["plan"])
@@ -37,11 +42,9 @@ class SavedFailures:
                     continue  # It is for an endpoint that this run leaves alone.
                 if not all(self._fits(venue.scope.survey, step) for step in plan):
                     raise ValueError
-                plans[rule] = venue, plan
-            except FileNotFoundError:
-                continue
+                plans[Fault(rule, str(data.get("cause", "")))] = venue, plan
             except (OSError, ValueError, KeyError, TypeError, AttributeError):
-                self._notes.append(f"passed over {self._path(rule)}: it is not a plan for this spec")
+                self._notes.append(f"passed over {path}: it is not a plan for this spec")
         return plans
 
     def _fits(self, survey: Survey, step: steps.Step) -> bool:
@@ -61,19 +64,25 @@ class SavedFailures:
                 return step.rule in spec.behaviour.rules
         return True
 
-    def save(self, rule: str, venue: Venue, plan: steps.Plan) -> None:
+    def save(self, fault: Fault, venue: Venue, plan: steps.Plan) -> None:
         if self._folder is None:
             return
         place = {"endpoint": venue.endpoint} if venue.endpoint else {}
         text = json.dumps(
-            {"format": FORMAT, "rule": rule, **place, "plan": steps.plan_to_json(plan)}, indent=1
+            {"format": FORMAT, **fault._asdict(), **place, "plan": steps.plan_to_json(plan)}, indent=1
         )
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            self._path(rule).write_text(text + "\n")
+            self._path(fault).write_text(text + "\n")
         except OSError as error:
-            self._notes.append(f"could not save the plan for {rule} in {self._folder}: {error.strerror}")
+            self._notes.append(
+                f"could not save the plan for {fault.rule} in {self._folder}: {error.strerror}"
+            )
 
-    def discard(self, rule: str) -> None:
+    def discard(self, fault: Fault) -> None:
         with suppress(OSError):
-            self._path(rule).unlink()
+            self._path(fault).unlink()
+
+
+def _stem(rule: str) -> str:
+    return rule.replace("/", "_")

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from sessionwire.spec import Spec
+from sessionwire_conformance.trace import Entry
 
 MASK = "***"
 _SHORTEST = 4
@@ -72,6 +74,9 @@ class Redactor:
         if isinstance(value, dict):
             return {self(key): self(item) for key, item in value.items()}
         return value
+
+    def trace(self, entries: Iterable[Entry]) -> list[Entry]:
+        return [replace(entry, data=self(entry.data)) for entry in entries]
 
 
 def _mask_cut_short(text: str, secret: str) -> str:

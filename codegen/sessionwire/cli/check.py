@@ -55,9 +55,17 @@ def check(
         float, typer.Option(metavar="SECONDS", help="Give a verdict within this time.")
     ] = 120,
     plans: Annotated[
-        int, typer.Option(metavar="N", min=0, help="Random plans to play after the fixed ones.")
-    ] = 100,
-    jobs: Annotated[int, typer.Option(metavar="N", min=1, max=64, help="Plans to play at once.")] = 4,
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=0,
+            help="Random plans to play after the fixed ones.",
+            show_default="until the time is used, or coverage stops growing",
+        ),
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=64, help="Plans to play at once.")
+    ] = None,
     failover: Annotated[
         float | None,
         typer.Option(metavar="SECONDS", help="Nodes may die, and the others have this long to take over."),

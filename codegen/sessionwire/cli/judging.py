@@ -63,23 +63,19 @@ def options(
     from sessionwire_conformance import Options
 
     params = pairs(settings, "=", "--set takes NAME=VALUE")
-    return Options(
-        params=params, known_failures=_rule_ids(known_failures), python_rules=python_rules, docs=docs
-    )
+    return Options(params=params, known_failures=_lines(known_failures), python_rules=python_rules, docs=docs)
 
 
-def _rule_ids(path: Path | None) -> list[str]:
-    """One rule id a line. `#` starts a comment."""
+def _lines(path: Path | None) -> list[str]:
     if path is None:
         return []
     from sessionwire.spec.text import open_text
 
     try:
         with open_text(path) as file:
-            lines = [line.partition("#")[0].strip() for line in file]
+            return list(file)
     except (OSError, UnicodeError) as error:
         fail(f"cannot read {path}: {getattr(error, 'strerror', 'it is not text')}")
-    return [line for line in lines if line]
 
 
 def report_files(items: list[str] | None, keep: Path | None = None) -> "list[ReportFile]":

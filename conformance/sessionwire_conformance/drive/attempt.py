@@ -10,8 +10,10 @@ from dataclasses import dataclass, replace
 from sessionwire.spec.behaviour import Rule
 from sessionwire_conformance.drive.client import Client
 from sessionwire_conformance.drive.player import Player
-from sessionwire_conformance.drive.stage import Stage
+from sessionwire_conformance.drive.stage import WAIT_WITHOUT_DEADLINE, Stage
 from sessionwire_conformance.drive.venue import Venues
+from sessionwire_conformance.errors import CannotRun, describe
+from sessionwire_conformance.known import Fault, KnownFailures
 from sessionwire_conformance.monitor import Monitor
 from sessionwire_conformance.monitor.endpoints import Monitors
 from sessionwire_conformance.monitor.ledger import Duty, Ledger, Violation
@@ -27,12 +29,18 @@ class Outcome:
     """As far as it was played."""
     ledger: Ledger
     covered: set[tuple[str, str]]
-    failures: dict[str, tuple[Violation, list[Entry]]]
-    """By rule. Violations after the one that ended the plan are left out: they may be its consequences."""
+    failures: dict[Fault, tuple[Violation, list[Entry]]]
+    """Violations after the one that ended the plan are left out: they may be its consequences."""
     gaps: dict[str, str]
     flooded: bool
     server_closed: str | None
     losses: Counter[str]
+    finished: bool
+    """False if the deadline or an error cut it short."""
+    unanswered: dict[str, str]
+    """By rule, what the plan waited for in vain, where the spec sets no deadline."""
+    error: str | None
+    """What went wrong in the suite itself."""
 
 
 async def attempt(
@@ -42,46 +50,58 @@ async def attempt(
     rules: Mapping[str, Rule],
     functions: Functions,
     deadline: float,
-    tolerated: Collection[str],
+    tolerated: KnownFailures,
     hurried: Collection[str],
 ) -> Outcome:
-    """`deadline` is on the event loop's clock. A plan goes on past violations of `tolerated` rules."""
+    """`deadline` is on the event loop's clock. A plan goes on past `tolerated` faults."""
     spec = venues[endpoint].scope.survey.spec
 
     def ends_plan(violation: Violation) -> bool:
         rule = rules[violation.rule]
-        serious = rule.level == "MUST" and rule.id not in tolerated
+        is_new = Fault(rule.id, violation.cause) not in tolerated
+        serious = rule.level == "MUST" and is_new
         # What a dead node left undone must not keep the plan from reading its logs back.
-        late = violation.timed and (stage.rota.failover is None or rule.id not in tolerated)
+        late = violation.timed and (stage.rota.failover is None or is_new)
         return rule.binds == "server" and (serious or late)
 
     def monitor_of(name: str | None) -> Monitor:
         survey, params = venues[name].scope.survey, venues[name].scope.circumstances.params
-        return Monitor(survey.spec, survey.judge, params, tolerated=tolerated, hurried=hurried)
+        return Monitor(survey.spec, survey.judge, params, tolerated=tolerated.rules, hurried=hurried)
 
     monitor = Monitors(endpoint, monitor_of)
     stage = Stage(venues[endpoint], monitor, ends_plan)
     player = Player(Client(stage, venues, endpoint, secrets.token_hex(3)))
     gaps = player.gave_up
-    finished = False
+    unanswered: dict[str, str] = {}
+    finished, error = False, None
     try:
-        async with asyncio.timeout_at(deadline):
-            await player.play(plan)
-            finished = True
-            gaps |= {d.rule: _why_open(d, monitor.ledger) for d in monitor.ledger.duties if not d.lazy}
-    except TimeoutError:
-        gaps |= {d.rule: f"{d.what} before the run's time was up" for d in monitor.ledger.duties}
-    finally:
-        await stage.close(abruptly=not finished or bool(monitor.ledger.violations))
-    if finished and not stage.flooded:
-        apply_python_rules(spec, functions, stage.trace(), monitor.ledger)
+        try:
+            async with asyncio.timeout_at(deadline) as timeout:
+                await player.play(plan)
+                finished = True
+                gaps |= {d.rule: _why_open(d, monitor.ledger) for d in monitor.ledger.duties if not d.lazy}
+                unanswered = _unanswered(stage, rules)
+        except TimeoutError:
+            if not timeout.expired():
+                raise
+            gaps |= {d.rule: f"{d.what} before the run's time was up" for d in monitor.ledger.duties}
+        finally:
+            await stage.close(abruptly=not finished or bool(monitor.ledger.violations))
+        if finished and not stage.flooded:
+            apply_python_rules(spec, functions, stage.trace(), monitor.ledger)
+    except CannotRun:
+        raise
+    except Exception as unexpected:
+        finished, error = False, describe(unexpected)
 
     redact = Redactor(stage.secrets)
-    failures: dict[str, tuple[Violation, list[Entry]]] = {}
+    failures: dict[Fault, tuple[Violation, list[Entry]]] = {}
     for violation in monitor.ledger.violations:
-        if violation.rule not in failures and rules[violation.rule].binds == "server":
-            trace = [replace(entry, data=redact(entry.data)) for entry in _evidence(stage, violation)]
-            failures[violation.rule] = replace(violation, message=redact(violation.message)), trace
+        fault = Fault(violation.rule, violation.cause)
+        if fault not in failures and rules[violation.rule].binds == "server":
+            related = tuple(redact.trace(violation.related))
+            masked = replace(violation, message=redact(violation.message), related=related)
+            failures[fault] = masked, redact.trace(_evidence(stage, violation))
         if ends_plan(violation):
             # That rule may be one that is not reported, such as another capability's.
             for step in plan[: player.position]:
@@ -97,7 +117,21 @@ async def attempt(
         stage.flooded,
         stage.server_closed,
         stage.rota.losses,
+        finished,
+        {rule: redact(what) for rule, what in unanswered.items()},
+        redact(error),
     )
+
+
+def _unanswered(stage: Stage, rules: Mapping[str, Rule]) -> dict[str, str]:
+    return {
+        duty.rule: f"{duty.what} in {WAIT_WITHOUT_DEADLINE:g} s"
+        for duty in stage.monitor.ledger.duties
+        if math.isinf(duty.due)
+        and not duty.lazy
+        and rules[duty.rule].binds == "server"
+        and stage.now - duty.since >= WAIT_WITHOUT_DEADLINE
+    }
 
 
 def _why_open(duty: Duty, ledger: Ledger) -> str:

@@ -8,10 +8,11 @@ from typing import Any
 from sessionwire.spec import Spec
 from sessionwire.spec.problems import suggest
 from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.known import Fault
 from sessionwire_conformance.monitor import Monitor
 from sessionwire_conformance.monitor.endpoints import Monitors
 from sessionwire_conformance.monitor.ledger import Violation
-from sessionwire_conformance.options import Options, require_rules, resolve_params
+from sessionwire_conformance.options import Options, known_failures_of, resolve_params
 from sessionwire_conformance.plan.scope import Circumstances, scopes_of
 from sessionwire_conformance.plan.survey import Survey
 from sessionwire_conformance.python_rules import apply_python_rules, load_python_rules
@@ -28,7 +29,7 @@ class Observer:
         self, spec: Spec, options: Options, on_finding: Callable[[str, str], None] | None = None
     ) -> None:
         """`on_finding` is told a rule's id and what went wrong, the first time that it fails."""
-        require_rules(spec, options.known_failures)
+        known = known_failures_of(spec, options)
         self.secrets: set[str] = set()
         self._options = options
         self._on_finding = on_finding
@@ -51,7 +52,7 @@ class Observer:
 
         def monitor_of(endpoint: str | None) -> Monitor:
             survey = self._surveys[endpoint]
-            return Monitor(survey.spec, survey.judge, params, recorded=True, tolerated=options.known_failures)
+            return Monitor(survey.spec, survey.judge, params, recorded=True, tolerated=known.rules)
 
         self._monitor = Monitors(options.endpoint, monitor_of)
         self._tally = Tally()
@@ -85,10 +86,11 @@ class Observer:
     def _collect(self, place: str) -> None:
         violations = self._monitor.ledger.violations
         for violation in violations:
-            if violation.rule not in self._tally.findings and violation.rule in self._judged:
+            fault = Fault(violation.rule, violation.cause)
+            if fault not in self._tally.findings and violation.rule in self._judged:
                 message = f"{place}: {violation.message}" if place else violation.message
-                finding = Finding(message=message, trace=self._context(violation), seconds=violation.t)
-                self._tally.findings[violation.rule] = finding
+                finding = Finding.of(violation, self._context(violation), violation.t)
+                self._tally.findings[fault] = replace(finding, message=message)
                 if self._on_finding:
                     self._on_finding(violation.rule, Redactor(self.secrets)(message))
         violations.clear()
@@ -115,6 +117,7 @@ class Observer:
         self._tally.gaps = ledger.gaps | {
             duty.rule: f"{duty.what} before the trace ended" for duty in ledger.duties
         }
+        self._tally.unjudged = ledger.unjudged
         self._tally.covered = set(self._monitor.covered())
         absent = dict.fromkeys(self._surveys.keys() - heard, "no traffic was on its endpoint")
         scopes = scopes_of(self._surveys.values(), replace(self._asked, absent=absent))
