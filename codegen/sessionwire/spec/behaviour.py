@@ -8,6 +8,7 @@ from sessionwire.spec.expressions import Expr, Template
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import Location
 from sessionwire.spec.shapes import Shape
+from sessionwire.spec.state_model import StateModel
 from sessionwire.spec.steps import Call, Step
 from sessionwire.spec.terms import Effect, Level, Side
 
@@ -217,7 +218,9 @@ class Rule:
     text: str
     binds: Side = "server"
     capability: str | None = None
-    definition: Invariant | Flow | Scenario | PythonRule | Reply | Refusal | Timeout | Log | None = None
+    definition: (
+        Invariant | Flow | StateModel | Scenario | PythonRule | Reply | Refusal | Timeout | Log | None
+    ) = None
     """None for a rule that comes from shapes, contracts or connection states."""
     effects: frozenset[Effect] = frozenset()
     """Effects without which the rule cannot be exercised."""

@@ -1,4 +1,4 @@
-"""Reads `rules`: invariants, flows, scenarios and Python rules."""
+"""Reads `rules`: invariants, flows, models, scenarios and Python rules."""
 
 import re
 from dataclasses import replace
@@ -9,6 +9,7 @@ from sessionwire.spec.nodes import Entry, Node
 from sessionwire.spec.problems import suggest
 from sessionwire.spec.read.behaviour.connection import read_transition
 from sessionwire.spec.read.behaviour.context import ON_A_FRAME, Context, sentence
+from sessionwire.spec.read.behaviour.models import read_model
 from sessionwire.spec.read.behaviour.patterns import read_pattern, read_subject
 from sessionwire.spec.read.behaviour.scenarios import check_connections, check_variables, read_steps
 from sessionwire.spec.read.behaviour.values import read_remembered
@@ -33,6 +34,7 @@ _COMMON = ("level", "binds", "needs")
 _KINDS = {
     "assert": ("on", "per", "remember"),
     "flow": ("per", "reset"),
+    "model": ("per", "initially"),
     "scenario": ("given", "after_every_plan"),
     "python": (),
 }
@@ -63,7 +65,11 @@ def read_rule(context: Context, entry: Entry, routines: Routines) -> Rule:
     if kind == "python":
         return replace(rule, definition=PythonRule(function=keys["python"].text()))
     if rule.binds == "client":
-        raise keys["binds"].error("wrong-side", "a scenario plays the client, so it binds the server")
+        raise keys["binds"].error(
+            "wrong-side", f"a {kind} judges what the server sends, so it binds the server"
+        )
+    if kind == "model":
+        return replace(rule, definition=read_model(context, keys))
     return _with_scenario(context, rule, keys, routines)
 
 
@@ -77,7 +83,7 @@ def _kind(entry: Entry) -> str:
         if item.name not in known:
             raise item.key.error("unknown-key", f"unknown key `{item.name}`{suggest(item.name, known)}")
     raise entry.key.error(
-        "missing-key", "a rule has exactly one of `assert`, `flow`, `scenario` and `python`"
+        "missing-key", "a rule has exactly one of `assert`, `flow`, `model`, `scenario` and `python`"
     )
 
 
