@@ -169,8 +169,9 @@ def test_cel_is_needed_only_by_a_spec_with_checks(tmp_path):
         ("types: {A: {type: integer, checks: [self > 0]}}", True),
     ):
         files = render(spec_of(tmp_path, body), "python")
-        assert ("common-expression-language" in files["pyproject.toml"]) is needed
-        assert any("import cel" in text for text in files.values()) is needed
+        assert any("/_cel/" in path for path in files) is needed
+        assert not any("from sessionwire" in text for text in files.values())
+        assert 'dependencies = ["pydantic>=2.14"]' in files["pyproject.toml"]
 
 
 @pytest.mark.parametrize(("pattern", "needed"), [("^[a-z]'$", False), (r"^\p{Script=Greek}", True)])

@@ -4,14 +4,15 @@ import re
 import pytest
 
 from sessionwire.emit import typescript
-from sessionwire.spec import SpecError, cel_syntax
-from sessionwire.spec.cel_syntax import Call, Constant, Name, Operation, Select
+from sessionwire.spec import SpecError
+from sessionwire.spec.cel import syntax as cel_syntax
+from sessionwire.spec.cel.syntax import Call, Constant, Name, Operation, Select
 from sessionwire.spec.judge import Judge
 from tests.emit.typescript_harness import build, spec_from, verdicts
 
 VALUES = [
     *(None, True, False, 0, 2, -7, 2**53, 2.5, -0.5, 1e-7),
-    *("", "a", "A\r", "12", "1e3", "é٣", "\uffff", "😀", "a b"),
+    *("", "a", "A\r", "12", "1e3", "é٣", "\uffff", "😀", "\ud83d", "a b"),
     *([], [2], [2.5, "a"], ["a", 2], [[2]], {}, {"a": 2}, {"a": None, "é": {"a": 1}}),
 ]
 EXPRESSIONS = [
@@ -23,11 +24,19 @@ EXPRESSIONS = [
     *(f"A.{macro}(x, x > B)" for macro in ("all", "exists", "exists_one")),
     *("A.filter(x, x != B) == []", "A.map(x, [x]) == [[B]]", "A.map(x, x == B, 1).size() == 1"),
     *("A.all(self, self == 2)", "A.exists(x, B.exists(y, x == y))", "A.all(x, x)"),
+    *(
+        "type(A) != 'int'",
+        "type(type(A)) == type && B",
+        "A in {1: 1, 2: 2, true: 3}",
+        "{A: 1, B: 2}.size() == 2",
+    ),
+    *("string(A) == 'true'", "A < 0.0 / 0.0 || B", "A != 9007199254740993", "matches(A, '[[:alpha:]]')"),
+    *(f"A.matches(r'{pattern}')" for pattern in (r"(?i:É)\PL", r"^[^\W\d]", r"(?m)a$", r"^\pC$")),
     *("int(A) == B", "int(A) < 0", "double(A) > 1", "double(A) == B", "string(A) == B"),
     *("string(A) in ['2', '2.5', '0.0000001', '-7']", "type(A) == type(B)", "type(A) == string"),
     *("type(A) in [int, double, null_type]", "type(A) == map || type(A) == list", "type(A) == bool"),
     *("{'a': B} == A", "{A: 1}[B] == 1", "A in [2.0, 0x0c, r'a', '\\x31\\062', '''\\u00e9٣''']"),
-    *(f"A.matches(r'{pattern}')" for pattern in (r"^\w\d$", "^A.$", "(?i)^a", r"a\b", r"\A\S\z", r"[\s/]")),
+    *(f"A.matches(r'{pattern}')" for pattern in (r"^\w\d?$", "^A.$", "(?i)^a", r"a\b", r"\A\S\z", r"[\s/]")),
 ]
 
 
@@ -65,8 +74,9 @@ def test_timestamps_compare_just_as_in_python(tmp_path):
         "00:00+25:00",
         "00:00",
         "61:00Z",
+        "00:60Z",
     ]
-    values = [*(f"2026-03-01T09:{time}" for time in times), "2026-02-30T09:00:00Z", "", None]
+    values = [*(f"2026-03-01T09:{time}" for time in times), "2026-02-30T09:00:00Z", "", None, 1, 2**40]
     expr = "timestamp(self.a) >= timestamp(self.b)"
     spec = spec_from(tmp_path, commands={"c": {"fields": {"v": {"type": "map<any>", "checks": [expr]}}}})
     frames = [{"type": "c", "v": {"a": a, "b": b}} for a in values for b in values]
@@ -85,8 +95,8 @@ def test_timestamps_compare_just_as_in_python(tmp_path):
         ("self.contains()", "does not take these arguments"),
         ("self == slef", "unknown name `slef`"),
         ("self.matches(self)", "must be a string literal"),
-        ("self.matches('[[:alpha:]]')", "no exact equivalent"),
-        ("self.matches(r'[a-\\d]')", "no exact equivalent"),
+        ("self.matches('(?=a)')", "not an RE2 regular expression"),
+        ("self.matches(r'[a-\\d]')", "not an RE2 regular expression"),
         ("size(self) == 1u", "unsigned"),
     ],
 )

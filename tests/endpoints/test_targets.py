@@ -5,7 +5,6 @@ import importlib
 import json
 import keyword
 import shutil
-import subprocess
 import sys
 import tempfile
 from contextlib import asynccontextmanager, suppress
@@ -89,7 +88,6 @@ def test_python_models_keep_apart_and_share_a_base(shop):
         shop.stock.FindCommand.model_validate({"id": 1, "sku": "tea"})
     project = render(SHOP, "python")["pyproject.toml"]
     assert "cbor2" in project
-    assert "common-expression-language" in project
 
 
 def test_the_typescript_client_reaches_an_endpoint_over_each_kind(shop, tmp_path):
@@ -135,16 +133,3 @@ def test_an_endpoint_of_any_name_hides_no_other_file(tmp_path, name):
     assert folder.isidentifier()
     assert not keyword.iskeyword(folder)
     assert f"shop_protocol/{folder}.py" not in files["python"]
-
-
-def test_checks_run_without_loading_the_repl_of_their_library(shop):
-    program = f"""
-import sys
-from shop_protocol.stock import Item
-from sessionwire.spec import load
-Item(sku="tea", count=1), load({str(HERE / "shop")!r})
-assert "cel.cel" in sys.modules and "prompt_toolkit" not in sys.modules
-import cel
-assert cel.evaluate("1 + 1") == 2
-"""
-    subprocess.run([sys.executable, "-c", program], cwd=Path(shop.__file__).parents[1], check=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from sessionwire.spec import cel_syntax as cel
+from sessionwire.spec.cel import syntax as cel
 from sessionwire.spec.model import Spec
 from sessionwire.spec.problems import suggest
 from sessionwire.spec.shapes import Array, Map, Record, Shape

@@ -1,40 +1,32 @@
 """CEL expressions in rules, and values with `${...}` holes."""
 
-import hashlib
-import hmac
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
-from sessionwire.spec.checks import compile_check
+from sessionwire.spec.cel.extensions import EXTENSIONS
+from sessionwire.spec.cel.functions import STANDARD, Functions
+from sessionwire.spec.cel.program import Program
+from sessionwire.spec.cel.times import time_text
+from sessionwire.spec.cel.values import TYPES, Duration, Timestamp, Type, Uint, well_formed
+from sessionwire.spec.cel.values import EvaluationError as EvaluationError
 from sessionwire.spec.problems import Location, mistake
-from sessionwire.spec.shortcuts import LIST_FUNCTIONS, SURROGATE, UNSURE, Shortcut, shortcut
 
 Scope = Mapping[str, Any]
 
 _PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
-_LITERALS = {"true", "false", "null"}
-_TYPE_NAMES = {"bool", "bytes", "double", "int", "list", "map", "null_type", "string", "uint"}
-_MACRO_VARIABLE = re.compile(r"\.\s*(?:all|exists|exists_one|filter|map)\(\s*(\w+)\s*,")
 _HOLE_TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]""")
 
-FUNCTIONS: Mapping[str, Callable[..., Any]] = {
-    "chars": len,
-    **LIST_FUNCTIONS,
-    "hmac_sha256": lambda key, text: hmac.new(key.encode(), text.encode(), "sha256").hexdigest(),
-    "join": lambda items, separator="": separator.join(items),
-    "sha256": lambda text: hashlib.sha256(text.encode()).hexdigest(),
-    "split": lambda text, separator: text.split(separator),
-    "trim": lambda text: text.strip(),
-}
-"""What rules may call besides CEL's own functions."""
+FUNCTIONS: Functions = {**STANDARD, **EXTENSIONS}
+"""What rules may call."""
 
 
-class EvaluationError(Exception):
-    """An expression has no value here, most often because it reads a field that is absent."""
+@lru_cache(maxsize=4096)
+def _program_of(source: str) -> Program:
+    return Program(source, FUNCTIONS)
 
 
 @dataclass(frozen=True)
@@ -46,38 +38,32 @@ class Expr:
         return self.source
 
     @cached_property
-    def _program(self) -> Any:
+    def _program(self) -> Program:
         try:
-            return compile_check(self.source)
+            return _program_of(self.source)
         except ValueError as error:
-            cause = re.search(r"<input>:\d+:\d+: (.*?)(?: expecting |$)", str(error), re.MULTILINE)
-            detail = cause[1] if cause else "it does not parse"
-            raise mistake(self.at, "bad-expression", f"`{self.source}` is not CEL: {detail}") from None
+            raise mistake(self.at, "bad-expression", f"`{self.source}` is not CEL: {error}") from None
 
     @cached_property
     def variables(self) -> frozenset[str]:
         """The names that the expression reads. Raises `SpecError` if it does not parse."""
-        local = {*_MACRO_VARIABLE.findall(self.source), *_TYPE_NAMES}
-        return frozenset(name for name in self._program.variables() if name[0] != "@") - local
+        return self._program.variables()
 
     @cached_property
     def functions(self) -> frozenset[str]:
-        return frozenset(name for name in self._program.functions() if name[0].isalpha())
+        return self._program.functions()
 
     def members(self, variable: str) -> frozenset[str]:
-        """The `x` of each `variable.x` in the expression."""
-        return frozenset(re.findall(rf"(?<![\w.'\"]){variable}\.(\w+)", self.source))
+        """The `x` of each `variable.x` and `variable['x']` in the expression."""
+        return self._program.members(variable) if variable in self.variables else frozenset()
 
     @cached_property
     def _path(self) -> list[str] | None:
-        plain = _PATH.fullmatch(self.source) and self.source not in _LITERALS
+        plain = _PATH.fullmatch(self.source) and self.variables - TYPES.keys()
         return self.source.split(".") if plain else None
 
-    @cached_property
-    def _shortcut(self) -> Shortcut | None:
-        return shortcut(self.source)
-
     def evaluate(self, scope: Scope) -> Any:
+        """The result may share parts with the scope. Only a bare `a.b.c` gives half a surrogate pair."""
         if (path := self._path) is not None:
             value: Any = scope
             try:
@@ -86,44 +72,14 @@ class Expr:
             except (KeyError, TypeError):
                 raise EvaluationError(f"there is no `{name}`") from None
             return value
-        if quick := self._shortcut:
-            try:
-                return quick(scope)
-            except UNSURE:
-                pass
-        return self.evaluate_in_full(scope)
-
-    def evaluate_in_full(self, scope: Scope) -> Any:
-        """By the CEL library, which copies all of each variable that the expression names."""
-        values = {name: scope[name] for name in self.variables if name in scope}
-        values.update((name, FUNCTIONS[name]) for name in self.functions if name in FUNCTIONS)
-        try:
-            try:
-                return self._program.execute(values)
-            except ValueError:
-                return self._program.execute(_without_surrogates(values))
-        except KeyError as error:
-            raise EvaluationError(f"there is no `{error.args[0]}`") from None
-        except (ArithmeticError, AttributeError, IndexError, RuntimeError, TypeError, ValueError) as error:
-            raise EvaluationError(str(error).splitlines()[0]) from None
+        value = self._program.evaluate(scope)
+        if type(value) is Type:
+            return value.name
+        return int(value) if type(value) is Uint else well_formed(value)
 
     def holds(self, scope: Scope) -> bool:
         """Whether the expression is true. One that has no value is not."""
-        try:
-            return self.evaluate(scope) is True
-        except EvaluationError:
-            return False
-
-
-def _without_surrogates(value: Any) -> Any:
-    """JSON strings may hold half a surrogate pair; CEL strings may not."""
-    if isinstance(value, str):
-        return SURROGATE.sub("\ufffd", value)
-    if isinstance(value, dict):
-        return {_without_surrogates(key): _without_surrogates(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_surrogates(item) for item in value]
-    return value
+        return self._program.holds(scope)
 
 
 @dataclass(frozen=True)
@@ -206,6 +162,8 @@ def _as_text(part: str | Expr, scope: Scope) -> str:
     value = _fill(part, scope)
     if value is None:
         raise EvaluationError(f"`{part}` is null")
+    if isinstance(value, Timestamp | Duration):
+        return time_text(value)
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

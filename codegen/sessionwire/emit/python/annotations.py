@@ -9,7 +9,6 @@ from typing import Any
 from sessionwire.emit.python.names import snake
 from sessionwire.emit.python.runtime._patterns import Matches
 from sessionwire.spec import regexes
-from sessionwire.spec.checks import portable
 from sessionwire.spec.problems import mistake
 from sessionwire.spec.shapes import Scalar, Shape
 from sessionwire.spec.syntaxes import pattern_demand
@@ -74,13 +73,18 @@ def limits(shape: Shape, keywords: Mapping[str, Any] | None = None) -> list[str]
         demand = pattern_demand(keywords)
         texts = [_portable_pattern(keywords["pattern"], shape), *([demand] if demand else [])]
         found.append(f"Matches({', '.join(map(source, texts))})")
-    return found + [f"Check({source(portable(one.expr))}, {source(one.message)})" for one in shape.checks]
+    return found + [f"Check({source(one.expr)}, {source(one.message)})" for one in shape.checks]
 
 
 def needs_regress(models: str) -> bool:
-    """Whether this models module has a pattern that Python's own engine cannot run."""
-    patterns = re.findall(r"""\bMatches\(\s*("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')""", models)
-    return any(Matches(ast.literal_eval(pattern)).native is None for pattern in set(patterns))
+    """Whether this models module has a pattern that Python's own engine cannot run, or calls `matches`."""
+    foreign = any(Matches(pattern).native is None for pattern in _first_arguments("Matches", models))
+    return foreign or any("matches" in expr for expr in _first_arguments("Check", models))
+
+
+def _first_arguments(name: str, code: str) -> set[str]:
+    literals = re.findall(rf"""\b{name}\(\s*("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')""", code)
+    return set(map(ast.literal_eval, literals))
 
 
 def _portable_pattern(pattern: str, shape: Shape) -> str:

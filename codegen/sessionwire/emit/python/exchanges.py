@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from sessionwire.emit.python.runtime import _plan as plan
-from sessionwire.spec import cel_syntax
 from sessionwire.spec.behaviour import Log, Reply
-from sessionwire.spec.cel_syntax import Call, Constant, Name, Operation, Select
+from sessionwire.spec.cel import syntax as cel_syntax
+from sessionwire.spec.cel.syntax import Call, Constant, Name, Operation, Select
 from sessionwire.spec.model import JSONRPC_RESPONSE, Message, Spec
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.shapes import Record, Scalar, Shape

@@ -2,10 +2,24 @@
 
 import math
 
-from sessionwire.emit.typescript.patterns import PatternError, from_re2
 from sessionwire.emit.typescript.source import literal
-from sessionwire.spec import cel_syntax
-from sessionwire.spec.cel_syntax import Call, Constant, Expr, ListOf, MapOf, Name, Operation, Select
+from sessionwire.spec.cel import re2
+from sessionwire.spec.cel.syntax import (
+    MACROS,
+    Bytes,
+    Call,
+    Constant,
+    Expr,
+    ListOf,
+    MapOf,
+    Name,
+    Operation,
+    Select,
+    Unsigned,
+    children,
+)
+from sessionwire.spec.cel.values import TYPES
+from sessionwire.spec.checks import compile_check as program_of
 from sessionwire.spec.problems import mistake, suggest
 from sessionwire.spec.shapes import Check
 
@@ -25,11 +39,13 @@ _OPERATORS = {
     "[]": "index",
     "!": "not",
 }
-_FUNCTIONS = {"size", "chars", "int", "double", "string", "dyn", "type"}
-_METHODS = {"size": 0, "chars": 0, "contains": 1, "startsWith": 1, "endsWith": 1}
-_MACROS = {"all": "all", "exists": "exists", "exists_one": "existsOne", "filter": "filter", "map": "map"}
-_TYPES = {"bool", "double", "int", "list", "map", "null_type", "string"}
-_KNOWN = {*_FUNCTIONS, *_METHODS, *_MACROS, "has", "matches"}
+_FUNCTIONS = {
+    **{name: name for name in ("size", "chars", "contains", "startsWith", "endsWith")},
+    **{name: name for name in ("int", "double", "string", "dyn", "type")},
+    "bool": "toBool",
+}
+_MACROS = {**{name: name for name in MACROS}, "exists_one": "existsOne"}
+_KNOWN = {*_FUNCTIONS, *_MACROS, "has", "matches"}
 
 Scope = dict[str, str]
 """The TypeScript name of each variable that a macro has bound."""
@@ -45,8 +61,8 @@ def compile_check(check: Check, *, converted: bool) -> str:
     Raises `SpecError` for CEL that TypeScript cannot run.
     """
     try:
-        return _compile(cel_syntax.parse(check.expr), {"self": "self"} if converted else {})
-    except (cel_syntax.CelSyntaxError, PatternError, _Unsupported) as error:
+        return _compile(program_of(check.expr).tree, {"self": "self"} if converted else {})
+    except ValueError as error:
         message = f"this check cannot be compiled to TypeScript: {error}"
         raise mistake(check.at, "untranslatable-check", message) from None
 
@@ -57,10 +73,12 @@ def _compile(node: Expr, scope: Scope) -> str:
     match node:
         case Constant():
             return _constant(node)
+        case Bytes() | Unsigned():
+            raise _Unsupported("bytes and unsigned literals are not supported")
         case Name(name) if name in scope:
             return scope[name]
-        case Name(name) if name in _TYPES:
-            return literal(name)
+        case Name(name) if name in TYPES:
+            return _helper("typeNamed", literal(name))
         case Name(name):
             raise _Unsupported(f"`{name}` is not defined{suggest(name, ['self', *scope])}")
         case Select(target, field):
@@ -90,9 +108,7 @@ def _path_from_self(node: Expr, scope: Scope) -> list[str] | None:
 def _constant(node: Constant) -> str:
     if type(node.value) is int:
         return f"{node.value}n"
-    if isinstance(node.value, float) and math.isinf(node.value):
-        raise _Unsupported("a number is too large")
-    return literal(node.value)
+    return "Infinity" if node.value == math.inf else literal(node.value)
 
 
 def _operation(node: Operation, scope: Scope) -> str:
@@ -120,14 +136,13 @@ def _call(node: Call, scope: Scope) -> str:
     match node:
         case Call("has", (Select(target, field),), None):
             return _helper("has", _compile(target, scope), literal(field))
-        case Call(_, (argument,), None) if name in _FUNCTIONS:
-            return _helper(name, _compile(argument, scope))
-        case Call(_, _, None):
-            pass
-        case Call("matches", (Constant(str(pattern)),), target) if target:
-            return _helper("matches", _compile(target, scope), from_re2(pattern))
-        case Call("matches", (_,)):
-            raise _Unsupported("the pattern of `matches` must be a string literal")
+        case Call() if name in _FUNCTIONS:
+            return _helper(_FUNCTIONS[name], *(_compile(operand, scope) for operand in children(node)))
+        case Call("matches"):
+            text, pattern = children(node)
+            if not (isinstance(pattern, Constant) and isinstance(pattern.value, str)):
+                raise _Unsupported("the pattern of `matches` must be a string literal")
+            return _helper("matches", _compile(text, scope), f"/{re2.to_ecma(pattern.value)}/u")
         case Call("map", (Name() as variable, condition, result), target):
             return _call(
                 Call("map", (variable, result), Call("filter", (variable, condition), target)), scope
@@ -136,10 +151,6 @@ def _call(node: Call, scope: Scope) -> str:
             inner = {**scope, variable: f"_{variable}"}
             function = f"(_{variable}) => {_compile(body, inner)}"
             return _helper(_MACROS[name], _compile(target, scope), function)
-        case Call(_, args, target) if target and _METHODS.get(name) == len(args):
-            return _helper(name, *(_compile(operand, scope) for operand in (target, *args)))
     if name == "timestamp":
         raise _Unsupported("a `timestamp` can only be compared with another")
-    if name in _KNOWN:
-        raise _Unsupported(f"`{name}` does not take these arguments")
     raise _Unsupported(f"`{name}` is not a supported function{suggest(name, _KNOWN)}")

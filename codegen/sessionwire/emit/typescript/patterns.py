@@ -1,7 +1,4 @@
-"""Regular expressions as literals for JavaScript's Unicode mode, which is strict about syntax.
-
-`pattern` is ECMA-262 already. CEL's `matches` is RE2 syntax with Unicode classes, and is translated.
-"""
+"""A `pattern` as a literal for JavaScript's Unicode mode, which is strict about syntax."""
 
 import re
 
@@ -16,19 +13,6 @@ _TOKEN = re.compile(
 _ECMA_ESCAPE = re.compile(r"\\(?:[dDwWsSbBfnrtv0-9]|[pPu]\{.+|u\w{4}|x\w\w|c\w|k<.+)")
 _CLASS_ESCAPE = re.compile(r"\\[dDwWsSpP]")
 _READ_TWO_WAYS = re.compile(r"\[\^?\]|\{,\d*\}")
-_WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\p{Join_Control}"
-_RE2_ANYWHERE = {r"\d": r"\p{Nd}", r"\D": r"\P{Nd}", r"\s": r"\p{White_Space}", r"\S": r"\P{White_Space}"}
-_RE2_IN_CLASS = {**_RE2_ANYWHERE, r"\w": _WORD}
-_RE2_OUTSIDE = {
-    **_RE2_ANYWHERE,
-    ".": r"[^\n]",
-    r"\w": f"[{_WORD}]",
-    r"\W": f"[^{_WORD}]",
-    r"\A": "^",
-    r"\z": "$",
-    r"\b": f"(?:(?<=[{_WORD}])(?![{_WORD}])|(?<![{_WORD}])(?=[{_WORD}]))",
-}
-_NOT_RE2 = re.compile(r"\\[WbB0-9ck<>]|\(\?<?[=!]")
 
 
 class PatternError(ValueError):
@@ -37,32 +21,21 @@ class PatternError(ValueError):
 
 
 def from_ecma(pattern: str) -> str:
-    return f"/{_translate(pattern, re2=False)}/u"
+    return f"/{_translate(pattern)}/u"
 
 
-def from_re2(pattern: str) -> str:
-    flags = "iu" if pattern.startswith("(?i)") else "u"
-    return f"/{_translate(pattern.removeprefix('(?i)'), re2=True)}/{flags}"
-
-
-def _translate(pattern: str, *, re2: bool) -> str:
+def _translate(pattern: str) -> str:
     parts: list[str] = []
     in_class, previous = False, ""
     for found in _TOKEN.finditer(pattern):
         token = found[0]
-        table = (_RE2_IN_CLASS if in_class else _RE2_OUTSIDE) if re2 else {}
         if in_class and token == "-" and _is_false_range(pattern, found, previous):
             raise PatternError(previous + token)
         if not in_class and token.startswith("(?<") and token.endswith(">") and token in parts:
             raise PatternError(token)  # Only recent engines let two groups share a name.
-        if token in table:
-            parts.append(table[token])
-        elif not in_class and (unclear := _unclear(pattern, found, previous)):
+        if not in_class and (unclear := _unclear(pattern, found, previous)):
             raise PatternError(unclear)
-        elif re2 and _is_foreign(pattern, found, in_class):
-            raise PatternError(token)
-        else:
-            parts.append(_piece(token, in_class))
+        parts.append(_piece(token, in_class))
         in_class = token != "]" if in_class else token.startswith("[")
         previous = token
     return "".join(parts) or "(?:)"
@@ -83,13 +56,6 @@ def _unclear(pattern: str, found: re.Match[str], previous: str) -> str | None:
         return previous + found[0]
     odd = _READ_TWO_WAYS.match(pattern, found.start())
     return odd[0] if odd else None
-
-
-def _is_foreign(pattern: str, found: re.Match[str], in_class: bool) -> bool:
-    """Whether RE2 refuses this token, or reads it as nested classes or set operations."""
-    if in_class and pattern.startswith(("[", "&&", "--", "~~"), found.start()):
-        return True
-    return bool(_NOT_RE2.match(found[0]))
 
 
 def _piece(token: str, in_class: bool) -> str:

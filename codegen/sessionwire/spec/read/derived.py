@@ -5,7 +5,7 @@ from dataclasses import replace
 from types import MappingProxyType
 from typing import Any
 
-from sessionwire.spec import cel_syntax
+from sessionwire.spec.cel import syntax as cel_syntax
 from sessionwire.spec.nodes import Node
 from sessionwire.spec.shapes import Check, Field, Record
 from sessionwire.spec.syntaxes import SYNTAXES, trimmed_pattern

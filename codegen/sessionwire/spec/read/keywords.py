@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from sessionwire.spec import cel_syntax
+from sessionwire.spec.cel import syntax as cel_syntax
 from sessionwire.spec.checks import compile_check
 from sessionwire.spec.nodes import Node
 from sessionwire.spec.problems import Problems, suggest

@@ -1,28 +1,14 @@
 """Conditions written in CEL."""
 
-import sys
-from functools import cache, cached_property
-from importlib import import_module
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
+from functools import cached_property
 from typing import Any, cast
 
 from pydantic import GetCoreSchemaHandler
 from pydantic_core import core_schema
 
+from sessionwire.spec.cel.program import Program
+
 from ._base import Limit, WholeFloat, WholeNumber, without_surrogates
-
-
-@cache
-def _engine() -> Any:
-    """The library's compiled module alone. `import cel` also loads its REPL, which is slow to import."""
-    package = find_spec("cel")
-    found = package and PathFinder.find_spec("cel.cel", package.submodule_search_locations)
-    if not (found and found.loader) or found.name in sys.modules:
-        return import_module("cel.cel")
-    sys.modules[found.name] = module = module_from_spec(found)
-    found.loader.exec_module(module)
-    return module
 
 
 class Check(Limit):
@@ -33,15 +19,11 @@ class Check(Limit):
         self._message = message
 
     @cached_property
-    def _program(self) -> Any:
-        return _engine().compile(self._expr)
+    def _program(self) -> Program:
+        return Program(self._expr)
 
     def enforce(self, value: Any) -> None:
-        try:
-            verdict = self._program.execute(_engine().Context({"self": _encodable(value)}, {"chars": len}))
-        except Exception:  # The library raises a different builtin type for each kind of failure.
-            verdict = False
-        if verdict is not True:
+        if not self._program.holds({"self": _encodable(value)}):
             raise ValueError(self._message)
 
 

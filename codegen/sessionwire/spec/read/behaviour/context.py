@@ -20,10 +20,6 @@ WHEN_SENDING = frozenset({"tag", "awkward"})
 IN_A_SCENARIO = frozenset({"reply", "received"})
 RESERVED = EVERYWHERE | ON_A_FRAME | WHEN_SENDING | IN_A_SCENARIO
 
-_CEL_FUNCTIONS = {
-    *("bytes", "contains", "double", "duration", "dyn", "endsWith", "int", "matches", "max", "min"),
-    *("size", "startsWith", "string", "timestamp", "type", "uint"),
-}
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|m)")
 _UNITS = {"ms": 0.001, "s": 1, "m": 60}
 
@@ -50,9 +46,8 @@ class Context:
         known = {*EVERYWHERE, *self.remembered, *names}
         for name in sorted(expr.variables - known):
             raise mistake(expr.at, "unknown-variable", f"`{name}` means nothing here{suggest(name, known)}")
-        functions = {*_CEL_FUNCTIONS, *FUNCTIONS}
-        for name in sorted(expr.functions - functions):
-            raise mistake(expr.at, "unknown-function", f"there is no `{name}()`{suggest(name, functions)}")
+        for name in sorted(expr.functions.difference(FUNCTIONS)):
+            raise mistake(expr.at, "unknown-function", f"there is no `{name}()`{suggest(name, FUNCTIONS)}")
         for holder, members in (("params", self.parameters), ("seen", self.remembered)):
             for name in sorted(expr.members(holder).difference(members)):
                 raise mistake(
