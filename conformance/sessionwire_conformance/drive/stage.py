@@ -4,8 +4,8 @@ import asyncio
 import math
 import time
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -33,6 +33,8 @@ WAIT_WITHOUT_DEADLINE = 5.0
 _KEPT_BYTES = 8 * 2**20
 _KEPT_ENTRIES = 10_000
 _KEPT_TAIL = 20
+_KEPT_VIOLATIONS = 1000
+"""Past it, only the first of each cause is kept."""
 _SHOWN_FRAME_BYTES = 256 * 2**10
 _SLOW_JUDGING = 0.05
 _MOST_GRACE = 15.0
@@ -58,6 +60,8 @@ class Line:
     lost: bool = False
     """Whether it went with its node, and has not been resumed at another."""
     finished_ids: list[Any] = field(default_factory=list)
+    frames: list[dict[str, Any]] = field(default_factory=list)
+    """Those of the messages in `received`."""
 
     @property
     def usable(self) -> bool:
@@ -78,7 +82,9 @@ class Stage:
         self.monitor = monitors[venue.endpoint]
         self.venue = venue
         self.rota = Rota(len(venue.nodes), venue.scope.circumstances.failover)
+        monitors.ledger.duties.extra = self.rota.failover or 0
         self.lines: list[Line] = []
+        self.restarts = 0
         self.flooded = False
         """Whether more arrived than is kept. The monitor still judges all of it."""
         self.server_closed: str | None = None
@@ -89,7 +95,9 @@ class Stage:
         self._closers: list[Callable[[], None]] = []
         self._places: dict[int, tuple[str | None, int | None]] = {}
         """Each connection's endpoint and node."""
-        self._extended: set[Duty] = set()
+        self._corked: dict[Line, list[Payload]] = {}
+        """What has been recorded as sent, and not yet written."""
+        self._causes: set[tuple[str, str]] = set()
         self._ends_plan = ends_plan
         self._began = time.monotonic()
         self._trace: list[tuple[int, Entry]] = []
@@ -134,11 +142,6 @@ class Stage:
         seen = self.monitors.feed(entry)
         if (spent := time.monotonic() - began) > _SLOW_JUDGING:
             Stage._judging += spent
-        if self.rota.failover is not None:
-            duties = {duty for duty in self.monitor.ledger.duties if not duty.lazy}
-            for duty in duties - self._extended:
-                duty.due += self.rota.failover
-            self._extended = duties
         self._bytes += size if entry.dir == "recv" else 0
         self.flooded |= self._bytes > _KEPT_BYTES or len(self._trace) >= _KEPT_ENTRIES
         if size > _SHOWN_FRAME_BYTES and entry.size is None:
@@ -160,7 +163,12 @@ class Stage:
     def _take_stock(self) -> None:
         violations = self.monitor.ledger.violations
         self._over |= any(self._ends_plan(violation) for violation in violations[self._judged :])
-        del violations[1000:]
+        fresh = violations[self._judged :]
+        del violations[self._judged :]
+        for violation in fresh:
+            if len(violations) < _KEPT_VIOLATIONS or (violation.rule, violation.cause) not in self._causes:
+                self._causes.add((violation.rule, violation.cause))
+                violations.append(violation)
         self._judged = len(violations)
 
     async def connect(self, venue: Venue, on_frame: Answerer, node: int | None = None) -> Line:
@@ -213,6 +221,8 @@ class Stage:
                 ):
                     if not self.flooded:
                         line.received.append(seen)
+                        if seen.kind == "message":
+                            line.frames.append(seen.frame)
                     if line.on_frame and (answer := line.on_frame(line, seen)) is not None:
                         await self.send(line, answer)
                 await asyncio.sleep(0)  # A flood must not starve the clock.
@@ -225,10 +235,38 @@ class Stage:
         if not line.open:
             return None
         seen = self._record(decode(line.transport, payload, self.now, line.conn.id, "send"), len(payload))
+        if line in self._corked:
+            self._corked[line].append(payload)
+        else:
+            await self._write(line, payload)
+        return seen[0]
+
+    async def _write(self, line: Line, *payloads: Payload) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(WAIT_WITHOUT_DEADLINE):
-                await line.channel.send(payload)
-        return seen[0]
+                await line.channel.send(*payloads)
+
+    @asynccontextmanager
+    async def corked(self, line: Line) -> AsyncIterator[None]:
+        """What is sent on the connection in this block goes out in one write, at the block's end.
+
+        Waiting for anything, or dropping a connection, first writes what has been held so far.
+        """
+        if line in self._corked:
+            yield
+            return
+        self._corked[line] = []
+        try:
+            yield
+        finally:
+            if held := self._corked.pop(line):
+                await self._write(line, *held)
+
+    async def _flush(self) -> None:
+        for line in list(self._corked):
+            if held := self._corked.get(line):
+                self._corked[line] = []
+                await self._write(line, *held)
 
     def stall(self, line: Line) -> None:
         line.stalled = True
@@ -244,10 +282,13 @@ class Stage:
             self.note(line.conn.id, "close", {"code": code, "reason": ""})
 
     async def drop(self, line: Line, abruptly: bool) -> None:
+        await self._flush()
         self._hang_up(line, abruptly)
         await line.channel.close(abruptly or line.stalled)
 
     async def restart(self, abruptly: bool) -> None:
+        await self._flush()
+        self.restarts += 1
         self.note(0, "note", "restart")
         try:
             await self.venue.target.restart(abruptly)
@@ -271,37 +312,39 @@ class Stage:
                 return True
             if self.now >= limit:
                 return False
-            wake = min([limit, *(duty.due + 0.02 for duty in ledger.duties)])
+            if any(self._corked.values()):
+                await self._flush()
+                continue
+            wake = min(limit, ledger.duties.next_due() + 0.02)
             self._changed.clear()
             with suppress(TimeoutError):
                 async with asyncio.timeout(wake - self.now):
                     await self._changed.wait()
-            if any(duty.due < self.now for duty in ledger.duties):
+            if ledger.duties.next_due() < self.now:
                 await asyncio.sleep(0.01)  # Let in what arrived while this process was busy.
                 self.note(0, "note", "end")
 
     async def while_owed(self, condition: Callable[[], object], conn: int | None = None) -> bool:
         """Wait for a condition, for as long as the server has time left to do something that it owes."""
-        ledger = self.monitor.ledger
-        started = self.now
+        duties, started = self.monitor.ledger.duties, self.now
 
-        def time_left() -> float:
+        def time_left(duty: Duty) -> float:
+            end = max(duty.since, started) + WAIT_WITHOUT_DEADLINE if math.isinf(duty.due) else duty.due + 1
+            return end - self.now
+
+        def newest() -> Duty | None:
             self._extend_deadlines()
-            ends = (
-                max(duty.since, started) + WAIT_WITHOUT_DEADLINE if math.isinf(duty.due) else duty.due + 1
-                for duty in ledger.duties
-                if not duty.lazy and conn in (None, duty.conn)
-            )
-            return max(ends, default=0) - self.now
+            owed = reversed(duties if conn is None else duties.on(conn))
+            return next((duty for duty in owed if not duty.lazy and time_left(duty) > 0), None)
 
-        while not condition() and (seconds := time_left()) > 0:
-            await self.until(lambda: condition() or time_left() <= 0, seconds)
+        while not condition() and (duty := newest()):
+            await self.until(lambda: condition() or duty not in duties, time_left(duty))
         if self._over:
             raise Over
         return bool(condition())
 
-    def fail(self, rule: str, conn: int, message: str, timed: bool = False) -> None:
-        self.monitor.ledger.failed(rule, conn, message, timed)
+    def fail(self, rule: str, conn: int, message: str, timed: bool = False, cause: str = "") -> None:
+        self.monitor.ledger.failed(rule, conn, message, timed, cause)
         self._take_stock()
 
     async def close(self, abruptly: bool) -> None:

@@ -1,5 +1,7 @@
 """What the monitor has concluded so far, and what it is still waiting for."""
 
+import heapq
+import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -46,13 +48,59 @@ class Duty:
     """That of the violation, if it is not done."""
 
 
+class Duties(dict[Duty, None]):
+    """The open duties, oldest first. A deadline may be moved later, but not earlier."""
+
+    def __init__(self) -> None:
+        self.extra = 0.0
+        """Seconds that are added to the deadline of each new duty that is not lazy."""
+        self.earliest = math.inf
+        """No duty is due before this."""
+        self._by_conn: dict[int, dict[Duty, None]] = {}
+        self._deadlines: list[tuple[float, int, Duty]] = []
+        """A heap, which may hold duties that are no longer open."""
+        self._order = itertools.count()
+
+    def on(self, conn: int) -> dict[Duty, None]:
+        return self._by_conn.get(conn, {})
+
+    def add(self, duty: Duty) -> None:
+        self[duty] = self._by_conn.setdefault(duty.conn, {})[duty] = None
+        if len(self._deadlines) > 2 * len(self) + 64:
+            self._deadlines = sorted(each for each in self._deadlines if each[2] in self)
+        if duty.due < math.inf:
+            heapq.heappush(self._deadlines, (duty.due, next(self._order), duty))
+            self.earliest = self._deadlines[0][0]
+
+    def remove(self, duty: Duty) -> None:
+        own = self._by_conn[duty.conn]
+        del self[duty], own[duty]
+        if not own:
+            del self._by_conn[duty.conn]
+
+    def first_due(self) -> Duty | None:
+        while self._deadlines:
+            self.earliest, order, duty = self._deadlines[0]
+            if duty not in self:
+                heapq.heappop(self._deadlines)
+            elif duty.due > self.earliest:
+                heapq.heapreplace(self._deadlines, (duty.due, order, duty))
+            else:
+                return duty
+        self.earliest = math.inf
+        return None
+
+    def next_due(self) -> float:
+        return duty.due if (duty := self.first_due()) else math.inf
+
+
 class Ledger:
     def __init__(self, behaviour: Behaviour, params: dict[str, Any], hurried: Collection[str]) -> None:
         self.checks: dict[str, int] = defaultdict(int)
         self.violations: list[Violation] = []
         self.covered: set[tuple[str, str]] = set()
         """What has been seen, as (`commands` | `events` | `transitions`, name)."""
-        self.duties: dict[Duty, None] = {}
+        self.duties = Duties()
         self.gaps: dict[str, str] = {}
         """Why what was seen of a rule does not count as a check."""
         self.unjudged: Counter[tuple[str, str]] = Counter()
@@ -62,7 +110,6 @@ class Ledger:
         self._params = params
         self._clients = {rule.id for rule in behaviour.rules.values() if rule.binds == "client"}
         self._hurried = hurried
-        self._earliest = math.inf
         self._durations: dict[int, tuple[Seconds | None, float]] = {}
         """By `id`, which holding the duration keeps from being used again."""
         self.patience = self.seconds(behaviour.patience)
@@ -78,7 +125,7 @@ class Ledger:
     def tick(self, t: float) -> None:
         """Turn to the next entry of the trace."""
         now = self.now = t if t >= self.now else self.now
-        if now > self._earliest:
+        if now > self.duties.earliest:
             self.advance(now)
         self.index += 1
 
@@ -105,6 +152,7 @@ class Ledger:
         related: tuple[Entry, ...] = (),
     ) -> None:
         self.checks[rule] += 1
+        cause = " ".join(cause.replace("#", " ").split())  # It has to fit a line of a known-failures file.
         self.violations.append(Violation(rule, message, conn, self.index, self.now, timed, cause, related))
 
     def retract(self, first: int) -> None:
@@ -116,17 +164,17 @@ class Ledger:
     def owe(
         self, rule: str, conn: int, what: str, seconds: float, lazy: bool = False, cause: str = ""
     ) -> Duty:
-        duty = Duty(rule, conn, what, self.now, self.now + seconds, lazy, cause)
-        self.duties[duty] = None
-        if duty.due < self._earliest:
-            self._earliest = duty.due
+        duty = Duty(
+            rule, conn, what, self.now, self.now + seconds + (0 if lazy else self.duties.extra), lazy, cause
+        )
+        self.duties.add(duty)
         return duty
 
     def release(self, duty: Duty | None) -> bool:
         """Stop waiting for a duty. True if it was still open."""
         if duty is None or duty not in self.duties:
             return False
-        del self.duties[duty]
+        self.duties.remove(duty)
         return True
 
     def fulfil(self, duty: Duty | None) -> None:
@@ -134,19 +182,15 @@ class Ledger:
             self.passed(duty.rule)
 
     def release_all(self, conn: int) -> None:
-        for duty in [duty for duty in self.duties if duty.conn == conn]:
+        for duty in list(self.duties.on(conn)):
             self.release(duty)
 
     def advance(self, t: float) -> None:
         """Move the clock on, and fail whatever has become overdue."""
         self.now = t
-        if t <= self._earliest:
-            return
-        for duty in sorted((duty for duty in self.duties if duty.due < t), key=lambda duty: duty.due):
-            if not self.release(duty):
-                continue
+        while (duty := self.duties.first_due()) and duty.due < t:
+            self.release(duty)
             message = f"{duty.what} within {duty.due - duty.since:.3g} s"
             self.failed(duty.rule, duty.conn, message, timed=True, cause=duty.cause)
             if duty.rule in self._clients:
                 self.release_all(duty.conn)  # The server may be waiting for just that.
-        self._earliest = min((duty.due for duty in self.duties), default=math.inf)

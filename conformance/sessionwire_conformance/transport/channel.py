@@ -15,6 +15,8 @@ MAX_FRAME_BYTES = 32 * 2**20
 """The longest frame that the suite will read."""
 _KEPT_RAW = 2000
 _MAX_NESTING = 200
+_MAX_INTEGER_BITS = 14_000
+"""Python refuses to print an integer that is much longer."""
 
 Payload = str | bytes
 
@@ -22,6 +24,7 @@ Payload = str | bytes
 @dataclass(frozen=True)
 class Closed:
     code: int | None = None
+    """A WebSocket's close code, or the exit status of a process."""
     reason: str = ""
 
 
@@ -37,8 +40,8 @@ class Unreachable(Exception):
 
 
 class Channel(Protocol):
-    async def send(self, payload: Payload) -> None:
-        """Does nothing if the other side has gone: `receive` reports that."""
+    async def send(self, *payloads: Payload) -> None:
+        """In one write. Does nothing if the other side has gone: `receive` reports that."""
 
     async def receive(self) -> Payload | Closed | TooLong: ...
 
@@ -88,7 +91,7 @@ def parse_json(text: str) -> Any:
     """Raises `ValueError`, or `RecursionError` if it nests too deeply."""
     value = _DECODER.decode(text)
     if text.count("[") + text.count("{") > _MAX_NESTING:
-        _require_json(value, 0)
+        _require_json(value, len(text))
     return value
 
 
@@ -97,18 +100,34 @@ def _from_cbor(payload: bytes) -> Any:
     value = cbor2.CBORDecoder(stream, read_size=1, allow_duplicate_keys=False).decode()
     if stream.read(1):
         raise ValueError("bytes follow the item")
-    _require_json(value, 0)
+    _require_json(value, len(payload))
     return value
 
 
-def _require_json(value: Any, depth: int) -> None:
-    """Shapes describe JSON's data model, so CBOR's tags, byte strings and other keys fit none."""
-    if depth > _MAX_NESTING:
-        raise RecursionError
-    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            _require_json(item, depth + 1)
-    elif not isinstance(value, str | int | float | None) or (isinstance(value, float) and math.isnan(value)):
-        raise ValueError("not JSON data")
+def _require_json(value: Any, size: int) -> None:
+    """Shapes describe JSON's data model, so CBOR's tags, byte strings and other keys fit none.
+
+    Only CBOR's shared references can make more values than the `size` of the encoding.
+    """
+    level = [value]
+    for _ in range(_MAX_NESTING + 1):
+        inner: list[Any] = []
+        for item in level:
+            if isinstance(item, dict) and all(isinstance(key, str) for key in item):
+                inner += item.values()
+            elif isinstance(item, list):
+                inner += item
+            elif not _is_scalar(item):
+                raise ValueError("not JSON data")
+            if len(inner) > size:
+                raise ValueError("not JSON data")
+        if not inner:
+            return
+        level, size = inner, size - len(inner)
+    raise RecursionError
+
+
+def _is_scalar(value: Any) -> bool:
+    if isinstance(value, int):
+        return value.bit_length() <= _MAX_INTEGER_BITS
+    return not math.isnan(value) if isinstance(value, float) else isinstance(value, str | None)

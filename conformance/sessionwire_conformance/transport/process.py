@@ -1,29 +1,18 @@
 """A child process that is always cleaned up, with whatever it started."""
 
 import asyncio
-import atexit
-import os
 import signal
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 from collections.abc import Awaitable
 from contextlib import suppress
 
+from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.transport.channel import Closed
+from sessionwire_conformance.transport.process_groups import GROUPS, signal_group
+
 _KEPT_OUTPUT = 2000
-_groups: set[int] = set()
-
-
-@atexit.register
-def _kill_stragglers() -> None:
-    for group in _groups:
-        _signal(group, signal.SIGKILL)
-
-
-def _signal(group: int, number: int) -> bool:
-    try:
-        os.killpg(group, number)
-    except (ProcessLookupError, PermissionError):
-        return False
-    return True
+_SIGNALLED = 128
+"""A shell reports death by a signal as this plus the signal's number."""
 
 
 async def uninterrupted(work: Awaitable[object]) -> None:
@@ -45,7 +34,7 @@ class Child:
         self.process = process
         self._output = b""
         self._draining = asyncio.create_task(self._drain(log))
-        _groups.add(process.pid)
+        GROUPS.add(process.pid)
 
     @classmethod
     async def start(cls, command: str, speaks_stdio: bool) -> "Child":
@@ -56,10 +45,13 @@ class Child:
         except asyncio.CancelledError:
             await starting.result().stop(grace=0)  # Left to itself, asyncio would end only the shell.
             raise
+        except OSError as error:
+            raise CannotRun(f"cannot start `{command}`: {error.strerror or error}") from None
         return starting.result()
 
     @classmethod
     async def _spawn(cls, command: str, speaks_stdio: bool) -> "Child":
+        GROUPS.start_watchdog()
         process = await asyncio.create_subprocess_shell(
             command,
             stdin=PIPE if speaks_stdio else DEVNULL,
@@ -76,33 +68,43 @@ class Child:
             self._output = (self._output + chunk)[-_KEPT_OUTPUT:]
             await asyncio.sleep(0)
 
+    @property
+    def _status(self) -> int | None:
+        status = self.process.returncode
+        return _SIGNALLED - status if status and status < 0 else status
+
+    async def ending(self) -> Closed:
+        """The close that the end of its output stands for."""
+        reason = await self.last_words()
+        return Closed(self._status, reason)
+
     async def last_words(self) -> str:
         """How the process ended, and the last lines that it logged."""
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.shield(self._draining), 0.5)
             await asyncio.wait_for(self.process.wait(), 0.5)
-        status = self.process.returncode
+        status = self._status
         lines = self._output.decode(errors="replace").strip().splitlines()[-5:]
         ending = "it is still running" if status is None else f"it exited with status {status}"
         return "\n  ".join([ending, *lines])
 
     def kill(self) -> None:
         """End the whole group with no warning. It still has to be stopped."""
-        if self.process.pid in _groups:
-            _signal(self.process.pid, signal.SIGKILL)
+        if self.process.pid in GROUPS:
+            signal_group(self.process.pid, signal.SIGKILL)
 
     async def stop(self, grace: float) -> None:
         """Ask the whole group to end, and kill whatever has not within `grace` seconds."""
         group = self.process.pid
-        if group not in _groups:
+        if group not in GROUPS:
             return  # It has been stopped, and its number may by now be another's.
         try:
-            _signal(group, signal.SIGTERM)
+            signal_group(group, signal.SIGTERM)
             # The log ends when the last process that holds it has gone, not just the shell.
             await asyncio.wait([self._draining], timeout=grace)
         finally:
-            _signal(group, signal.SIGKILL)
-            _groups.discard(group)
+            signal_group(group, signal.SIGKILL)
+            GROUPS.discard(group)
             await uninterrupted(self._reap())
 
     async def _reap(self) -> None:

@@ -47,21 +47,26 @@ class StreamChannel:
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
         framing: str,
-        last_words: Callable[[], Awaitable[str]] | None = None,
+        ending: Callable[[], Awaitable[Closed]] | None = None,
         cleanup: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
-        """`last_words` says why the stream ended, and `cleanup` runs once it is closed."""
+        """`ending` says why the stream ended, and `cleanup` runs once it is closed."""
         self._reader = reader
         self._writer = writer
         self._by_line = framing == "newline"
-        self._last_words = last_words
+        self._ending = ending
         self._cleanup = cleanup
 
-    async def send(self, payload: Payload) -> None:
-        data = payload.encode() if isinstance(payload, str) else payload
+    async def send(self, *payloads: Payload) -> None:
+        if self._writer.is_closing():
+            return
         with suppress(OSError, RuntimeError):
-            self._writer.write(data + b"\n" if self._by_line else len(data).to_bytes(_PREFIX_BYTES) + data)
+            self._writer.write(b"".join(map(self._framed, payloads)))
             await self._writer.drain()
+
+    def _framed(self, payload: Payload) -> bytes:
+        data = payload.encode() if isinstance(payload, str) else payload
+        return data + b"\n" if self._by_line else len(data).to_bytes(_PREFIX_BYTES) + data
 
     async def receive(self) -> Payload | Closed | TooLong:
         try:
@@ -72,7 +77,7 @@ class StreamChannel:
                 await asyncio.sleep(0)  # A flood of blank lines must not starve the clock.
             return line
         except (asyncio.IncompleteReadError, OSError):
-            return Closed(reason=await self._last_words() if self._last_words else "")
+            return await self._ending() if self._ending else Closed()
 
     async def _line(self) -> bytes | TooLong:
         """Read in parts, so that the reader's own buffer can stay small while a server floods it."""

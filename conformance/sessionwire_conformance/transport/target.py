@@ -168,7 +168,7 @@ class Target:
             assert child.process.stdin is not None
             stop = partial(child.stop, grace=0.3)
             return StreamChannel(
-                child.process.stdout, child.process.stdin, transport.framing, child.last_words, stop
+                child.process.stdout, child.process.stdin, transport.framing, child.ending, stop
             )
         if self.kind == "websocket":
             return await self._connect_websocket(self.url)
@@ -180,7 +180,7 @@ class Target:
                 streams = await open_socket((parts.hostname or "", parts.port or 0))
         except (ConnectionRefusedError, FileNotFoundError):
             raise Unreachable("nothing is listening there") from None
-        except OSError as error:
+        except (OSError, UnicodeError) as error:
             raise Unreachable(str(error)) from None
         return StreamChannel(*streams, transport.framing)
 

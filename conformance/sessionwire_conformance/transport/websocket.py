@@ -1,5 +1,6 @@
 """WebSocket."""
 
+import asyncio
 import ipaddress
 import logging
 import ssl
@@ -23,6 +24,22 @@ class Refused(Unreachable):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
+
+
+class _LostTransport(asyncio.Transport):
+    def abort(self) -> None:
+        pass
+
+    def pause_reading(self) -> None:
+        pass
+
+
+class _Connection(ClientConnection):
+    """asyncio's `abort` raises on a transport that was closed before it had written all its data."""
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self.transport = _LostTransport()
 
 
 def is_loopback(url: str) -> bool:
@@ -49,6 +66,7 @@ async def dial(
             max_size=MAX_FRAME_BYTES,
             max_queue=4,
             logger=QUIET,
+            create_connection=_Connection,
         )
     except exceptions.InvalidStatus as error:
         status = error.response.status_code
@@ -70,9 +88,16 @@ class WebSocketChannel:
     def __init__(self, socket: ClientConnection) -> None:
         self._socket = socket
 
-    async def send(self, payload: Payload) -> None:
+    async def send(self, *payloads: Payload) -> None:
+        protocol = self._socket.protocol
         with suppress(exceptions.ConnectionClosed):
-            await self._socket.send(payload)
+            async with self._socket.send_context():  # The library's `send` writes each message by itself.
+                for payload in payloads:
+                    if isinstance(payload, str):
+                        protocol.send_text(payload.encode())
+                    else:
+                        protocol.send_binary(payload)
+                self._socket.transport.write(b"".join(protocol.data_to_send()))
 
     async def receive(self) -> Payload | Closed | TooLong:
         try:
