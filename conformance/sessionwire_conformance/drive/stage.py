@@ -356,6 +356,7 @@ class Stage:
             self._hang_up(line, abruptly)
             if line.reading:
                 line.reading.cancel()
+        self.monitors.finish()
         closing = (line.channel.close(abruptly or line.stalled) for line in self.lines)
         await uninterrupted(asyncio.gather(*closing, asyncio.gather(*self._tasks, return_exceptions=True)))
         for task in (*(line.reading for line in self.lines), *self._tasks):

@@ -19,6 +19,7 @@ from sessionwire_conformance.monitor.ledger import Ledger
 from sessionwire_conformance.monitor.logs import LogWatch
 from sessionwire_conformance.monitor.memory import Updates, changes, initial
 from sessionwire_conformance.monitor.memory import updates_on as updates_on
+from sessionwire_conformance.monitor.models import Models, ModelStore
 from sessionwire_conformance.monitor.numbers import Numbers
 from sessionwire_conformance.monitor.observed import Conn, Observed, brief
 from sessionwire_conformance.monitor.observed import Index as Index
@@ -29,7 +30,8 @@ from sessionwire_conformance.monitor.routes import Route, routes_of
 from sessionwire_conformance.monitor.rules import forget_rules
 from sessionwire_conformance.trace import Entry
 
-_KEPT_SEEN = 100
+_KEPT_SEEN = 200
+"""Of each remembered value: the first, and the latest others."""
 
 
 class Monitor:
@@ -42,6 +44,7 @@ class Monitor:
         recorded: bool = False,
         tolerated: Collection[str] = (),
         hurried: Collection[str] = (),
+        store: ModelStore | None = None,
     ) -> None:
         """`recorded` traces come from the wild, where networks fail and servers are shut down.
 
@@ -58,6 +61,7 @@ class Monitor:
         self.replies = Replies(routes, ledger)
         self.connections = Connections(routes, ledger, recorded)
         self.logs = {log.name: LogWatch(routes, log, ledger) for log in behaviour.logs}
+        self.models = Models(spec, ledger, store, recorded)
         self._spec = spec
         self._judge = judge
         self._params = params
@@ -75,10 +79,14 @@ class Monitor:
         if entry.kind == "http":
             if request := self._contracts.see(entry):
                 self._answered(entry, request)
+            elif entry.dir == "send":
+                self.models.requested(entry, self.scope(None))
+            else:
+                self.models.answered(entry, None)
         elif entry.kind == "note":
             self._note(entry)
         elif (conn := self.conns.get(entry.conn)) or entry.conn not in self._closed:
-            conn = conn or self._open(entry.conn, exact=False)
+            conn = conn or self._open(entry.conn, None)
             return [self._close(conn, entry)] if entry.kind == "close" else self._frames(conn, entry)
         return []
 
@@ -95,32 +103,38 @@ class Monitor:
         seen = self._observed(conn, "client", self._spec.tag(frame) or "", frame)
         return any(watch.rule.binds == "client" and watch.objects_to(seen) for watch in self._watching[seen])
 
-    def _open(self, number: int, exact: bool) -> Conn:
+    def _open(self, number: int, t: float | None) -> Conn:
+        """`t` is when it was opened, if that is known."""
         start = self._spec.behaviour.connection.start
         conn = self.conns[number] = Conn(
             number, start, initial(self._spec.behaviour.remember), doomed=self.disrupted
         )
         conn.scope = self.scope(conn) | {"frame": None, "batch": None, "request": None}
-        self.connections.enter(conn, start, exact=exact)
+        self.connections.enter(conn, start, exact=t is not None)
+        self.models.opened(conn, t)
         return conn
 
     def _note(self, entry: Entry) -> None:
         if entry.data == "open":
             self._closed.discard(entry.conn)
-            self._open(entry.conn, exact=True)
+            self._open(entry.conn, entry.t)
         elif entry.data == "stall" and (conn := self.conns.get(entry.conn)):
             conn.excused = True
             self.ledger.release_all(conn.id)
+            self.models.closed(conn)
         elif entry.data == "restart":
             for conn in self.conns.values():
                 self.connections.excuse(conn)
             for log in self.logs.values():
                 log.restart()
+            self.models.restarted()
         elif entry.data == "lost" and (conn := self.conns.get(entry.conn)):
             self.connections.excuse(conn)
+            self.models.closed(conn)
         elif entry.data == "failover":
             for log in self.logs.values():
                 log.restart()
+            self.models.restarted()
         elif entry.data == "unreachable" and not self.disrupted:
             rule = self._spec.behaviour.connection.open_rule
             self.ledger.failed(rule, entry.conn, "the server no longer accepts connections")
@@ -137,6 +151,7 @@ class Monitor:
             reads = (expr.variables for expr in within(watch.rule.definition, Expr))
             if "request" in seen.scope or not any("request" in names for names in reads):
                 see(seen, self.ledger)
+        self.models.answered(entry, seen)
         self._remember(seen, route.updates)
         for conn in self.conns.values():
             conn.scope |= self._web.memory
@@ -152,6 +167,7 @@ class Monitor:
         elif conn.heard:
             self.ledger.passed(self._spec.behaviour.connection.open_rule)
         self.ledger.release_all(conn.id)
+        self.models.closed(conn)
         self.replies.forget(conn)
         self.connections.forget(conn)
         self._stop_judging(conn)
@@ -230,6 +246,7 @@ class Monitor:
             self._apply(seen, route)
             if ill_shaped:  # Its shape is the finding; what rules make of its fields would only repeat that.
                 self.ledger.retract(paired)
+        self.models.see(seen, counts and not ill_shaped)
         if len(violations) > before:
             self._lose_trust(seen.conn, before)
         taken = [seen]
@@ -285,6 +302,8 @@ class Monitor:
 
     def disrupt(self) -> None:
         """From now on the server may close any connection at any moment."""
+        if not self.disrupted:
+            self.models.restarted()
         self.disrupted = True
         for conn in self.conns.values():
             conn.doomed = True
@@ -313,5 +332,7 @@ class Monitor:
             seen.conn.memory[name] = value
             seen.conn.scope[name] = self._web.memory.get(name, value)
             known = self.seen[name]
-            if len(known) < _KEPT_SEEN and isinstance(value, str | int | float) and value not in known:
-                known.append(value)
+            for item in value if isinstance(value, list) else [value]:
+                if isinstance(item, str | int | float) and item not in known:
+                    known.append(item)
+                    del known[1 : 1 - _KEPT_SEEN]

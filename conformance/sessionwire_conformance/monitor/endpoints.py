@@ -19,6 +19,7 @@ class Monitors:
         if endpoint not in self._monitors:
             self._monitors[endpoint] = self._make(endpoint)
             self._monitors[endpoint].ledger.join(self.ledger)
+            self._monitors[endpoint].models.outsider()
         return self._monitors[endpoint]
 
     def feed(self, entry: Entry) -> list[Observed]:
@@ -33,10 +34,17 @@ class Monitors:
                 other.feed(entry)
             else:
                 other.ledger.tick(entry.t)
+            if entry.dir == "send" and entry.kind in ("frame", "raw"):
+                other.models.outsider()
             if own.disrupted or other.disrupted:
                 own.disrupt()
                 other.disrupt()
         return seen
+
+    def finish(self) -> None:
+        """No more entries will come."""
+        for monitor in self._monitors.values():
+            monitor.models.finish()
 
     def covered(self) -> Iterator[tuple[str, str]]:
         for endpoint, monitor in self._monitors.items():
