@@ -129,7 +129,7 @@ def test_an_endpoint_of_any_name_hides_no_other_file(tmp_path, name):
     files = {target: render(spec, target) for target in ("python", "typescript", "docs")}
     assert len(files["docs"]) == 4
     assert len(json.loads(files["typescript"]["package.json"])["exports"]) == 6
-    [folder] = {path.split("/")[1] for path in files["python"] if path.count("/") == 2}
+    [folder] = {path.split("/")[1] for path in files["python"] if path.count("/") == 2} - {"_cel"}
     assert folder.isidentifier()
     assert not keyword.iskeyword(folder)
     assert f"shop_protocol/{folder}.py" not in files["python"]
