@@ -49,6 +49,11 @@ def hostile(folder):
         routines={ATTACK: [{"pause": 1}]},
         rules={
             "rules.flow": {"text": ATTACK, "flow": {ATTACK: {f"tick where {condition}": ATTACK}}},
+            "rules.model": {
+                "text": ATTACK,
+                "per": ATTACK,
+                "model": [{"report": f"tick where {condition}", "value": ATTACK}],
+            },
             "rules.steps": {"text": ATTACK, "scenario": steps},
         },
     )

@@ -20,9 +20,22 @@ name: rare
 version: 1.10
 x-anchors: {anything: 1}
 commands: {go: }
+events: {went: }
 contracts: {get: {http: GET /, responses: {204: empty}}}
 rules:
   own: {text: Judged in Python., python: judge}
+  kept:
+    text: It is kept.
+    initially: null
+    per: key
+    model:
+      - {set: go}
+      - {remove: http get}
+      - {report: went, value: 1}
+      - {list: went, each: [], per: "${item}"}
+      - {forget: go}
+      - {due: went}
+  queued: {text: It comes out., model: [{start: go}, {put: go, value: 1}, {take: went, value: 1}]}
   slow: {text: It waits., scenario: [{pause: 1s}, {assert: true}]}
 """
 

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from sessionwire.spec.behaviour import Flow, Invariant, Log, Parameter, Refusal, Reply, Rule, Scenario, State
 from sessionwire.spec.cel_shapes import cannot_hold, tree_of, truth
 from sessionwire.spec.expressions import Expr
+from sessionwire.spec.lint_models import lint_model
 from sessionwire.spec.model import JSONRPC_RESPONSE, Spec
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import Problem
 from sessionwire.spec.shapes import Ref, Shape
+from sessionwire.spec.state_model import StateModel
 from sessionwire.spec.steps import Do, Expect, Via
 from sessionwire.spec.traverse import alternatives, reachable
 from sessionwire.spec.uses import in_full, known_on, requests_for, within
@@ -22,8 +25,11 @@ CODES = (
     "unmatched-name",
     "rule-never-fires",
     "rule-never-fails",
+    "dead-clause",
+    "clause-never-holds",
+    "ignores-refusal",
 )
-WARNINGS = frozenset({"no-reply", "unmatched-name"})
+WARNINGS = frozenset({"no-reply", "unmatched-name", "ignores-refusal"})
 """Often meant, so they fail a run only with `--strict`."""
 
 
@@ -36,6 +42,7 @@ def lint(spec: Spec) -> list[Problem]:
         _unanswered_commands,
         _unmatched_names,
         _idle_rules,
+        _models,
     )
     return sorted({problem for one in spec.endpoints for check in checks for problem in check(one)})
 
@@ -107,11 +114,11 @@ def _unanswered_commands(spec: Spec) -> Iterator[Problem]:
         return  # JSON-RPC itself says which commands are answered.
     behaviour = spec.behaviour
     paired = [side for reply in behaviour.replies for side in (reply.to, reply.by)]
-    patterns = (*paired, *within(list(within(behaviour, Flow)), Pattern))
+    patterns = (*paired, *within([*within(behaviour, Flow), *within(behaviour, StateModel)], Pattern))
     answered = {name for pattern in patterns if pattern.sender == "client" for name in pattern.names}
     answered |= {log.resume for log in behaviour.logs}
     for name in spec.commands.keys() - answered - {JSONRPC_RESPONSE}:
-        message = f"nothing under `replies` or `logs`, and no flow, says what `{name}` leads to"
+        message = f"nothing under `replies` or `logs`, and no flow or model, says what `{name}` leads to"
         yield Problem(spec.commands[name].at, "no-reply", message)
 
 
@@ -157,9 +164,18 @@ def _why_forbidden(spec: Spec, pattern: Pattern) -> str | None:
     return None
 
 
+def _why_unseen(spec: Spec, pattern: Pattern) -> str | None:
+    return _why_never(spec, pattern) or _why_forbidden(spec, pattern)
+
+
+def _models(spec: Spec) -> Iterator[Problem]:
+    for model in within(spec.behaviour, StateModel):
+        yield from lint_model(spec, model, partial(_why_unseen, spec))
+
+
 def _why_idle(spec: Spec, rule: Rule) -> str | None:
     def why(*patterns: Pattern) -> list[str | None]:
-        return [_why_never(spec, pattern) or _why_forbidden(spec, pattern) for pattern in patterns]
+        return [_why_unseen(spec, pattern) for pattern in patterns]
 
     match definition := in_full(spec, rule.definition):
         case Invariant(on=pattern) | Reply(to=pattern) | Log(entries=pattern):

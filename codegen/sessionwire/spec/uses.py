@@ -6,12 +6,13 @@ from functools import cache
 from typing import Any, TypeVar
 
 from sessionwire.spec.behaviour import Scenario
-from sessionwire.spec.cel_shapes import Known
+from sessionwire.spec.cel_shapes import Known, shapes_of, tree_of
 from sessionwire.spec.expressions import Expr, Template
 from sessionwire.spec.model import JSONRPC_RESPONSE, Spec
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import Location
-from sessionwire.spec.shapes import Field, Record, Scalar, Shape, Union
+from sessionwire.spec.shapes import Array, Field, Record, Scalar, Shape, Union
+from sessionwire.spec.state_model import Clause
 from sessionwire.spec.steps import Routines, Step, Via, unfold
 from sessionwire.spec.terms import other
 from sessionwire.spec.traverse import alternatives
@@ -91,6 +92,15 @@ def known_on(spec: Spec, patterns: Iterable[Pattern]) -> Known:
             results = [message.result for message in asked if message.result and name == JSONRPC_RESPONSE]
             frames += [one for result in results for one in _with_result(spec, shape, result)] or [shape]
     return {"frame": frames, "request": requests}
+
+
+def known_in(spec: Spec, clause: Clause) -> Known:
+    """The shapes of what a clause of a model reads, `item` among them."""
+    known = known_on(spec, [clause.on])
+    trees = (tree_of(hole.source) for hole in (clause.each.holes[:1] if clause.each else ()))
+    lists = (shape for tree in trees if tree for shape in shapes_of(spec, tree, known))
+    options = (option for shape in lists for option in alternatives(spec, shape))
+    return {**known, "item": [option.items for option in options if isinstance(option, Array)]}
 
 
 def answer_to(spec: Spec, contract: str, statuses: Collection[int]) -> Shape:

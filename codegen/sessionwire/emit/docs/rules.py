@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from sessionwire.emit.docs import phrases
+from sessionwire.emit.docs import models, phrases
 from sessionwire.emit.docs.markdown import blocks, code, sentences, series, table, value
 from sessionwire.emit.docs.phrases import duration, frames, outcome, template
 from sessionwire.emit.docs.shapes import type_of
@@ -22,7 +22,9 @@ from sessionwire.spec.behaviour import (
 )
 from sessionwire.spec.model import Spec
 from sessionwire.spec.patterns import Pattern
+from sessionwire.spec.state_model import StateModel
 from sessionwire.spec.steps import Call, Expect, Send
+from sessionwire.spec.terms import other
 
 
 def definition(page: Page, rule: Rule) -> str:
@@ -31,6 +33,8 @@ def definition(page: Page, rule: Rule) -> str:
             return _invariant(page, invariant)
         case Flow() as flow:
             return _flow(page, flow)
+        case StateModel() as model:
+            return models.model(page, model)
         case Scenario() as scenario:
             return _scenario(page, scenario)
         case Reply() as reply:
@@ -187,6 +191,9 @@ def _subjects(rule: Rule) -> Iterator[Key]:
             patterns = [on]
         case Flow(states=states):
             patterns = [pattern for state in states.values() for pattern, _ in state.transitions]
+        case StateModel(clauses=clauses):
+            patterns = [pattern for clause in clauses for pattern in (clause.on, clause.until)]
+            yield from ((KINDS[other(c.on.sender)], name) for c in clauses for name in c.on.answers)
         case Reply(to=to, by=by):
             patterns = [to, by]
         case Refusal(when=when, gets=gets):

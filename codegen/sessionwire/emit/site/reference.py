@@ -1,15 +1,16 @@
-"""A spec's pages: its Markdown docs, rendered, with a diagram for each state machine and scenario."""
+"""A spec's pages: its Markdown docs, rendered, with a diagram for each state machine, model and scenario."""
 
 import re
 
 from sessionwire.emit import docs
 from sessionwire.emit.docs.site import INDEX, RULES, Page, Site, anchor
-from sessionwire.emit.site import states
+from sessionwire.emit.site import models, states
 from sessionwire.emit.site.document import Chapter
 from sessionwire.emit.site.render import Renderer
 from sessionwire.emit.site.sequence import Sequence
 from sessionwire.spec.behaviour import Flow, Scenario
 from sessionwire.spec.model import Spec
+from sessionwire.spec.state_model import StateModel
 
 
 def reference(spec: Spec, folder: str) -> Chapter:
@@ -42,6 +43,8 @@ def _figures(page: Page, renderer: Renderer) -> dict[str, str]:
             continue
         if isinstance(rule.definition, Flow):
             figures[anchor("rule", rule.id)] = states.of_flow(rule.definition)
+        elif isinstance(rule.definition, StateModel):
+            figures[anchor("rule", rule.id)] = models.of_model(rule.definition)
         elif isinstance(rule.definition, Scenario):
             figures[anchor("rule", rule.id)] = Sequence(page, renderer, rule.definition.steps).html()
     return figures

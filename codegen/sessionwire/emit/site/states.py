@@ -16,7 +16,7 @@ from sessionwire.spec.behaviour import Connection, Flow, State
 from sessionwire.spec.expressions import Template
 from sessionwire.spec.patterns import Pattern
 
-_CHAR, _LINE = 7.3, 15
+_CHAR, LINE = 7.3, 15
 """The width and height of a character of the 12-pixel monospace font."""
 _NAME_CHARS, _LABEL_CHARS, _LABEL_LINES = 14, 27, 3
 _TRACK = 12
@@ -74,7 +74,7 @@ def _seconds(duration: Template) -> str:
     return str(duration.source).removeprefix("${").removesuffix("}").removeprefix("params.")
 
 
-def _wrapped(words: str, width: int, lines: int) -> list[str]:
+def wrapped(words: str, width: int, lines: int) -> list[str]:
     """Lines end at a space or after a dot where they can. What does not fit is in the label's tooltip."""
     words = visible(" ".join(words.split()))
     if any(unicodedata.east_asian_width(char) in "WF" for char in words):
@@ -136,14 +136,14 @@ class _Drawing:
             elif self._is_aside(node, target):
                 y = self._labels(labels, self._right + 10, y + 6) + 4
                 self._exits[target].append(y)
-        name = _wrapped(node.name, self._chars, 3)
-        note = _wrapped(node.note, self._chars, 3) if node.note else []
-        height = max(y - top + 12, len(name + note) * _LINE + 20)
+        name = wrapped(node.name, self._chars, 3)
+        note = wrapped(node.note, self._chars, 3) if node.note else []
+        height = max(y - top + 12, len(name + note) * LINE + 20)
         style = "final" if self._ends and not node.moves else "state"
         self._parts.append(
             f'<rect class="{style}" x="2" y="{top}" width="{self._right - 2}" height="{height}" rx="8"/>'
         )
-        y = top + (height - len(name + note) * _LINE) // 2
+        y = top + (height - len(name + note) * LINE) // 2
         y = self._text(name, node.name, "name", self._middle, y)
         self._text(note, node.note, "deadline", self._middle, y)
         return top + height
@@ -171,19 +171,19 @@ class _Drawing:
 
     def _labels(self, labels: list[str], x: int, y: int) -> int:
         for label in labels:
-            y = self._text(_wrapped(label, _LABEL_CHARS, _LABEL_LINES), label, "label", x, y)
+            y = self._text(wrapped(label, _LABEL_CHARS, _LABEL_LINES), label, "label", x, y)
         return y
 
     def _text(self, lines: list[str], whole: str, style: str, x: int, y: int) -> int:
         """A label's later lines are indented, to tell them from the next label."""
         indent = 7 if style == "label" else 0
         spans = "".join(
-            f'<tspan x="{x + indent * bool(index)}" y="{y + index * _LINE + 11}">{escape(line)}</tspan>'
+            f'<tspan x="{x + indent * bool(index)}" y="{y + index * LINE + 11}">{escape(line)}</tspan>'
             for index, line in enumerate(lines)
         )
         if spans:
             self._parts.append(f'<text class="{style}"><title>{escape(visible(whole))}</title>{spans}</text>')
-        return y + len(lines) * _LINE
+        return y + len(lines) * LINE
 
     def _line(self, path: str) -> None:
         self._parts.append(f'<path class="line" d="{path}"/>')

@@ -22,10 +22,12 @@ from sessionwire.spec.behaviour import (
 )
 from sessionwire.spec.cel_shapes import tree_of
 from sessionwire.spec.diff.changes import BOTH, SAFE, Change, listed, paired
+from sessionwire.spec.diff.models import Models
 from sessionwire.spec.expressions import Expr, Template, seconds
 from sessionwire.spec.model import Spec
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import Location
+from sessionwire.spec.state_model import COMPARISONS, Clause, StateModel
 from sessionwire.spec.steps import Call, Send, Via
 from sessionwire.spec.terms import SIDES, Side, other
 from sessionwire.spec.uses import in_full, within
@@ -67,6 +69,8 @@ class Behaviour:
                 return part.conn, Behaviour(self._old.parent, self._new.parent)._meaning(part.steps)
             case Expr():
                 return repr(tree_of(part.source) or part.source)
+            case Template(source=str(text), holes=(hole,)) if text[2:-1].strip() == hole.source:
+                return "hole", self._meaning(hole)
             case Template():
                 return repr(part.source)
             case Mapping():
@@ -123,6 +127,8 @@ class Behaviour:
                 return self._is_foreign(pattern)
             case Flow():
                 return all(map(self._is_foreign, within(definition.states, Pattern)))
+            case StateModel(clauses=clauses):
+                return all(self._is_foreign(clause.on) for clause in clauses if clause.verb in COMPARISONS)
             case Scenario():
                 sends = (step.command not in self._shared["client"] for step in within(definition, Send))
                 return any(sends) or any(step.contract not in contracts for step in within(definition, Call))
@@ -152,6 +158,10 @@ class Behaviour:
         if isinstance(before, Flow) and isinstance(after, Flow):
             yield from self._machine(f"`{now.id}`", now.binds, before.states, after.states)
             changed |= self._differ((before.per, before.reset), (after.per, after.reset))
+        elif isinstance(before, StateModel) and isinstance(after, StateModel):
+            yield from Models(now.id, self._meaning, self._is_foreign, self._due).changes(
+                before, after, now.at
+            )
         elif isinstance(before, Reply) and isinstance(after, Reply):
             yield from self._reply(now, before, after) if now.id == after.arrives_rule else ()
         elif isinstance(before, Refusal | Timeout) and isinstance(after, Refusal | Timeout):
@@ -166,6 +176,10 @@ class Behaviour:
         elif inputs := self._changed_inputs(after):
             yield Change(BOTH, now.at, "rule-changed", f"`{now.id}` reads {listed(inputs)}, which changed")
 
+    def _due(self, what: str, was: Clause, now: Clause) -> Iterator[Change]:
+        before, after = was.within or self._old.behaviour.patience, now.within or self._new.behaviour.patience
+        return self._deadline(what, ("server",), before, after)
+
     def _changed_inputs(self, definition: object) -> set[str]:
         """The remembered values and limits that a rule reads, and that are not what they were."""
         old, new = (
@@ -177,9 +191,9 @@ class Behaviour:
             for part in (definition, *getattr(definition, "steps", ()))
             for key in ("condition", "where")
         ]
-        expressions = list(
-            within((conditions, definition.after if isinstance(definition, Timeout) else ()), Expr)
-        )
+        clauses = [replace(clause, within=None) for clause in within(definition, Clause)]
+        timeout = definition.after if isinstance(definition, Timeout) else None
+        expressions = list(within((conditions, clauses, timeout), Expr))
         read: set[str] = set()
         for expr in expressions:
             for name in (expr.variables & new.keys()) - read:

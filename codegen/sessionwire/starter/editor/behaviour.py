@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from sessionwire.spec.read.behaviour.models import CLAUSE_KEYS
 from sessionwire.spec.terms import EFFECTS, LEVELS, SIDES
 from sessionwire.starter.editor.parts import (
     Schema,
@@ -126,6 +127,34 @@ _FLOW_STATE = table(
     _STRING,
     properties={"within": _duration("How soon it must be left.")},
 )
+_CLAUSE_KEYS = {
+    "set": _pattern("The frames that give a key its `value`."),
+    "remove": _pattern("The frames after which a key does not exist."),
+    "report": _pattern("The frames whose `value` must be the key's."),
+    "list": _pattern("The frames that must list exactly the keys that exist."),
+    "put": _pattern("The frames that put a `value` in the key's queue."),
+    "take": _pattern("The frames whose `value` must be next in the key's queue."),
+    "start": _pattern("The frames that show a queue to be new, and empty."),
+    "forget": _pattern("The frames after which a key is no longer judged."),
+    "due": _pattern("The frames after which their connection must be sent each change."),
+    "per": about("The key. The default is the rule's `per`.", {}),
+    "each": about("A list. The clause applies once to each `item`.", {}),
+    "value": about("The value, as in `${frame.name}`.", {}),
+    "fresh": flag("Whether the event is as recent as the command that its connection is waiting on."),
+    "filter": _condition("Which `key` and `value` belong in the listing."),
+    "complete": _condition("Whether the listing is whole, and not one page. The default is `true`."),
+    "ordered": _condition("Whether it must come out before what is put later. The default is `true`."),
+    "id": about("What tells items apart, where several readers are each shown all of them.", {}),
+    "joined": text("The text between several items that come out as one."),
+    "until": _pattern("The frame after which the connection is owed nothing more."),
+    "within": _duration("The deadline."),
+}
+_CLAUSE = _one_kind(
+    {
+        verb: keys({key: _CLAUSE_KEYS[key] for key in (verb, *required, *optional)}, [verb, *required])
+        for verb, (required, optional) in CLAUSE_KEYS.items()
+    }
+)
 _RULE_KINDS = {
     "assert": keys(
         {
@@ -143,6 +172,14 @@ _RULE_KINDS = {
             "flow": table("A state machine. Each key starts in the first state.", _FLOW_STATE),
             "per": _PER,
             "reset": _pattern("Forget every key on this frame."),
+        }
+    ),
+    "model": keys(
+        {
+            **_RULE,
+            "model": of("array", "State that all connections share, as a list of clauses.", items=_CLAUSE),
+            "per": _PER,
+            "initially": about("The value of a key that nothing has set. Null means that there is none.", {}),
         }
     ),
     "scenario": keys(
@@ -260,5 +297,7 @@ SECTIONS = {
     "logs": table("Numbered streams that can be resumed, and are the same for every reader.", _LOG),
     "credentials": table("For each `security`, how the suite comes by its tokens.", _CREDENTIALS),
     "routines": table("Steps that several scenarios share.", ref("steps")),
-    "rules": table("Invariants, flows, scenarios and Python rules, by id.", _one_kind(_RULE_KINDS, ["text"])),
+    "rules": table(
+        "Invariants, flows, models, scenarios and Python rules, by id.", _one_kind(_RULE_KINDS, ["text"])
+    ),
 }

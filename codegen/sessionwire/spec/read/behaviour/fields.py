@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from sessionwire.spec.behaviour import Flow, Invariant, Remembered, Reply, Scenario
-from sessionwire.spec.cel_shapes import Known, shapes_of, tree_of, unknown_fields
+from sessionwire.spec.cel_shapes import Known, tree_of, unknown_fields
 from sessionwire.spec.expressions import Expr
 from sessionwire.spec.model import Spec
 from sessionwire.spec.patterns import Pattern
@@ -13,8 +13,7 @@ from sessionwire.spec.problems import Problems
 from sessionwire.spec.shapes import Array, Field, Record, Scalar, Shape, Union
 from sessionwire.spec.state_model import Clause
 from sessionwire.spec.steps import Call, Do, Expect, Let, Next, Receiver, Send, Via, unfold
-from sessionwire.spec.traverse import alternatives
-from sessionwire.spec.uses import answer_to, known_on, within
+from sessionwire.spec.uses import answer_to, known_in, known_on, within
 
 
 def check_fields(spec: Spec, problems: Problems) -> None:
@@ -66,15 +65,7 @@ def _uses(spec: Spec) -> Iterator[tuple[object, Known]]:
             clause.complete,
             clause.ordered,
         )
-        yield parts, _in_clause(spec, clause)
-
-
-def _in_clause(spec: Spec, clause: Clause) -> Known:
-    known = known_on(spec, [clause.on])
-    trees = (tree_of(hole.source) for hole in (clause.each.holes[:1] if clause.each else ()))
-    lists = (shape for tree in trees if tree for shape in shapes_of(spec, tree, known))
-    options = (option for shape in lists for option in alternatives(spec, shape))
-    return {**known, "item": [option.items for option in options if isinstance(option, Array)]}
+        yield parts, known_in(spec, clause)
 
 
 def _in_scenario(spec: Spec, scenario: Scenario) -> Iterator[tuple[object, Known]]:
