@@ -50,7 +50,7 @@ def test_the_manuals_trace(tmp_path):
     ],
 )
 def test_however_it_was_saved_the_verdict_is_the_same(jobs, tmp_path, saved):
-    message = 'line 3: `result` with id "\\u00e9" answers a request that was already answered'
+    message = 'line 3: `result` with id "é" answers a request that was already answered'
     assert failures(judged(jobs, tmp_path, saved)) == {"replies.result.once": message}
 
 

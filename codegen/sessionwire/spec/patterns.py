@@ -1,7 +1,7 @@
 """Patterns: the one-line phrases by which rules pick out frames.
 
 [client | server] NAMES [to NAMES] [where CEL]      NAMES is `a | b`, `any`, or `any except a | b`
-close [CODE | CODE]
+close [CODE | CODE] [where CEL]                     over stdio, a CODE is an exit status
 malformed [KIND | KIND] [where CEL]
 http NAME | NAME [STATUS] [where CEL]
 """
@@ -22,6 +22,8 @@ MALFORMED_KINDS = {
 }
 PLAIN_MALFORMED = frozenset({"syntax", "untagged", "unknown", "fields"})
 """What `malformed` alone means."""
+EXIT_STATUSES = range(256)
+"""Close codes begin at 1000, so a number says by itself which of the two it is."""
 
 
 @dataclass(frozen=True, kw_only=True)

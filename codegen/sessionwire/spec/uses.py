@@ -110,6 +110,8 @@ def answer_to(spec: Spec, contract: str, statuses: Collection[int]) -> Shape:
     anything = Scalar(kind="any")
     shapes = tuple(body.shape if body.media == "json" else anything for body in bodies if body.shape)
     others = (Field(name, anything, True) for name in ("status", "headers", "text", "size", "sha256", "sent"))
+    if bodies and all(body.stream and not body.shape for body in bodies):
+        return Record(fields=tuple(others))
     return Record(fields=(Field("body", Union(members=shapes) if shapes else anything, True), *others))
 
 

@@ -11,7 +11,7 @@ import httpx
 
 from sessionwire.spec.expressions import EvaluationError
 from sessionwire.spec.model import Contract
-from sessionwire_conformance.drive.inbox import Inbox, server_sent_events
+from sessionwire_conformance.drive.inbox import Inbox, Overlong, server_sent_events
 from sessionwire_conformance.drive.receiver import Receiver
 from sessionwire_conformance.drive.request import Ask, Encoded, Unsendable, encode, fits_a_header
 from sessionwire_conformance.drive.stage import Stage
@@ -24,6 +24,11 @@ Answer = dict[str, Any]
 """As scenarios see it in `reply`."""
 
 _SHOWN = 200
+_SAMPLED_EVENTS = 100
+_SAMPLING = 0.25
+"""How many events are judged of a stream that no step reads, and how many seconds a plan waits for them."""
+_BROKEN = (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OSError, Unreachable)
+"""httpx lets TLS errors through, and those of reading a `Location`."""
 
 
 class Caller:
@@ -35,7 +40,15 @@ class Caller:
 
     async def call(self, ask: Ask) -> Answer | None:
         """None if no answer came."""
-        return await self.answer(self.begin(ask)[0])
+        answers, events = self.begin(ask)
+        answer = await self.answer(answers)
+        await self.sample(answer, events)
+        return answer
+
+    async def sample(self, answer: Answer | None, events: Inbox) -> None:
+        """Give the events of a stream that no step reads a moment to come and be judged."""
+        if answer and is_event_stream(answer["headers"]):
+            await self._stage.until(lambda: events.ended, _SAMPLING)
 
     async def answer(self, answers: Inbox) -> Answer | None:
         await self._stage.while_owed(lambda: answers.items or answers.ended, HTTP_CONN)
@@ -46,7 +59,8 @@ class Caller:
         stage, encoded = self._stage, encode(self._scope.survey, ask)
         node = stage.rota.for_request()
         request = self._build(ask, encoded, node)
-        lasting = {"call": next(self._numbers)} if ask.stream or not ask.wait else {}
+        may_stream = any(body.stream for body in ask.contract.responses.values())
+        lasting = {"call": next(self._numbers)} if may_stream or not ask.wait else {}
         self._note(encoded.record | lasting | ({} if ask.wait else {"held": True}), node, sent=True)
         answers, events = Inbox(), Inbox()
 
@@ -63,6 +77,18 @@ class Caller:
             except httpx.ConnectError as error:  # Nothing was sent, so another node may be tried.
                 raise Unreachable(str(error) or type(error).__name__) from None
 
+        async def follow(response: httpx.Response) -> None:
+            restarts = stage.restarts
+            with suppress(*_BROKEN if stage.rota.failover is None else ()):
+                async for event in server_sent_events(response.aiter_bytes()):
+                    events.put(_with_body(event, event["text"]))
+                    self._note({"event": _shown(event)} | lasting, node)
+                    if not ask.stream and len(events.items) >= _SAMPLED_EVENTS:
+                        return
+                    await asyncio.sleep(0)  # A flood must not starve the clock.
+            excused = stage.restarts > restarts or stage.monitor.disrupted or stage.rota.failover is not None
+            events.cut = not (excused or events.full)
+
         async def exchange() -> None:
             try:
                 _, response = await stage.rota.reach(node, send)
@@ -70,14 +96,14 @@ class Caller:
                     answer = await _read(response)
                     answers.put(answer | {"sent": {n: _fingerprint(d) for n, d in encoded.files.items()}})
                     self._note(for_the_trace(ask.contract, answer) | lasting, node)
-                    if ask.stream and is_event_stream(answer["headers"]):
-                        async for event in server_sent_events(response.aiter_bytes()):
-                            events.put(_with_body(event, event["text"]))
-                            self._note({"event": _shown(event)} | lasting, node)
-                            await asyncio.sleep(0)  # A flood must not starve the clock.
+                    if may_stream and is_event_stream(answer["headers"]):
+                        await follow(response)
                 finally:
                     await response.aclose()
-            except (httpx.HTTPError, Unreachable) as error:
+            except Overlong:
+                rule = self._spec.behaviour.contract_rules.get(ask.contract.name, "")
+                stage.monitor.ledger.unjudged[rule, "a server-sent event was too long to read"] += 1
+            except _BROKEN as error:
                 stage.rota.losses["dropped"] += not (ask.lacks or "invalid" in encoded.record)
                 if not answers.items:
                     self._note({"error": str(error) or type(error).__name__} | lasting, node)
@@ -139,8 +165,12 @@ class Caller:
 
 
 async def fetch(client: httpx.AsyncClient, method: str, url: str) -> Answer:
-    async with client.stream(method, url) as response:
-        return await _read(response)
+    """Whatever goes wrong with the answer is an `httpx.HTTPError`."""
+    try:
+        async with client.stream(method, url) as response:
+            return await _read(response)
+    except (httpx.InvalidURL, UnicodeError, OSError) as error:
+        raise httpx.TransportError(str(error)) from None
 
 
 async def _read(response: httpx.Response) -> Answer:

@@ -46,12 +46,15 @@ class HttpSteps:
             return _named(step.bind, None)
         if (answer := await requester.caller.answer(answers)) is None:
             raise GaveUp(f"`{step.contract}` was not answered")
+        if not step.stream:
+            await requester.caller.sample(answer, events)
         if step.statuses and answer["status"] not in step.statuses:
             due = " or ".join(map(str, step.statuses))
             message = f"`{step.contract}` got {answer['status']}, not {due}"
+            message += f": {brief(answer['body'])}" if "body" in answer else ""
             if step.demands:
-                raise Failed(HTTP_CONN, message)
-            raise GaveUp(message + (f": {brief(answer['body'])}" if "body" in answer else ""))
+                raise Failed(HTTP_CONN, message, cause=f"got {answer['status']}")
+            raise GaveUp(message)
         return _named(step.bind, answer)
 
     def _ask(self, step: steps.Call, variables: Variables) -> Ask:
@@ -115,16 +118,22 @@ class HttpSteps:
             await self._stage.until(decided, self._ledger.seconds(step.within) if step.within else 0)
             if found is not None:
                 raise Failed(HTTP_CONN, f"nothing must come {what}, but {brief(found.get('body'))} did")
+            if inbox.full:
+                raise GaveUp(f"more came on `{step.source}` than is kept")
             return {}
         seconds = self._ledger.allowance(self._rule, step.within)
         await self._stage.until(decided, seconds)
         if found is not None:
             inbox.read = position
             return _named(step.bind, found)
+        if inbox.cut:
+            raise Failed(HTTP_CONN, f"the stream ended, and nothing had come {what}", cause="stream ended")
         if inbox.ended or math.isinf(seconds):
             raise GaveUp(f"nothing came {what}")
         self._stage.note(0, "note", "end")
-        raise Failed(HTTP_CONN, f"nothing came {what} within {seconds:.3g} s", timed=True)
+        raise Failed(
+            HTTP_CONN, f"nothing came {what} within {seconds:.3g} s", timed=True, cause="nothing came"
+        )
 
 
 def _named(name: str | None, reply: Any) -> Variables:

@@ -12,6 +12,10 @@ _KEPT = 1000
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
+class Overlong(Exception):
+    """A server-sent event is longer than the suite will read."""
+
+
 @dataclass(eq=False)
 class Inbox:
     items: list[dict[str, Any]] = field(default_factory=list)
@@ -19,15 +23,21 @@ class Inbox:
     """How many of them the scenario has passed."""
     ended: bool = False
     """Whether nothing more will be put in."""
+    cut: bool = False
+    """Whether it is a stream that the server ended."""
+
+    @property
+    def full(self) -> bool:
+        return len(self.items) >= _KEPT
 
     def put(self, item: dict[str, Any]) -> None:
         if not self.ended:
             self.items.append(item)
-            self.ended = len(self.items) >= _KEPT
+            self.ended = self.full
 
 
 async def server_sent_events(chunks: AsyncIterator[bytes]) -> AsyncIterator[dict[str, Any]]:
-    """Each event's `id`, `event` and `text`, as a browser reads them. An overlong one ends the stream."""
+    """Each event's `id`, `event` and `text`, as a browser reads them. Raises `Overlong`."""
     decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
     rest, after_return, size = "", False, 0
     last_id, name, data = "", "", list[str]()
@@ -51,4 +61,4 @@ async def server_sent_events(chunks: AsyncIterator[bytes]) -> AsyncIterator[dict
             elif key == "id" and "\0" not in value:
                 last_id = value
         if size + len(rest) > MAX_FRAME_BYTES:
-            return
+            raise Overlong

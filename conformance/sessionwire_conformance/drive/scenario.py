@@ -13,11 +13,14 @@ from sessionwire_conformance.drive.request import Unsendable
 from sessionwire_conformance.drive.requester import Requester
 from sessionwire_conformance.drive.stage import Line
 from sessionwire_conformance.drive.verdicts import Failed, GaveUp, Probed
+from sessionwire_conformance.monitor.closes import how_closed, lacks_status, satisfies
+from sessionwire_conformance.monitor.conditions import explain
 from sessionwire_conformance.monitor.http import HTTP_CONN
 from sessionwire_conformance.monitor.ledger import Ledger
-from sessionwire_conformance.monitor.observed import Observed, brief
-from sessionwire_conformance.monitor.rules import explain
+from sessionwire_conformance.monitor.observed import Observed, brief, concerns
 from sessionwire_conformance.plan.steps import Play
+
+_IN_DOUBT = "after an earlier step, the spec does not say which state the connection is in"
 
 
 class ScenarioRun:
@@ -38,6 +41,10 @@ class ScenarioRun:
         self._lines: dict[str, Line] = {}
         self._ended: dict[str, Line] = {}
         self._slots = {steps.FIRST_CONNECTION: play.conn}
+        self._opened: set[Line] = set()
+        """The connections that only this scenario has used."""
+        self._place: list[str] = []
+        """The step at hand, after those that it is inside."""
         self._cursors: dict[Line, int] = {}
         self._marks: dict[str, dict[Line, int]] = {}
 
@@ -63,15 +70,23 @@ class ScenarioRun:
         except Failed as failure:
             if self._probing:
                 return
-            if not all(line.conn.trusted for line in self._lines.values()) or self._client.loose_ends:
-                raise GaveUp("an earlier step left the connection's state in doubt") from None
-            self._stage.fail(rule, failure.conn, failure.message, failure.timed)
+            if not all(map(self._is_sure, self._lines.values())) or self._client.loose_ends:
+                self._ledger.unjudged[rule, _IN_DOUBT] += 1
+                raise GaveUp(_IN_DOUBT) from None
+            cause = " ".join(self._place) + (f": {failure.cause}" if failure.cause else "")
+            self._stage.fail(rule, failure.conn, failure.message, failure.timed, cause)
         else:
             if not self._probing:
                 self._ledger.passed(rule)
 
-    async def _steps(self, script: tuple[steps.Step, ...], default: str) -> None:
-        for step in script:
+    def _is_sure(self, line: Line) -> bool:
+        """A refusal that the scenario's own steps called for leaves nothing in doubt."""
+        return line.conn.trusted or (line.conn.refused and not line.open and line in self._opened)
+
+    async def _steps(self, script: tuple[steps.Step, ...], default: str, routine: str = "") -> None:
+        depth = len(self._place)
+        for number, step in enumerate(script, 1):
+            self._place[depth:] = [f"{routine} step {number}".strip()]
             name = step.conn or default
             match step:
                 case steps.Send():
@@ -93,7 +108,7 @@ class ScenarioRun:
                     self._bound.update(step.values.fill(self._variables(name)))
                 case steps.Do():
                     self._bound.update(step.values.fill(self._variables(name)))
-                    await self._steps(self._spec.behaviour.routines[step.routine], name)
+                    await self._steps(self._spec.behaviour.routines[step.routine], name, step.routine)
                 case steps.Drop():
                     await self._client.drop(await self._line(name), step.abruptly)
                 case steps.Pause():
@@ -106,7 +121,7 @@ class ScenarioRun:
     async def _via(self, step: steps.Via, name: str) -> None:
         home, self._client = self._client, self._client.guest
         try:
-            await self._steps(step.steps, name)
+            await self._steps(step.steps, name, step.capability)
         finally:
             home.loose_ends |= self._client.loose_ends
             self._client = home
@@ -125,14 +140,17 @@ class ScenarioRun:
             raise GaveUp("the server closed the connection")
         if line is None or (to_send and not line.open):
             slot = self._slots.setdefault(name, self._play.conn + len(self._slots))
+            earlier = self._client.current(slot)
             line = self._lines[name] = await self._client.line(slot)
+            if line is not earlier:
+                self._opened.add(line)
             self._cursors[line] = len(line.received)
         return line
 
     def _variables(self, name: str) -> dict[str, Any]:
         monitor = self._client.monitor
         own = {
-            each: line.conn.memory | {"received": [s.frame for s in line.received if s.kind == "message"]}
+            each: line.conn.memory | {"received": line.frames.copy()}
             for each, line in (self._ended | self._lines).items()
         }
         line = self._lines.get(name) or self._ended.get(name)
@@ -177,7 +195,9 @@ class ScenarioRun:
             while found is None and position < len(line.received):
                 seen = line.received[position]
                 position += 1
-                if seen.matches(step.pattern, self._scope_of(seen, variables)):
+                if concerns(step.pattern, seen.topic) and satisfies(
+                    seen, step.pattern, self._scope_of(seen, variables)
+                ):
                     found = seen
                 elif step.unless and seen.matches(step.unless, self._scope_of(seen, variables)):
                     raise GaveUp(f"`{step.unless}` came before `{step.pattern}`")
@@ -198,11 +218,24 @@ class ScenarioRun:
         overdue = [duty for duty in self._ledger.duties if not duty.lazy and duty.due < self._stage.now + 1.5]
         await self._stage.while_owed(lambda: not any(duty in self._ledger.duties for duty in overdue))
         if not line.open:
+            self._judge_close(step, line, variables)
             raise GaveUp(f"the connection closed before `{step.pattern}` came")
         if step.mode == "await" or math.isinf(seconds) or self._stage.flooded or line.conn.excused:
             raise GaveUp(missing)
         self._stage.note(0, "note", "end")
-        raise Failed(line.conn.id, f"{missing} within {seconds:.3g} s", timed=True)
+        raise Failed(line.conn.id, f"{missing} within {seconds:.3g} s", timed=True, cause="nothing came")
+
+    def _judge_close(self, step: steps.Expect, line: Line, variables: dict[str, Any]) -> None:
+        """Raises `Failed` if the step demands a close, and the server closed in another way."""
+        if step.mode != "expect" or step.pattern.kind != "close" or line.conn.excused or line.conn.doomed:
+            return
+        for seen in line.received[self._start(step, line) :][-1:]:
+            wrong = seen.kind == "close" and not satisfies(
+                seen, step.pattern, self._scope_of(seen, variables)
+            )
+            if wrong and not lacks_status(seen, step.pattern):
+                how = how_closed(seen)
+                raise Failed(line.conn.id, f"`{step.pattern}` was due, but {how.message}", cause=how.cause)
 
     async def _never(self, step: steps.Expect, name: str) -> None:
         line = await self._line(name)
@@ -214,13 +247,19 @@ class ScenarioRun:
         for seen in line.received[start:]:
             if seen.matches(step.pattern, self._scope_of(seen, variables)):
                 raise Failed(
-                    line.conn.id, f"`{step.pattern}` must not come here, but {brief(seen.frame)} did"
+                    line.conn.id,
+                    f"`{step.pattern}` must not come here, but {brief(seen.frame)} did",
+                    cause=f"{seen.label} came",
                 )
         if not line.open or self._stage.flooded:
-            raise GaveUp("the connection could not be heard out")
+            raise GaveUp("could not confirm that no more frames were coming")
 
     def _condition(self, step: steps.Condition, name: str) -> None:
-        if reason := explain(step.condition, self._variables(name)):
+        if fault := explain(step.condition, self._variables(name)):
             if step.mode == "assume" or self._stage.flooded:
                 raise GaveUp(f"`{step.condition}` did not hold")
-            raise Failed(self._lines[name].conn.id if name in self._lines else HTTP_CONN, reason)
+            raise Failed(
+                self._lines[name].conn.id if name in self._lines else HTTP_CONN,
+                fault.message,
+                cause=fault.cause,
+            )

@@ -6,8 +6,9 @@ class GaveUp(Exception):
 
 
 class Failed(Exception):
-    def __init__(self, conn: int, message: str, timed: bool = False) -> None:
-        self.conn, self.message, self.timed = conn, message, timed
+    def __init__(self, conn: int, message: str, timed: bool = False, cause: str = "") -> None:
+        """`cause` tells apart the ways in which one step can fail."""
+        self.conn, self.message, self.timed, self.cause = conn, message, timed, cause
 
 
 class Probed(Exception):

@@ -1,5 +1,6 @@
 """Judges a trace, one entry at a time. It does no I/O and has no clock but the entries' own."""
 
+import math
 import re
 from collections.abc import Collection
 from typing import Any
@@ -28,10 +29,14 @@ from sessionwire_conformance.monitor.observed import Topic as Topic
 from sessionwire_conformance.monitor.replies import Replies
 from sessionwire_conformance.monitor.routes import Route, routes_of
 from sessionwire_conformance.monitor.rules import forget_rules
+from sessionwire_conformance.monitor.wording import Fault, misfit, undeclared
 from sessionwire_conformance.trace import Entry
 
 _KEPT_SEEN = 200
 """Of each remembered value: the first, and the latest others."""
+_NO_DEADLINE = "the connection closed first, and the spec sets no deadline"
+_ECHOED = "the client had sent wrong fields, which the server may send back"
+_NO_REQUEST = "the recording does not say what an HTTP request asked for"
 
 
 class Monitor:
@@ -49,7 +54,8 @@ class Monitor:
         """`recorded` traces come from the wild, where networks fail and servers are shut down.
 
         After a violation nothing more that depends on a connection's state is judged on it, since that would
-        only report consequences; `tolerated` rules are the exception.
+        only report consequences. `tolerated` rules are the exception, and so are all of the server's in a
+        recording: it cannot be played again, so one fault must not hide the next.
         """
         behaviour = spec.behaviour
         if recorded:
@@ -65,7 +71,9 @@ class Monitor:
         self._spec = spec
         self._judge = judge
         self._params = params
-        self._tolerated = tolerated
+        self._tolerated = behaviour.rules if recorded else tolerated
+        self._recorded = recorded
+        self._counts_pending = routes.counts_pending
         self._closed = Numbers()
         self.disrupted = False
         self._routes, self._watching = routes.by_topic, routes.watching
@@ -80,6 +88,7 @@ class Monitor:
             if request := self._contracts.see(entry):
                 self._answered(entry, request)
             elif entry.dir == "send":
+                self.connections.invite(entry.data.get("contract", ""), None)
                 self.models.requested(entry, self.scope(None))
             else:
                 self.models.answered(entry, None)
@@ -95,8 +104,12 @@ class Monitor:
         conn = conn or Conn(0, self._spec.behaviour.connection.start, initial(self._spec.behaviour.remember))
         scope = conn.memory | self._web.memory
         scope["params"], scope["seen"] = self._params, self.seen
-        scope["state"], scope["pending"] = conn.state, conn.pending
+        scope["state"], scope["pending"] = conn.state, self._pending(conn)
         return scope
+
+    def _pending(self, conn: Conn) -> list[str]:
+        """To list every open command for each frame is quadratic, so it is done only if a rule can tell."""
+        return list(conn.pending) if self._counts_pending else conn.pending.distinct
 
     def objects_to(self, conn: Conn, frame: dict[str, Any]) -> bool:
         """Whether the client would break one of its own rules by sending this valid frame now."""
@@ -137,7 +150,7 @@ class Monitor:
             self.models.restarted()
         elif entry.data == "unreachable" and not self.disrupted:
             rule = self._spec.behaviour.connection.open_rule
-            self.ledger.failed(rule, entry.conn, "the server no longer accepts connections")
+            self.ledger.failed(rule, entry.conn, "the server no longer accepts connections", cause="down")
 
     def _answered(self, entry: Entry, request: dict[str, Any]) -> None:
         seen = Observed(self._web, "server", "http", request["contract"], entry.data)
@@ -148,8 +161,10 @@ class Monitor:
             )
         route = self._routes[seen.topic]
         for watch, see in zip(self._watching[seen], route.rules, strict=True):
-            reads = (expr.variables for expr in within(watch.rule.definition, Expr))
-            if "request" in seen.scope or not any("request" in names for names in reads):
+            exprs = list(within(watch.rule.definition, Expr))
+            if "request" not in seen.scope and any("request" in expr.variables for expr in exprs):
+                self.ledger.unjudged[watch.rule.id, _NO_REQUEST] += 1
+            elif not (entry.data.get("stream") and any("body" in expr.members("reply") for expr in exprs)):
                 see(seen, self.ledger)
         self.models.answered(entry, seen)
         self._remember(seen, route.updates)
@@ -161,11 +176,14 @@ class Monitor:
         seen = Observed(conn, entry.sender, "close", "" if code is None else str(code), entry.data)
         seen.scope = self.scope(conn) | {"frame": entry.data}
         if entry.sender == "server":
-            self.connections.closed_by_server(seen)
+            self.connections.closed_by_server(seen, self.replies.oldest(conn))
             for see in self._routes[seen.topic].rules if conn.trusted else ():
                 see(seen, self.ledger)
         elif conn.heard:
             self.ledger.passed(self._spec.behaviour.connection.open_rule)
+        for duty in self.ledger.duties.on(conn.id) if self._recorded and not conn.closing else ():
+            if math.isinf(duty.due) and not duty.lazy:
+                self.ledger.unjudged[duty.rule, _NO_DEADLINE] += 1
         self.ledger.release_all(conn.id)
         self.models.closed(conn)
         self.replies.forget(conn)
@@ -180,7 +198,7 @@ class Monitor:
     ) -> Observed:
         scope = conn.scope.copy()
         scope["frame"] = frame = frame if isinstance(frame, dict) else {}
-        scope["batch"], scope["state"], scope["pending"] = batch, conn.state, conn.pending
+        scope["batch"], scope["state"], scope["pending"] = batch, conn.state, self._pending(conn)
         return Observed(conn, sender, "message", name, frame, batch, None, None, [], scope)
 
     def _frames(self, conn: Conn, entry: Entry) -> list[Observed]:
@@ -191,45 +209,57 @@ class Monitor:
         name = self._spec.tag(frame)
         seen = self._observed(conn, sender, name or "", frame)
         route = self._routes[sender, "message", seen.name]
-        if route.message and name is not None:
-            reason = self._judge.message(route.message.shape, seen.frame)
-            kind = "fields" if reason else None
-        else:
-            kind, reason = self._malformation(entry, name)
+        kind, fault = None, None
+        if not route.message or name is None:
+            kind, fault = self._malformation(entry, name)
+        elif reason := self._judge.message(route.message.shape, seen.frame):
+            reason, cause = misfit(self._spec, route.message.shape, seen.frame, reason)
+            kind, fault = "fields", Fault(reason, f"{name} {cause}")
+        if fault and kind != "fields":
+            seen.fault = fault.cause
         if kind == "unknown" and self._is_extension(seen.name):
-            seen.kind = "malformed"
+            seen.kind, seen.fault = "malformed", "an extension"
             self.replies.ask(seen)
             return [seen]
         if conn.garbled and sender == "server" and kind in (None, "fields"):
-            conn.trusted = False
-        elif not reason:
+            conn.distrust()
+            if fault and self._recorded:
+                self.ledger.unjudged[route.shape_rule, _ECHOED] += 1
+        elif not fault:
             self.ledger.checks[route.shape_rule] += 1
         else:
-            self.ledger.failed(route.shape_rule, conn.id, reason)
+            self.ledger.failed(route.shape_rule, conn.id, fault.message, cause=fault.cause)
             if sender == "client":
-                seen.kind, seen.name = "malformed", kind or ""
+                seen.kind, seen.name, seen.fault = "malformed", kind or "", fault.cause
                 conn.garbled |= kind == "fields"
                 route = self._routes[seen.topic]
             elif route.shape_rule not in self._tolerated:
-                conn.trusted = False
+                conn.distrust(f"`{route.shape_rule}` failed")
         return self._take(seen, route, kind is not None and sender == "server")
 
     def _is_extension(self, name: str) -> bool:
         extensions = self._spec.behaviour.connection.extensions
         return bool(extensions and re.search(extensions, name))
 
-    def _malformation(self, entry: Entry, name: str | None) -> tuple[str, str]:
+    def _malformation(self, entry: Entry, name: str | None) -> tuple[str, Fault]:
         """The kind of malformed frame that this is, given that it is no declared message, and why."""
         transport = self._spec.transport
+        key, encoding = transport.discriminator, transport.encoding.upper()
         if entry.kind == "raw":
             if entry.size is not None:
-                return "oversized", f"a frame of {entry.size} bytes or more is too long"
+                return "oversized", Fault(f"a frame of {entry.size} bytes or more is too long", "too long")
             if entry.binary and transport.kind == "websocket" and transport.encoding == "json":
-                return "binary", "the frame is binary, not text"
-            return "syntax", f"{brief(entry.data, 60)} is not {transport.encoding.upper()}"
+                return "binary", Fault("the frame is binary, not text", "binary")
+            return "syntax", Fault(f"{brief(entry.data)} is not {encoding}", f"not {encoding}")
         if name is None:
-            return "untagged", f"{brief(entry.data, 60)} is not an object with a `{transport.discriminator}`"
-        return "unknown", f"the spec has no {brief(name, 60)} from the {entry.sender}"
+            cause = "not an object"
+            if isinstance(entry.data, dict):
+                cause = f"{key} {'mistyped' if key in entry.data else 'missing'}"
+            return "untagged", Fault(f"{brief(entry.data)} is not an object with a `{key}`", cause)
+        # The suite makes its unknown commands up.
+        named = self._recorded or entry.sender == "server"
+        cause = f"unknown {key} {undeclared(name) if named else ''}".strip()
+        return "unknown", Fault(f"the spec has no {brief(name)} from the {entry.sender}", cause)
 
     def _take(self, seen: Observed, route: Route, ill_shaped: bool = False) -> list[Observed]:
         violations = self.ledger.violations
@@ -248,22 +278,27 @@ class Monitor:
                 self.ledger.retract(paired)
         self.models.see(seen, counts and not ill_shaped)
         if len(violations) > before:
-            self._lose_trust(seen.conn, before)
+            self._lose_trust(before)
+        if self._counts_pending and seen.sender == "client":  # An open request must not keep the whole list.
+            seen.scope["pending"] = seen.conn.pending.distinct
         taken = [seen]
         if route.message and (unpack := route.message.unpack) and isinstance(seen.frame.get(unpack), list):
             for frame in seen.frame[unpack]:
                 if name := self._spec.tag(frame):
                     inner = self._observed(seen.conn, seen.sender, name, frame, seen.name)
+                    inner.fault = "" if name in self._spec.messages(seen.sender) else undeclared(name)
                     taken += self._take(inner, self._routes[seen.sender, "message", name])
         return taken
 
-    def _lose_trust(self, conn: Conn, first: int) -> None:
+    def _lose_trust(self, first: int) -> None:
         for violation in self.ledger.violations[first:]:
             rule = self._spec.behaviour.rules[violation.rule]
             if rule.binds == "client":
-                conn.trusted &= rule.definition is None  # The connection says what the others lead to.
+                harmless = rule.definition is None  # The connection says what the others lead to.
             else:
-                conn.trusted &= rule.level == "SHOULD" or rule.id in self._tolerated
+                harmless = rule.level == "SHOULD" or rule.id in self._tolerated
+            if not harmless and (conn := self.conns.get(violation.conn)):
+                conn.distrust(f"`{rule.id}` failed")
 
     def _pair(self, seen: Observed) -> bool:
         """Match a frame with what it answers or provokes. False if it is refused, and changes nothing."""
@@ -274,12 +309,12 @@ class Monitor:
             self._judge_result(seen, seen.request)
         counts, provoked = True, False
         if seen.sender == "client":
-            waiting = self.replies.waiting(conn) if conn.pending else []
+            behind = bool(conn.pending)
             self._note_effect(seen)
             self.replies.ask(
                 seen, self.connections.refusals_for(seen)[0] if seen.kind == "malformed" else None
             )
-            counts = self.connections.from_client(seen, waiting)
+            counts = self.connections.from_client(seen, behind)
         else:
             self.replies.ask(seen)
             provoked = self.connections.from_server(seen)
@@ -293,7 +328,9 @@ class Monitor:
             return
         if reason := self._judge.value(asked.result, seen.frame["result"]):
             rule = self._spec.behaviour.shape_rule(seen.sender, seen.name)
-            self.ledger.failed(rule, seen.conn.id, f"the result of {request} is wrong: {reason}")
+            reason, cause = misfit(self._spec, asked.result, seen.frame["result"], reason)
+            message = f"the result of {request} is wrong: {reason}"
+            self.ledger.failed(rule, seen.conn.id, message, cause=f"result of {request.name}: {cause}")
 
     def _note_effect(self, seen: Observed) -> None:
         command = self._spec.commands.get(self._spec.tag(seen.frame) or "")
@@ -315,8 +352,11 @@ class Monitor:
                 self.logs[log].see(seen)
             for see in route.rules:
                 see(seen, self.ledger)
-        elif self.ledger.duties:
+        else:
             self._stop_judging(conn)
+            if conn.doubt:
+                self.ledger.unjudged["", f"{conn.doubt}, so only shapes and replies were judged"] += 1
+                conn.doubt = ""
         if route.moves:
             self.connections.move(seen)
         if route.updates:

@@ -18,6 +18,7 @@ from sessionwire.spec.model import Body, Contract, Stream, Webhook
 from sessionwire.spec.shapes import Field, Shape
 from sessionwire_conformance.monitor.ledger import Duty, Ledger
 from sessionwire_conformance.monitor.observed import brief
+from sessionwire_conformance.monitor.wording import Fault, cause_of, difference, misfit
 from sessionwire_conformance.trace import Entry
 from sessionwire_conformance.transport.channel import parse_json
 
@@ -56,7 +57,10 @@ class Contracts:
             if rule := self._spec.behaviour.contract_rules.get(data.get("contract")):
                 what, held = f"{data.get('method')} {data.get('path')} got no answer", bool(data.get("held"))
                 seconds = math.inf if held else self._ledger.allowance(rule)
-                self._open[key] = (data, self._ledger.owe(rule, entry.conn, what, seconds, lazy=held))
+                self._open[key] = (
+                    data,
+                    self._ledger.owe(rule, entry.conn, what, seconds, lazy=held, cause="no answer"),
+                )
         elif "delivery" in data:
             self._delivery(entry.conn, data["delivery"])
         elif "event" in data and key in self._streams:
@@ -70,23 +74,25 @@ class Contracts:
                 return request
         return None
 
-    def _verdict(self, rule: str, conn: int, fault: str | None) -> None:
+    def _verdict(self, rule: str, conn: int, fault: Fault | None) -> None:
         if fault:
-            self._ledger.failed(rule, conn, fault)
+            self._ledger.failed(rule, conn, fault.message, cause=fault.cause)
         else:
             self._ledger.passed(rule)
 
     def _answer(self, key: tuple[int, Any], rule: str, request: Data, answer: Data) -> bool:
         contract, status = self._spec.contracts[request["contract"]], answer.get("status", 0)
         if fault := self._fault(contract, request, answer):
-            self._ledger.failed(rule, key[0], fault)
+            self._verdict(rule, key[0], fault)
             return False
-        if status < 400 or min(contract.responses) >= 400:
+        stream = contract.responses[status].stream if answer.get("stream") else None
+        if stream:  # Each event is a check.
+            self._streams[key] = rule, stream
+            self._ledger.gaps[rule] = "it answered with an event stream, but no event came"
+        elif status < 400 or min(contract.responses) >= 400:
             self._ledger.passed(rule)
         elif not (request.get("invalid") or request.get("lacks")):
             self._ledger.gaps[rule] = f"it never answered with a success; {request.get('path')} got {status}"
-        if answer.get("stream") and (stream := contract.responses[status].stream) and key[1] is not None:
-            self._streams[key] = rule, stream
         self._guard(key[0], contract, request, status)
         return True
 
@@ -103,63 +109,69 @@ class Contracts:
             lacks, "an unknown token"
         )
         if rule := self._spec.behaviour.security_rules.get((contract.name, aspect)):
-            self._verdict(
-                rule,
-                conn,
-                None if status == due else f"`{contract.name}` with {sent} got {status}, not {due}",
+            fault = Fault(
+                f"`{contract.name}` with {sent} got {status}, not {due}",
+                f"{contract.name} with {sent.replace('`', '')}: {status}",
             )
+            self._verdict(rule, conn, None if status == due else fault)
 
-    def _fault(self, contract: Contract, request: Data, answer: Data) -> str | None:
+    def _fault(self, contract: Contract, request: Data, answer: Data) -> Fault | None:
         if "error" in answer:
-            return f"the request got no answer: {answer['error']}"
-        status = answer.get("status", 0)
-        if request.get("invalid") and status < 400:
-            return f"the request was accepted with {status}, although {request['invalid']}"
+            return Fault(f"the request got no answer: {answer['error']}", "dropped")
+        status, invalid = answer.get("status", 0), request.get("invalid")
+        outcome = f"{_wrong_with(str(invalid))}: {status}" if invalid else f"status {status}"
+        if invalid and status < 400:
+            return Fault(f"the request was accepted with {status}, although {invalid}", outcome)
         if not (body := contract.responses.get(status)):
-            return f"status {status} is not one of {', '.join(map(str, contract.responses))}"
-        if request.get("invalid") and status == 500:
-            return f"the request got 500, not a refusal, although {request['invalid']}"
+            return Fault(f"status {status} is not one of {', '.join(map(str, contract.responses))}", outcome)
+        if invalid and status == 500:
+            return Fault(f"the request got 500, not a refusal, although {invalid}", outcome)
         if answer.get("stream") and body.media == "json" and body.shape and not body.stream:
-            return f"the {status} answer is an event stream, not JSON"
+            return Fault(f"the {status} answer is an event stream, not JSON", f"{status} is a stream")
         if body.stream and not body.shape and not answer.get("stream"):
-            return f"the {status} answer is not an event stream"
-        return self._message_fault(f"the {status} answer", body.headers, body, answer)
+            return Fault(f"the {status} answer is not an event stream", f"{status} is not a stream")
+        fault = self._message_fault(f"the {status} answer", body.headers, body, answer)
+        return fault and Fault(fault.message, f"{status} {fault.cause}")
 
-    def _message_fault(self, what: str, declared: Iterable[Field], body: Body, message: Data) -> str | None:
-        headers = message.get("headers", {})
+    def _message_fault(self, what: str, declared: Iterable[Field], body: Body, message: Data) -> Fault | None:
+        headers = message["headers"] if isinstance(message.get("headers"), dict) else {}
         for header in declared:
-            if header.required and header.name not in headers:
-                return f"{what} has no `{header.name}` header"
-            if header.name in headers and (
-                reason := fault_as_text(self._judge, header.shape, headers[header.name])
-            ):
-                return f"header `{header.name}`: {reason}"
+            name = header.name
+            if header.required and name not in headers:
+                return Fault(f"{what} has no `{name}` header", f"header {name} missing")
+            if name in headers and (reason := fault_as_text(self._judge, header.shape, headers[name])):
+                reason, cause = misfit(self._spec, header.shape, headers[name], reason)
+                return Fault(f"header `{name}`: {reason}", f"header {name} {cause}")
         if body.shape is None or body.media != "json" or message.get("stream"):
             return None
-        if "body" not in message:
-            return f"the body of {what} is not JSON"
-        reason = self._judge.value(body.shape, message["body"])
-        return f"the body of {what} is wrong: {reason}" if reason else None
+        return self._body_fault(f"the body of {what}", "body", body.shape, message)
 
-    def _event_fault(self, stream: Stream, event: Data) -> str | None:
-        if "body" not in event:
-            return "the data of a server-sent event is not JSON"
-        if reason := self._judge.value(stream.shape, body := event["body"]):
-            return f"a server-sent event is wrong: {reason}"
+    def _body_fault(self, what: str, label: str, shape: Shape, message: Data) -> Fault | None:
+        if "body" not in message:
+            return Fault(f"{what} is not JSON", f"{label} not JSON")
+        if reason := self._judge.value(shape, message["body"]):
+            reason, cause = misfit(self._spec, shape, message["body"], reason)
+            return Fault(f"{what} is wrong: {reason}", f"{label} {cause}")
+        return None
+
+    def _event_fault(self, stream: Stream, event: Data) -> Fault | None:
+        if fault := self._body_fault("the data of a server-sent event", "event", stream.shape, event):
+            return fault
         for line, name in (("id", stream.id), ("event", stream.event)):
-            value = body.get(name) if name and isinstance(body, dict) else None
-            if value is not None and event.get(line) != (
+            value = event["body"].get(name) if name and isinstance(event["body"], dict) else None
+            if value is not None and (text := event.get(line)) != (
                 value if isinstance(value, str) else json.dumps(value)
             ):
-                return f"the `{line}` line is {brief(event.get(line))}, but `{name}` is {brief(value)}"
+                message = f"the `{line}` line is {brief(text)}, but `{name}` is {brief(value)}"
+                return Fault(message + difference(text, value), f"{line} line differs")
         return None
 
     def _delivery(self, conn: int, delivery: Data) -> None:
         """It is any of the webhooks that it fits. If it fits none, one whose headers it has is blamed."""
 
-        def fault(webhook: Webhook, body: Body) -> str | None:
+        def fault(webhook: Webhook, body: Body) -> Fault | None:
             if delivery.get("method") != "POST":
-                return f"the delivery is a {delivery.get('method')}, not a POST"
+                return Fault(f"the delivery is a {delivery.get('method')}, not a POST", "not a POST")
             return self._message_fault("the delivery", webhook.headers, body, delivery)
 
         webhooks, rules = self._spec.webhooks, self._spec.behaviour.webhook_rules
@@ -167,3 +179,14 @@ class Contracts:
         nearest = sorted(webhooks, key=lambda name: bool(fault(webhooks[name], Body(shape=None))))
         for name in [name for name in faults if not faults[name]] or nearest[:1]:
             self._verdict(rules[name], conn, faults[name])
+
+
+def _wrong_with(invalid: str) -> str:
+    """The cause in a request's `invalid`."""
+    if invalid.startswith("in its body "):
+        place, reason = "body", invalid.removeprefix("in its body ")
+    elif "`: " in invalid:
+        place, reason = invalid.split("`: ", 1)
+    else:
+        place, reason = "", invalid
+    return f"{place} {cause_of(reason)}".replace("`", "").strip()

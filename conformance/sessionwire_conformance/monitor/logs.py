@@ -14,6 +14,10 @@ from sessionwire_conformance.monitor.routes import Routes
 from sessionwire_conformance.monitor.streams import Reader, Reading, Stream
 
 _KEPT_STREAMS = 10_000
+_MISSED = "entry missed"
+_TOO_MANY_STREAMS = f"there were more than {_KEPT_STREAMS:,} streams, so the oldest was forgotten"
+_TOO_MANY_ENTRIES = "a stream grew so long that its oldest entries were forgotten"
+_UNCLEAR = "a stream was resumed twice on one connection, or unasked, so nothing says where its entries start"
 
 
 class LogWatch:
@@ -23,7 +27,8 @@ class LogWatch:
         self._digesters = routes.digesters
         self._log = log
         self._ledger = ledger
-        self._asked: dict[Conn, list[tuple[Observed, int]]] = defaultdict(list)
+        self._asked: dict[Conn, dict[Hashable, dict[Observed, int]]] = defaultdict(dict)
+        """The resumes that have not been opened, by slot, each with its place in the trace."""
         self._readers: dict[Conn, dict[Hashable, Reader]] = defaultdict(dict)
         self._doubted: dict[Conn, set[Hashable]] = defaultdict(set)
         """Slots in which nothing says which resume an entry belongs to. They are not judged again."""
@@ -37,7 +42,7 @@ class LogWatch:
             self._leave(seen)
         if seen.sender == "client":
             if seen.name == log.resume:
-                self._asked[seen.conn].append((seen, self._ledger.index))
+                self._asked[seen.conn].setdefault(self._slot(seen.frame), {})[seen] = self._ledger.index
                 if not log.opened:
                     self._open(seen)
             return
@@ -47,10 +52,12 @@ class LogWatch:
             self._entry(reader, seen)
         if seen.request is None and not (log.caught_up and seen.name in log.caught_up.names):
             return
-        asked = self._asked[seen.conn]
-        if refused := next((each for each in asked if each[0] is seen.request), None):
-            asked.remove(refused)
-            self._refused(refused[0])
+        asked, request = self._asked[seen.conn], seen.request
+        if request and asked and request in asked.get(slot := self._slot(request.frame), ()):
+            del asked[slot][request]
+            if not asked[slot]:
+                del asked[slot]
+            self._refused(request)
         elif log.caught_up and (reader := self._reader_for(seen.conn, (seen.request or seen).frame)):
             if seen.matches(log.caught_up):
                 self._caught_up(reader)
@@ -62,7 +69,7 @@ class LogWatch:
         """A frame that names no stream ends them all."""
         readers = self._readers[seen.conn]
         named = next((s.frame for s in (seen, seen.request) if s and self._log.stream in s.frame), None)
-        for slot in [slot for slot in readers if named is None or slot == self._slot(named)]:
+        for slot in list(readers) if named is None else readers.keys() & {self._slot(named)}:
             self._retire(readers.pop(slot))
             if seen.sender == "client" and not self._log.opened:
                 self._doubted[seen.conn].add(slot)  # Entries may still be on their way.
@@ -77,10 +84,8 @@ class LogWatch:
         conn, field_name = seen.conn, self._log.stream or ""
         waiting = self._asked[conn]
         names_it = self._multiplexed and field_name in seen.frame
-        asked = [
-            each for each in waiting if not names_it or self._slot(each[0].frame) == self._slot(seen.frame)
-        ]
-        self._asked[conn] = [each for each in waiting if each not in asked]
+        slots = [self._slot(seen.frame)] if names_it else list(waiting)
+        asked = [each for slot in slots for each in waiting.pop(slot, {}).items()]
         request = asked[0][0].frame if len(asked) == 1 else {}
         name = seen.frame.get(field_name, request.get(field_name))
         slot = key_of(name) if self._multiplexed else None
@@ -90,8 +95,10 @@ class LogWatch:
         if len(asked) != 1 or (previous and not self._log.opened):
             self._doubted[conn].update([slot, *(self._slot(each.frame) for each, _ in asked)])
         if slot in self._doubted[conn]:
+            self._ledger.unjudged[self._log.rules["resume"], _UNCLEAR] += 1
             return
-        if len(self.streams) >= _KEPT_STREAMS:
+        if len(self.streams) >= _KEPT_STREAMS and key_of(name) not in self.streams:
+            self._ledger.unjudged[self._log.rules["resume"], _TOO_MANY_STREAMS] += 1
             del self.streams[next(iter(self.streams))]
         stream = self.streams.setdefault(key_of(name), Stream(name))
         after = request.get(self._log.after)
@@ -114,10 +121,8 @@ class LogWatch:
             return self._log.rules["live"]
         return self._log.rules["restart" if read.restarted else "resume"]
 
-    def _fail(self, read: Reading, rule: str, message: str) -> None:
-        self._ledger.failed(rule, read.conn_id, message)
-        if conn := read.conn():
-            conn.trusted = False
+    def _fail(self, read: Reading, rule: str, message: str, cause: str) -> None:
+        self._ledger.failed(rule, read.conn_id, message, cause=cause)
 
     def _entry(self, reader: Reader, seen: Observed) -> None:
         log, stream, read = self._log, reader.stream, reader.read
@@ -128,16 +133,18 @@ class LogWatch:
             where = f"{log.position} {position}"
             if read.last == read.start:
                 message = f"{where} was sent to a reader that asked past {read.start}"
-                self._fail(read, log.rules["resume"], message)
+                self._fail(read, log.rules["resume"], message, "entry from before the start")
             else:
-                self._fail(read, log.rules["order"], f"{where} came after {log.position} {read.last}")
+                cause = "entry repeated" if position == read.last else "position went back"
+                self._fail(read, log.rules["order"], f"{where} came after {log.position} {read.last}", cause)
             return
         self._ledger.passed(log.rules["order"])
         if read.last is None:
             read.start = position
         elif (following := stream.after(read.last)) and stream.positions[following[0]] < position:
             self._missed(stream, read, following[0])
-            return
+            for skipped in [each for each in reader.owed if each < position]:
+                self._ledger.release(reader.owed.pop(skipped))
         read.last = position
         self._ledger.release(reader.owed.pop(position, None))
         digest = self._digesters[seen.name].of(seen.frame)
@@ -148,9 +155,11 @@ class LogWatch:
             else:
                 first = stream.conns[place]
                 message = f"{log.position} {position} differs from what connection {first} was given"
-                self._fail(read, log.rules["restart" if read.restarted else "same"], message)
+                rule = log.rules["restart" if read.restarted else "same"]
+                self._fail(read, rule, f"{message}: now it is {brief(seen.frame)}", f"{seen.name} differs")
         elif position > stream.forgotten:
-            stream.add(position, digest, self._ledger.index, read.conn_id)
+            if dropped := stream.add(position, digest, self._ledger.index, read.conn_id):
+                self._ledger.unjudged[log.rules["same"], _TOO_MANY_ENTRIES] += dropped
             self._hold_others(reader, position)
 
     def _hold_others(self, source: Reader, position: float) -> None:
@@ -179,7 +188,9 @@ class LogWatch:
         log, conn = self._log, reader.conn.id
         rule = log.rules["live"] if log.caught_up else self._rule(reader.stream, reader.read, position)
         what = f"connection {conn} was not given {log.position} {position}"
-        reader.owed[position] = self._ledger.owe(rule, conn, what, self._ledger.allowance(rule))
+        reader.owed[position] = self._ledger.owe(
+            rule, conn, what, self._ledger.allowance(rule), cause=_MISSED
+        )
 
     def _missed(self, stream: Stream, read: Reading, place: int) -> None:
         position = stream.positions[place]
@@ -187,7 +198,7 @@ class LogWatch:
             f"connection {read.conn_id}, reading past {read.start}, was not given "
             f"{self._log.position} {position}, which connection {stream.conns[place]} was"
         )
-        self._fail(read, self._rule(stream, read, position), message)
+        self._fail(read, self._rule(stream, read, position), message, _MISSED)
 
     def _caught_up(self, reader: Reader) -> None:
         stream, read = reader.stream, reader.read
@@ -205,7 +216,7 @@ class LogWatch:
         stream = self.streams.get(key_of(request.frame.get(self._log.stream or "")))
         if stream and stream.restarted:
             message = f"{brief(stream.name)} could not be resumed after the restart"
-            self._ledger.failed(self._log.rules["restart"], request.conn.id, message)
+            self._ledger.failed(self._log.rules["restart"], request.conn.id, message, cause="resume refused")
 
     def _retire(self, reader: Reader) -> None:
         reader.stream.retire(reader)

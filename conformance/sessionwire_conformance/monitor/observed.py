@@ -10,6 +10,9 @@ from sessionwire.spec.expressions import Scope
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.terms import Side
 from sessionwire_conformance.monitor.ledger import Duty
+from sessionwire_conformance.monitor.pending import Pending
+from sessionwire_conformance.monitor.wording import brief as brief
+from sessionwire_conformance.monitor.wording import printable
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -29,10 +32,14 @@ class Conn:
     id: int
     state: str
     memory: dict[str, Any]
-    pending: list[str] = field(default_factory=list)
+    pending: Pending = field(default_factory=Pending)
     """The names of the client's unanswered commands."""
     trusted: bool = True
     """False once it is unclear what state the two sides are in. Only shapes and arrivals are judged then."""
+    doubt: str = ""
+    """Why it is not trusted, until the report has been told. Empty if that was to be expected."""
+    refused: bool = False
+    """True while a close that is due is the only reason not to trust it."""
     excused: bool = False
     """True once the client has done something after which the server owes it nothing."""
     garbled: bool = False
@@ -50,6 +57,11 @@ class Conn:
     flows: dict[object, dict[Hashable, Place]] = field(default_factory=lambda: defaultdict(dict))
     overflowed: set[object] = field(default_factory=set)
     """The flows that have had to forget a key."""
+
+    def distrust(self, why: str = "") -> None:
+        if self.trusted:
+            self.doubt = why
+        self.trusted = self.refused = False
 
 
 @dataclass(eq=False, slots=True)
@@ -69,6 +81,20 @@ class Observed:
     """What this frame obliges the other side to do."""
     scope: dict[str, Any] = field(default_factory=dict)
     """The variables of CEL expressions, as they were just before this frame."""
+    fault: str = ""
+    """What is wrong with a frame that is malformed or undeclared, as a cause."""
+
+    @property
+    def label(self) -> str:
+        """The frame in a cause: its name, and that of what it answers."""
+        if self.fault:
+            return self.fault
+        if self.kind == "close":
+            return f"close {self.name}".strip()
+        if self.kind == "http":
+            return f"{self.name} {self.frame.get('status')}"
+        asked = self.request.name if self.request and self.request.kind == "message" else None
+        return f"{self.name} to {asked}" if asked else self.name
 
     @property
     def topic(self) -> Topic:
@@ -92,7 +118,7 @@ class Observed:
             return f"close {self.name}".strip()
         if self.kind == "malformed":
             return "the malformed frame"
-        return f"the answer to `{self.name}`" if self.kind == "http" else f"`{self.name}`"
+        return f"the answer to `{self.name}`" if self.kind == "http" else f"`{printable(self.name)}`"
 
 
 class Index(Generic[T]):
@@ -152,8 +178,3 @@ def key_of(value: Any) -> Hashable:
         return (json.dumps(value, sort_keys=True, default=repr),)
     key: Hashable = value
     return key
-
-
-def brief(value: Any, limit: int = 120) -> str:
-    text = json.dumps(value, default=repr)
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"

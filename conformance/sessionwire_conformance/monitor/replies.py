@@ -1,5 +1,6 @@
 """Pairs requests with their replies."""
 
+import math
 from collections import OrderedDict, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from sessionwire_conformance.monitor.observed import Conn, Observed, brief, key_
 from sessionwire_conformance.monitor.routes import Routes
 
 _REMEMBERED_ANSWERS = 256
+_AMBIGUOUS = "open requests shared an id, so their replies were not compared with what was asked"
 
 
 @dataclass(slots=True)
@@ -17,6 +19,8 @@ class _Request:
     seen: Observed
     reply: Reply
     duty: Duty | None
+    index: int
+    """Its place in the trace."""
     ambiguous: bool = False
     """Whether another open request has the same id, so that a reply could be for either."""
 
@@ -28,7 +32,8 @@ class Replies:
         self._replies = routes.spec.behaviour.replies
         self._asking, self._answering = routes.asking, routes.answering
         self._open: dict[Conn, dict[Hashable, list[_Request]]] = defaultdict(dict)
-        self._answered: OrderedDict[Hashable, Reply] = OrderedDict()
+        self._answered: OrderedDict[Hashable, tuple[Reply, str]] = OrderedDict()
+        """The kind and the label of the latest requests to be answered."""
 
     def expected_by(self, seen: Observed) -> Reply | None:
         """The kind of reply that a frame asks for."""
@@ -48,7 +53,7 @@ class Replies:
                 if r.to.sender == seen.sender and (r.match in seen.frame if r.match else r.by.names & due)
             )
             if reply := next(usable, None):
-                self._add(_Request(seen, reply, None))
+                self._add(_Request(seen, reply, None, self._ledger.index))
             return
         if not (reply := self.expected_by(seen)):
             return
@@ -57,18 +62,17 @@ class Replies:
             within = next((seconds for pattern, seconds in reply.within if seen.matches(pattern)), None)
             allowance = self._ledger.allowance(reply.arrives_rule, within)
             what = f"{seen} got no `{reply.by}`"
-            duty = self._ledger.owe(reply.arrives_rule, seen.conn.id, what, allowance)
+            duty = self._ledger.owe(reply.arrives_rule, seen.conn.id, what, allowance, cause=seen.name)
             seen.duties.append(duty)
         if seen.sender == "client":
-            seen.conn.pending = [*seen.conn.pending, seen.name]
-        self._add(_Request(seen, reply, duty))
+            seen.conn.pending.add(seen, seen.name)
+        self._add(_Request(seen, reply, duty, self._ledger.index))
 
     def _add(self, request: _Request) -> None:
         waiting = self._open[request.seen.conn].setdefault(_key(request.reply, request.seen), [])
         waiting.append(request)
         if len(waiting) > 1 and request.reply.match:
-            for each in waiting:
-                each.ambiguous = True
+            waiting[0].ambiguous = request.ambiguous = True
 
     def answer(self, seen: Observed) -> Reply | None:
         """Close the request that a frame answers. If it answers none but should, return its kind."""
@@ -80,7 +84,7 @@ class Replies:
                 self._close(request, seen)
                 if not waiting:
                     del self._open[seen.conn][key]
-                self._answered[seen.conn.id, key] = request.reply
+                self._answered[seen.conn.id, key] = request.reply, request.seen.label
                 if len(self._answered) > _REMEMBERED_ANSWERS:
                     self._answered.popitem(last=False)
                 return None
@@ -88,7 +92,7 @@ class Replies:
             return None
         # Several kinds of request may share an answer. A repeated one is blamed on the kind that it repeats.
         own = self._own_kind(seen, kinds)
-        return self._answered.get((seen.conn.id, _key(own, seen)), own)
+        return self._answered.get((seen.conn.id, _key(own, seen)), (own, ""))[0]
 
     def _own_kind(self, seen: Observed, kinds: list[Reply]) -> Reply:
         """That of the frame's own capability. The server may not have one that only borrows the frame."""
@@ -102,20 +106,23 @@ class Replies:
         seen.request = None if request.ambiguous else asked
         self._ledger.fulfil(request.duty)
         if asked.kind == "message" and asked.sender == "client":
-            seen.conn.pending = list(seen.conn.pending)
-            seen.conn.pending.remove(asked.name)
+            seen.conn.pending.remove(asked)
+        if request.ambiguous and seen.conn.trusted:
+            self._ledger.unjudged[request.reply.arrives_rule, _AMBIGUOUS] += 1
         if request.duty and request.reply.once_rule:
             self._ledger.passed(request.reply.once_rule)
 
     def unasked(self, seen: Observed, reply: Reply) -> None:
         which = f" with {reply.match} {brief(seen.frame.get(reply.match))}" if reply.match else ""
-        again = (seen.conn.id, _key(reply, seen)) in self._answered
+        again = self._answered.get((seen.conn.id, _key(reply, seen)))
         fault = "answers a request that was already answered" if again else "answers nothing that was asked"
         if reply.once_rule:
-            self._ledger.failed(reply.once_rule, seen.conn.id, f"{seen}{which} {fault}")
+            cause = f"{again[1]} answered twice" if again and reply.match else f"{seen.label} unasked"
+            self._ledger.failed(reply.once_rule, seen.conn.id, f"{seen}{which} {fault}", cause=cause)
 
-    def waiting(self, conn: Conn) -> list[Observed]:
-        return [request.seen for requests in self._open[conn].values() for request in requests]
+    def oldest(self, conn: Conn) -> float:
+        """The place in the trace of the first request that is still open."""
+        return min((requests[0].index for requests in self._open[conn].values()), default=math.inf)
 
     def forget(self, conn: Conn) -> None:
         self._open.pop(conn, None)

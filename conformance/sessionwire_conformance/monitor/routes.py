@@ -7,9 +7,11 @@ from sessionwire.spec import Spec
 from sessionwire.spec.behaviour import Flow, Invariant, Log, Refusal, Reply
 from sessionwire.spec.judge import Judge
 from sessionwire.spec.model import Message
+from sessionwire_conformance.monitor.closes import invitations
 from sessionwire_conformance.monitor.digests import Digester
 from sessionwire_conformance.monitor.memory import Updates, updates_on
 from sessionwire_conformance.monitor.observed import Index, Memo, Topic, concerns
+from sessionwire_conformance.monitor.pending import counts_pending
 from sessionwire_conformance.monitor.rules import FlowWatch, InvariantWatch, See
 
 
@@ -34,6 +36,8 @@ class Routes:
     def __init__(self, spec: Spec) -> None:
         self.spec, behaviour = spec, spec.behaviour
         self.by_topic = Memo(self._route)
+        self.counts_pending = counts_pending(behaviour)
+        self.invitations = invitations(behaviour)
         self.digesters = Memo[str, Digester](lambda name: Digester(spec, [spec.events[name].shape]))
         self.asking: Index[Reply] = Index()
         self.answering: Index[Reply] = Index()

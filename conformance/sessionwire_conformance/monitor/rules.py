@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from sessionwire.spec.behaviour import Flow, Invariant, Rule, Seconds
-from sessionwire.spec.expressions import EvaluationError, Expr, Scope, Template
+from sessionwire.spec.expressions import EvaluationError, Template
 from sessionwire.spec.patterns import Pattern
+from sessionwire_conformance.monitor.conditions import explain
 from sessionwire_conformance.monitor.ledger import Ledger
 from sessionwire_conformance.monitor.memory import changes, constants, initial, updates_on
 from sessionwire_conformance.monitor.observed import (
@@ -24,6 +25,8 @@ See = Callable[[Observed, Ledger], None]
 
 _KEPT_KEYS = 1000
 """For each rule and connection. Past it the oldest key is forgotten."""
+_OFF_THE_FLOW = "an earlier frame had no transition, so the flow's state was not known"
+_TOO_MANY_KEYS = f"a connection had more than {_KEPT_KEYS:,} keys, so the oldest was forgotten"
 
 
 def _key(per: Template | None, seen: Observed) -> Hashable:
@@ -31,24 +34,6 @@ def _key(per: Template | None, seen: Observed) -> Hashable:
         return key_of(per.fill(seen.scope)) if per else None
     except EvaluationError:
         return None
-
-
-def explain(condition: Expr, scope: Scope) -> str | None:
-    """Why a condition does not hold, with the values that it read. None if it holds."""
-    try:
-        if condition.evaluate(scope) is True:
-            return None
-    except EvaluationError as error:
-        return f"`{condition}` cannot hold: {error}"
-    shown = []
-    for name in sorted(condition.variables - {"params", "received"}):
-        value = scope.get(name)
-        if isinstance(value, dict):
-            members = sorted(condition.members(name) - {"received"})
-            shown += [f"{name}.{m} is {brief(value[m], 80) if m in value else 'absent'}" for m in members]
-        else:
-            shown.append(f"{name} is {brief(value, 80)}")
-    return f"`{condition}` is false" + (f": {', '.join(shown)}" if shown else "")
 
 
 class InvariantWatch:
@@ -60,7 +45,7 @@ class InvariantWatch:
         yield self._invariant.on
         yield from (pattern for value in self._invariant.remember for pattern, _ in value.updates)
 
-    def _own(self, seen: Observed) -> dict[str, Any]:
+    def _own(self, seen: Observed, ledger: Ledger) -> dict[str, Any]:
         if not self._invariant.remember:
             return {}
         per = self._invariant.per
@@ -68,11 +53,13 @@ class InvariantWatch:
         if key not in values:
             if len(values) >= _KEPT_KEYS:
                 del values[next(iter(values))]
+                ledger.unjudged[self.rule.id, _TOO_MANY_KEYS] += 1
             values[key] = initial(self._invariant.remember)
         return values[key]
 
     def objects_to(self, seen: Observed) -> bool:
-        scope = seen.scope | self._own(seen)
+        own = seen.conn.values[self].get(_key(self._invariant.per, seen))
+        scope = seen.scope | (own or initial(self._invariant.remember))
         return seen.matches(self._invariant.on, scope) and not self._invariant.condition.holds(scope)
 
     def judge_of(self, topic: Topic) -> See:
@@ -80,14 +67,15 @@ class InvariantWatch:
         asserts, updates = concerns(invariant.on, topic), updates_on(topic, invariant.remember)
 
         if not asserts and (settled := constants(updates)) is not None:
-            return lambda seen, _: self._own(seen).update(settled)
+            return lambda seen, ledger: self._own(seen, ledger).update(settled)
 
         def see(seen: Observed, ledger: Ledger) -> None:
-            own = self._own(seen) if invariant.remember else {}
+            own = self._own(seen, ledger) if invariant.remember else {}
             scope = seen.scope | own if own else seen.scope
             if asserts and seen.matches(invariant.on, scope):
-                if reason := explain(invariant.condition, scope):
-                    ledger.failed(self.rule.id, seen.conn.id, f"on {seen}, {reason}")
+                if fault := explain(invariant.condition, scope):
+                    cause = f"{seen.label}: {fault.cause}" if fault.cause else seen.label
+                    ledger.failed(self.rule.id, seen.conn.id, f"on {seen}, {fault.message}", cause=cause)
                 else:
                     ledger.checks[self.rule.id] += 1
             if updates:
@@ -141,6 +129,7 @@ class FlowWatch:
             key = _key(flow.per, seen) if flow.per else None
             state, duty = seen.conn.flows[self].get(key, unseen)
             if state is None:
+                ledger.unjudged[self.rule.id, _OFF_THE_FLOW] += 1
                 return
             for pattern, move in moves[state]:
                 if pattern is None or seen.matches(pattern):
@@ -172,7 +161,12 @@ class FlowWatch:
         if seen.sender == self.rule.binds and not may_be_forgotten:
             expected = " or ".join(f"`{pattern}`" for pattern, _ in flow.states[state].transitions)
             message = f"{seen} came while {self._subject(key)} was `{state}`, which allows "
-            ledger.failed(self.rule.id, conn.id, message + (expected or "nothing more"))
+            ledger.failed(
+                self.rule.id,
+                conn.id,
+                message + (expected or "nothing more"),
+                cause=f"{seen.label} while {state}",
+            )
         self._keep(conn, key, (None, None), ledger)
 
     def _move(self, conn: Conn, key: Hashable, move: _Move, ledger: Ledger) -> None:
@@ -180,7 +174,7 @@ class FlowWatch:
         if move.within and not conn.excused:
             seconds = ledger.allowance(self.rule.id, move.within)
             what = f"{self._subject(key)} was `{move.target}` and nothing followed"
-            duty = ledger.owe(self.rule.id, conn.id, what, seconds)
+            duty = ledger.owe(self.rule.id, conn.id, what, seconds, cause=f"stuck in {move.target}")
         if move.target == self._unseen[0] and not duty:
             conn.flows[self].pop(key, None)
         else:
@@ -192,9 +186,10 @@ class FlowWatch:
         if len(places) > _KEPT_KEYS:
             ledger.release(places.pop(next(iter(places)))[1])
             conn.overflowed.add(self)
+            ledger.unjudged[self.rule.id, _TOO_MANY_KEYS] += 1
 
     def _subject(self, key: Hashable) -> str:
-        return brief(key, 60) if self._flow.per else "the connection"
+        return brief(key) if self._flow.per else "the connection"
 
 
 def _forget_flow(flow: object, conn: Conn, ledger: Ledger) -> None:

@@ -65,7 +65,8 @@ class Stream:
         """The places of the entries past a position."""
         return range(bisect_right(self.positions, position), len(self.positions))
 
-    def add(self, position: float, digest: int, index: int, conn: int) -> None:
+    def add(self, position: float, digest: int, index: int, conn: int) -> int:
+        """Returns how many old entries were dropped to make room."""
         if isinstance(self.positions, array) and not (type(position) is int and abs(position) < 2**63):
             self.positions = list(self.positions)
         place = bisect_right(self.positions, position)
@@ -77,6 +78,8 @@ class Stream:
             self.forgotten = self.positions[_KEPT_ENTRIES - 1]
             for column in (self.positions, self.digests, self.indexes, self.conns):
                 del column[:_KEPT_ENTRIES]
+            return _KEPT_ENTRIES
+        return 0
 
     def retire(self, reader: Reader) -> None:
         self.readers.remove(reader)

@@ -6,7 +6,7 @@ from textwrap import indent
 from sessionwire.emit.docs.markdown import code, sentences, series, value
 from sessionwire.emit.docs.site import KINDS, Page
 from sessionwire.spec.expressions import Template
-from sessionwire.spec.patterns import MALFORMED_KINDS, PLAIN_MALFORMED, Pattern
+from sessionwire.spec.patterns import EXIT_STATUSES, MALFORMED_KINDS, PLAIN_MALFORMED, Pattern
 from sessionwire.spec.steps import (
     FIRST_CONNECTION,
     Call,
@@ -28,7 +28,9 @@ from sessionwire.spec.terms import Side, other
 
 def frames(page: Page, pattern: Pattern) -> str:
     """A noun phrase, such as "event `done` in reply to command `run`, where `x > 1`"."""
-    if pattern.kind == "close":
+    if pattern.kind == "close" and any(int(name) in EXIT_STATUSES for name in pattern.names):
+        words = f"an exit with status {series(sorted(pattern.names, key=int))}"
+    elif pattern.kind == "close":
         words = f"a close with code {page.links('close', pattern.names)}" if pattern.names else "a close"
     elif pattern.kind == "http":
         low = str(min(pattern.statuses, default=""))

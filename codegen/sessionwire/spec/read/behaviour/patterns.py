@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from sessionwire.spec.expressions import Expr
 from sessionwire.spec.nodes import Node
-from sessionwire.spec.patterns import MALFORMED_KINDS, PLAIN_MALFORMED, Pattern
+from sessionwire.spec.patterns import EXIT_STATUSES, MALFORMED_KINDS, PLAIN_MALFORMED, Pattern
 from sessionwire.spec.problems import suggest
 from sessionwire.spec.read.behaviour.context import ON_A_FRAME, ON_AN_ANSWER, Context
 from sessionwire.spec.read.behaviour.http import read_answers
@@ -47,10 +47,7 @@ def read_pattern(
         sender = side
     if words[:1] == ["close"] and sender != "client":
         codes = _alternatives(words[1:], node) if words[1:] else []
-        for code in codes:
-            if not code.isdecimal() or int(code) not in context.spec.close_codes:
-                hint = suggest(code, map(str, context.spec.close_codes))
-                raise node.error("unknown-name", f"`{code}` is not under `close_codes`{hint}")
+        codes = [_close_code(context, code, node) for code in codes]
         return Pattern(source=source, sender="server", kind="close", names=frozenset(codes), where=where)
     if words[:1] == ["malformed"] and sender != "server":
         kinds = _alternatives(words[1:], node) if words[1:] else PLAIN_MALFORMED
@@ -65,6 +62,17 @@ def read_pattern(
         answers=_names(context, words[cut + 1 :], other(sender), node) if words[cut:] else frozenset(),
         where=where,
     )
+
+
+def _close_code(context: Context, word: str, node: Node) -> str:
+    spec, code = context.spec, int(word) if word.isdecimal() else None
+    stdio = spec.transport.kind == "stdio"
+    if code in spec.close_codes or (stdio and code in EXIT_STATUSES):
+        return str(code)
+    if stdio:
+        raise node.error("unknown-name", f"`{word}` is not an exit status, from 0 to 255")
+    hint = suggest(word, map(str, spec.close_codes))
+    raise node.error("unknown-name", f"`{word}` is not under `close_codes`{hint}")
 
 
 def read_outcome(context: Context, node: Node) -> tuple[Pattern, ...]:
