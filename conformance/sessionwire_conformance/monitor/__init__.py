@@ -176,9 +176,12 @@ class Monitor:
         seen = Observed(conn, entry.sender, "close", "" if code is None else str(code), entry.data)
         seen.scope = self.scope(conn) | {"frame": entry.data}
         if entry.sender == "server":
-            self.connections.closed_by_server(seen, self.replies.oldest(conn))
-            for see in self._routes[seen.topic].rules if conn.trusted else ():
-                see(seen, self.ledger)
+            due = self.connections.closed_by_server(seen, self.replies.oldest(conn))
+            for watch, see in zip(self._watching[seen], self._routes[seen.topic].rules, strict=True):
+                # What a rule remembers stopped being kept when the close became due.
+                stateless = isinstance(rule := watch.rule.definition, Invariant) and not rule.remember
+                if conn.trusted or (due and stateless):
+                    see(seen, self.ledger)
         elif conn.heard:
             self.ledger.passed(self._spec.behaviour.connection.open_rule)
         for duty in self.ledger.duties.on(conn.id) if self._recorded and not conn.closing else ():

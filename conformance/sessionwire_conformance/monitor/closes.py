@@ -43,7 +43,7 @@ def lacks_status(close: Observed, pattern: Pattern) -> bool:
 def how_closed(close: Observed) -> Fault:
     if close.frame.get("code") in EXIT_STATUSES:
         how = f"{'crashed' if is_crash(close) else 'exited'} with status {close.name}"
-        return Fault(f"the process {how}", how)
+        return Fault(f"the server {how}", how)
     if close.name in NO_CODE:
         return Fault("the server dropped the connection", "dropped")
     return Fault(f"the server closed with {close.name}", f"closed with {close.name}")

@@ -247,14 +247,15 @@ class Connections:
                 self.enter(conn, target, by_server=seen.sender == "server")
                 return
 
-    def closed_by_server(self, seen: Observed, oldest_request: float) -> None:
-        """`oldest_request` is the place in the trace of the first one that is unanswered."""
+    def closed_by_server(self, seen: Observed, oldest_request: float) -> bool:
+        """True if it was due. `oldest_request` is the place in the trace of the first unanswered one."""
         conn, outlook, how = seen.conn, self._outlook[seen.conn], how_closed(seen)
         ripe = [due for due in outlook.in_order() if self._ledger.now >= due.not_before]
         closing = next((due for due in ripe if satisfies(seen, due.steps[-1])), None)
         if closing and len(closing.steps) == 1:
             self._ledger.fulfil(closing.duty)
-        elif conn.excused or conn.doomed or self._allowed(seen, outlook):
+            return True
+        if conn.excused or conn.doomed or self._allowed(seen, outlook):
             if conn.excused and not conn.doomed and is_crash(seen):
                 why = f"{how.message} after the client did something whose effect the spec leaves open"
                 self._ledger.unjudged[self._rules.open_rule, why] += 1
@@ -267,6 +268,7 @@ class Connections:
         elif not self._unprovoked(seen):
             message = f"{how.message}, and nothing called for that"
             self._ledger.failed(self._rules.open_rule, conn.id, message, cause=how.cause)
+        return False
 
     def _allowed(self, seen: Observed, outlook: _Outlook) -> bool:
         closes = [each for each in outlook.allowed | outlook.late | self._invited if each.kind == "close"]
