@@ -20,7 +20,7 @@ FAULTS = {
     "any_scope": ("security.key.forbidden", "`erase` with a token without `write` got 200, not 403"),
     "any_length": ("contracts.add", "accepted with 201"),
     "chokes": ("contracts.add", "status 500"),
-    "wrong_note": ("read.right_note", "request.id is 1"),
+    "wrong_note": ("read.right_note", "reply.body.id is 0, request.id is "),
     "wrong_event_id": ("contracts.changes", 'the `id` line is "0"'),
     "empty_poll": ("erase.wakes_readers", ""),
     "wrong_signature": ("erase.notifies", "hmac_sha256"),
