@@ -1,11 +1,14 @@
 parameters:
   query:
-    description: A query that the server can answer.
+    description: A query that the server answers with one result.
     default: "{ __typename }"
   slow_query:
     description: A query that takes the server about a second to answer.
   subscription:
     description: A subscription that yields a result or more, and then ends by itself.
+  results:
+    description: The `data` of each result of `subscription`, in order, if they are the same every time.
+    type: any[]
   endless:
     description: A subscription that yields results, several a second, until it is stopped.
   init_timeout:
@@ -17,33 +20,112 @@ parameters:
     default: {}
     secret: true
   patience:
-    description: Seconds allowed for an answer. The protocol says "immediately", and gives no figure.
+    description: >-
+      Seconds allowed for an answer, and half of what `slow_query` and `subscription` are allowed. The protocol
+      says "immediately", and gives no figure.
     type: number
-    default: 3
+    default: 5
 
 patience: ${params.patience}
 
+# A probe is a query that any schema can answer. One of its aliases starts with `mark_` and is never used again,
+# so its result cannot be taken for that of another operation. A server may refuse a probe with an error.
 remember:
-  running:
-    initially: []
-    subscribe: ${running + [frame.id]}
-    server error | complete: ${running.filter(id, id != frame.id)}
-    client complete: ${running.filter(id, id != frame.id)}
   used:
     initially: []
-    subscribe: ${distinct(used + [frame.id])}
-  stopped:
+    subscribe where !(frame.id in used): ${used + [frame.id]}
+  running:
+    # Ids whose operation may not be over.
     initially: []
-    client complete: ${stopped + [frame.id]}
+    subscribe where !(frame.id in running): ${running + [frame.id]}
+    server error | complete where !(frame.id in unsure): ${running.filter(id, id != frame.id)}
+    client complete: ${running.filter(id, id != frame.id)}
   streaming:
+    # Ids that are certainly running `endless`.
     initially: []
-    subscribe where frame.payload.query == params.endless && !(frame.id in running + stopped): ${streaming + [frame.id]}
-    server error | complete: ${streaming.filter(id, id != frame.id)}
+    subscribe where frame.payload.query == params.endless && !(frame.id in running): ${streaming + [frame.id]}
+    server error | complete where !(frame.id in unsure): ${streaming.filter(id, id != frame.id)}
     client complete: ${streaming.filter(id, id != frame.id)}
+  unsure:
+    # Ids for which frames of an earlier operation may still be on their way.
+    initially: []
+    client subscribe | complete where frame.id in running: ${distinct(unsure + [frame.id])}
+    ? >-
+      next where frame.id in unsure && probes.exists(probe, probe.id == frame.id
+      && frame.payload.data.exists(key, key.startsWith('mark_') && probe.payload.query.contains(key)))
+    : ${unsure.filter(id, id != frame.id)}
+    server next | error | complete where frame.id == witness: ${unsure.filter(id, !(id in witnessed))}
+  probes:
+    # Each `subscribe` that was sent with such an id, in case it is a probe.
+    initially: []
+    subscribe where frame.id in running + unsure: ${probes.filter(probe, probe.id != frame.id) + [frame]}
+    client subscribe | complete: ${probes.filter(probe, probe.id != frame.id)}
+  witness:
+    # An answer to this operation shows that the server has read all that came before it. A `pong` does not,
+    # since it may be a heartbeat.
+    subscribe where !(frame.id in running + unsure): ${frame.id}
+  witnessed:
+    # The ids that are no longer unsure once the witness is answered.
+    initially: []
+    subscribe where !(frame.id in running + unsure): ${unsure.filter(id, !(id in running) || id in streaming)}
+    client subscribe | complete: ${witnessed.filter(id, id != frame.id)}
+  awaited:
+    # Endless subscriptions that have yielded nothing since the last `ping` was answered.
+    initially: []
+    server pong to ping: ${streaming}
+    next where frame.id in awaited: ${awaited.filter(id, id != frame.id)}
+    server error | complete where !(frame.id in unsure): ${awaited.filter(id, id != frame.id)}
+    client complete: ${awaited.filter(id, id != frame.id)}
 
 links:
   connection_init.payload: {always: "${params.init_payload}"}
-  "*.id": ["1", "2", "${awkward}${tag}"]
+  subscribe.id:
+    - "1"
+    - "2"
+    - ${tag}
+    # `string()` mends half a surrogate pair, which a JSON parser is free to refuse.
+    - ${string(awkward)}${tag}
+    - ${string(size(used))}
+    # The id that was most lately given up, and the first.
+    - ${reverse(used.filter(id, !(id in running)))[0]}
+    - ${used.filter(id, !(id in running))[0]}
+    - ${unsure.filter(id, !(id in running))[0]}
+    # Ids that a careless server takes for one that is in use.
+    - ${reverse(used)[0] + '0'}
+    - ${'0' + reverse(used)[0]}
+    - ${reverse(used)[0] + ' '}
+    - ${['a', 'A', '\u00e9', 'e\u0301', '0', 'null', 'constructor', '__proto__'].filter(id, !(id in running))[0]}
+    - ${['__proto__', 'constructor', 'null', '0'].filter(id, !(id in used))[0]}
+    - >-
+      An id so long that only its end tells it from others, and that does not fit in the 123 bytes which a close
+      frame has for its reason: ${tag}
+  complete.id:
+    - ${reverse(running)[0]}
+    - ${running[0]}
+    - ${running[size(running) / 2]}
+    - ${reverse(streaming)[0]}
+    - ${reverse(used)[0]}
+    - ${used[0]}
+    - "1"
+  subscribe.payload:
+    - query: ${params.query}
+    - query: ${params.subscription}
+    - query: ${params.endless}
+    - query: ${params.slow_query}
+    - query: "{ noSuchField_ }"
+    - query: "{ mark_${tag}: __typename }"
+    - {query: "${params.endless}", operationName: null, variables: null, extensions: null}
+    - {query: "${params.subscription}", variables: {}, extensions: {sessionwire: "${string(awkward)}"}}
+    - query: &with_variables >-
+        query ($show: Boolean = false, $hide: Boolean = true) { mark_${tag}: __typename
+        shown: __typename @include(if: $show) unhidden: __typename @skip(if: $hide) }
+    - {query: *with_variables, variables: {show: true}}
+    - {query: *with_variables, variables: {show: false, hide: false}}
+    - query: &with_names >-
+        query First { mark_${tag}: __typename First: __typename }
+        query Second { mark_${tag}: __typename Second: __typename }
+      operationName: First
+    - {query: *with_names, operationName: Second}
   subscribe.payload.query: ["${params.query}", "${params.subscription}", "${params.endless}", "{ noSuchField_ }"]
   subscribe.payload.operationName: [null]
   subscribe.payload.variables: [null, {}]
@@ -144,171 +226,16 @@ connection:
       in: [waiting, initialising]
       when: complete
       may_get: close 4401
+    empty_id:
+      when: client subscribe | complete where frame.id == ''
+      may_get: close 4400
+    no_operation:
+      when: >-
+        subscribe where !frame.payload.query.contains('}') || has(frame.payload.operationName)
+        && frame.payload.operationName != null && !frame.payload.query.contains(frame.payload.operationName)
+      may_get: close 4400
     extra_fields:
       when: >-
         any where frame.exists(key, !(key in ['type', 'id', 'payload'])) || frame.type == 'subscribe'
         && frame.payload.exists(key, !(key in ['query', 'operationName', 'variables', 'extensions']))
       may_get: close 4400
-
-routines:
-  connect:
-    - send: connection_init
-  start_endless:
-    - send: subscribe
-      with: {id: "1", payload: {query: "${params.endless}"}}
-    - await: next where frame.id == '1'
-      unless: error
-
-rules:
-  operation.lifecycle:
-    text: Results come only for an operation that was started, and none follows its `complete` or `error`.
-    per: ${frame.id}
-    flow:
-      unused:
-        subscribe: running
-        client complete: unused
-      running:
-        next: running
-        server error | complete: unused
-        client complete: stopped
-      stopped:
-        # The server may not have seen the client's `complete` yet.
-        server next | error | complete: stopped
-        client complete: stopped
-
-  operation.single_result:
-    text: A query gets one `next`, and then `complete`.
-    scenario:
-      - do: connect
-      - send: subscribe
-        with: {id: "1", payload: {query: "${params.query}"}}
-      - expect: next where frame.id == '1'
-        unless: error
-      - expect: complete where frame.id == '1'
-      - assert: size(received.filter(e, e.type == 'next')) == 1
-
-  operation.stream_ends:
-    text: A subscription whose source ends is finished with `complete`.
-    scenario:
-      - do: connect
-      - send: subscribe
-        with: {id: "1", payload: {query: "${params.subscription}"}}
-      - expect: complete where frame.id == '1'
-        unless: error
-
-  operation.invalid:
-    text: An operation that is not valid GraphQL for the schema is reported, and ends.
-    scenario:
-      - do: connect
-      - send: subscribe
-        with: {id: "1", payload: {query: "{ noSuchField_ }"}}
-      - expect: error | complete where frame.id == '1'
-        unless: close
-      - assert: received.exists(e, e.type == 'error' || e.type == 'next' && has(e.payload.errors))
-
-  operation.stops:
-    text: After the client's `complete`, the operation's results stop.
-    level: SHOULD
-    scenario:
-      - do: connect
-      - do: start_endless
-      - send: complete
-        with: {id: "1"}
-      - pause: 300ms
-      - send: ping
-      - await: pong
-      - never: next where frame.id == '1'
-        for: 400ms
-
-  operation.stops_unanswered:
-    text: A query that the client completes before its result is ready gets no result.
-    level: SHOULD
-    scenario:
-      - do: connect
-      - send: subscribe
-        with: {id: "1", payload: {query: "${params.slow_query}"}}
-      - send: complete
-        with: {id: "1"}
-      - never: next where frame.id == '1'
-        for: 1500ms
-
-  operation.id_reuse:
-    text: The id of an operation that the server has completed may be used again.
-    scenario:
-      - do: connect
-      - send: subscribe
-        with: {id: "1", payload: {query: "${params.query}"}}
-      - await: complete where frame.id == '1'
-      - send: subscribe
-        with: {id: "1", payload: {query: "${params.query}"}}
-      - expect: next where frame.id == '1'
-
-  operation.id_reuse_after_error:
-    text: The id of an operation that ended in `error` may be used again.
-    scenario:
-      - do: connect
-      - send: subscribe
-        with: {id: "1", payload: {query: "{ noSuchField_ }"}}
-      - await: error where frame.id == '1'
-        unless: complete
-      - send: ping
-      - send: subscribe
-        with: {id: "1", payload: {query: "${params.query}"}}
-      - expect: next where frame.id == '1'
-
-  operation.id_reuse_after_stop:
-    text: The id of an operation that the client has completed may be used again.
-    scenario:
-      - do: connect
-      - do: start_endless
-      - send: complete
-        with: {id: "1"}
-      - send: ping
-      - send: subscribe
-        with: {id: "1", payload: {query: "${params.query}"}}
-      - expect: complete where frame.id == '1'
-
-  operation.interleaved:
-    text: A running subscription does not hold up other operations.
-    scenario:
-      - do: connect
-      - do: start_endless
-      - send: subscribe
-        with: {id: "2", payload: {query: "${params.query}"}}
-      - expect: next | error where frame.id == '2'
-
-  operation.late_complete:
-    text: A `complete` for an operation that is already over is not an error.
-    scenario:
-      - do: connect
-      - send: subscribe
-        with: {id: "1", payload: {query: "${params.query}"}}
-      - await: complete where frame.id == '1'
-      - send: complete
-        with: {id: "1"}
-      - send: ping
-        wait: false
-      - expect: pong
-
-  operation.one_set_of_ids:
-    text: Queries and subscriptions share one set of ids, so a query cannot take that of a running subscription.
-    scenario:
-      - do: connect
-      - do: start_endless
-      - send: subscribe
-        with: {id: "1", payload: {query: "${params.query}"}}
-      - expect: close 4409
-
-  operation.long_id:
-    text: An id may be any text, even one too long for the reason of a close frame.
-    scenario:
-      - do: connect
-      - let:
-          id: >-
-            A close frame has room for 123 bytes of reason, and the reason that goes with the code 4409
-            repeats the id of the operation, as long as this one is.
-      - send: subscribe
-        with: {id: "${id}", payload: {query: "${params.endless}"}}
-      - expect: next | error where frame.id == id
-      - send: subscribe
-        with: {id: "${id}", payload: {query: "${params.endless}"}}

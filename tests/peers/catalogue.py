@@ -89,6 +89,7 @@ PEERS = {
         "strawberry-graphql",
         partial(launch.python_graphql, "strawberry", "strawberry-graphql"),
         findings.STRAWBERRY,
+        {"operation.unparsable"},
     ),
     "ariadne": Peer(
         GRAPHQL, "ariadne", partial(launch.python_graphql, "ariadne", "ariadne"), findings.ARIADNE

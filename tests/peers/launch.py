@@ -19,6 +19,7 @@ GRAPHQL = {
     "query": "{ hello }",
     "slow_query": "{ slow }",
     "subscription": "subscription { count(to: 3) }",
+    "results": [{"count": 1}, {"count": 2}, {"count": 3}],
     "endless": "subscription { forever }",
     "init_timeout": 2,
     "patience": 5,
