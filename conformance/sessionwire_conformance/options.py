@@ -15,7 +15,7 @@ from sessionwire.spec.traverse import kinds
 from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.known import KnownFailures
 from sessionwire_conformance.plan.survey import every_rule
-from sessionwire_conformance.secrets import texts_in
+from sessionwire_conformance.secrets import Redactor
 from sessionwire_conformance.transport.channel import parse_json
 
 _ENVIRONMENT = re.compile(r"\$\{env:(\w+)\}")
@@ -58,16 +58,22 @@ class Options:
         return [url for url in ([self.url] if isinstance(self.url, str) else self.url or ()) if url]
 
 
-def expand_environment(text: str, secrets: set[str]) -> str:
+def expand_environment(text: str, redact: Redactor) -> str:
     """Replace each `${env:NAME}`, and note its value as a secret."""
 
     def value(match: re.Match[str]) -> str:
         if match[1] not in os.environ:
             raise CannotRun(f"the environment variable {match[1]} is not set")
-        secrets.add(os.environ[match[1]])
+        redact.add(os.environ[match[1]])
         return os.environ[match[1]]
 
     return _ENVIRONMENT.sub(value, text)
+
+
+def expand_url(url: str, redact: Redactor) -> str:
+    url = expand_environment(url, redact)
+    redact.add_url(url)
+    return url
 
 
 def parameters_of(spec: Spec) -> dict[str, Parameter]:
@@ -75,7 +81,7 @@ def parameters_of(spec: Spec) -> dict[str, Parameter]:
 
 
 def resolve_params(
-    spec: Spec, given: Mapping[str, Any], discovered: Mapping[str, Any], secrets: set[str]
+    spec: Spec, given: Mapping[str, Any], discovered: Mapping[str, Any], redact: Redactor
 ) -> dict[str, Any]:
     """What the user set, else what the server says of itself, else the spec's default, else None."""
     parameters = parameters_of(spec)
@@ -90,7 +96,7 @@ def resolve_params(
             raise CannotRun(f"{spec.name} has no parameter `{name}`{suggest(name, parameters)}")
         parameter, home = parameters[name], homes[name]
         if isinstance(value, str):
-            value = expand_environment(value, secrets)
+            value = expand_environment(value, redact)
             if "string" not in kinds(home, parameter.shape):
                 try:
                     value = parse_json(value)
@@ -99,9 +105,10 @@ def resolve_params(
                     raise CannotRun(f"parameter `{name}` takes a JSON {wanted}") from None
         if reason := judges[home.endpoint].value(parameter.shape, value):
             raise CannotRun(f"parameter `{name}` is not valid" + ("" if parameter.secret else f": {reason}"))
-        if parameter.secret:
-            secrets.update(texts_in(value))
         values[name] = value
+    for name, parameter in parameters.items():
+        if parameter.secret:
+            redact.add_parameter(values[name])
     return values
 
 

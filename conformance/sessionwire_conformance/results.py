@@ -5,11 +5,13 @@ import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 from urllib.parse import quote
 
-from sessionwire.spec.behaviour import Flow
+from sessionwire.spec import Spec
+from sessionwire.spec.behaviour import Flow, PythonRule
 from sessionwire.spec.terms import Level, Side
 from sessionwire_conformance.known import Fault, KnownFailures
 from sessionwire_conformance.monitor.endpoints import qualified
@@ -21,6 +23,7 @@ from sessionwire_conformance.trace import Entry
 
 Status = Literal["passed", "failed", "known_failure", "not_exercised", "skipped"]
 LOSSES = ("dropped", "refused")
+_FLOOD = "the server sent more frames than a trace keeps"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +71,10 @@ class RuleResult:
     def finding(self) -> Finding | None:
         return self.findings[0] if self.findings else None
 
+    def line_for(self, finding: Finding) -> str:
+        """What to put in a file of known failures, to name this cause and no other."""
+        return str(Fault(self.id, finding.cause))
+
     @property
     def fails_the_run(self) -> bool:
         return self.status == "failed" and self.level == "MUST"
@@ -79,6 +86,20 @@ class RuleResult:
             if self.status == "failed" and self.level != "MUST"
             else self.status.replace("_", " ")
         )
+
+
+@dataclass(frozen=True)
+class Unjudged:
+    """Something that happened, and was left out of the verdict."""
+
+    rule: str | None
+    """None if judging stopped for a whole connection."""
+    reason: str
+    times: int
+
+    def __str__(self) -> str:
+        times = "once" if self.times == 1 else f"{self.times} times"
+        return f"{self.rule or 'the rest of a connection'} ({times}): {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -96,6 +117,9 @@ class Report:
     rules: list[RuleResult]
     coverage: dict[str, Coverage]
     """Of `commands`, `events`, `rules` and `transitions`."""
+    date: datetime = field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
+    """When the run ended."""
+    unjudged: list[Unjudged] = field(default_factory=list)
     seconds: float = 0
     plans: int = 0
     nodes: list[str] = field(default_factory=list)
@@ -109,6 +133,19 @@ class Report:
     """What went wrong in the suite itself. Such a run has no verdict, whatever it found."""
     repeat: str | None = None
     """The command that repeats the run, to which `--rule ID` may be added."""
+
+    @classmethod
+    def of_failure(cls, spec: Spec, reason: str) -> "Report":
+        """For a run that could not be made."""
+        return cls(
+            spec=spec.name,
+            spec_version=spec.version,
+            target="",
+            seed=0,
+            rules=[],
+            coverage={},
+            incomplete=reason,
+        )
 
     def having(self, status: Status) -> list[RuleResult]:
         return [rule for rule in self.rules if rule.status == status]
@@ -150,6 +187,9 @@ def summarise(
     scopes: Mapping[str | None, Scope], tally: Tally, options: Options, redact: Redactor, target: str
 ) -> Report:
     spec, known = scopes[None].survey.spec, KnownFailures(options.known_failures)
+    for entry in (entry for finding in tally.findings.values() for entry in finding.related):
+        if entry.kind == "http":  # A plan masks only the tokens that it has seen itself.
+            redact.learn(entry)
     results = [
         _result(scope, tally, known, redact, rule_id)
         for scope in scopes.values()
@@ -172,13 +212,6 @@ def summarise(
     coverage["rules"] = _coverage(
         [r.id for r in judged], {r.id for r in judged if r.status != "not_exercised"}
     )
-    notes = [
-        f"{result.id} is listed as a known failure, but passed {result.checks} checks in this run"
-        for result in results
-        if result.id in known.rules and result.status == "passed"
-    ]
-    if tally.floods:
-        notes.append("the server sent more frames than a trace keeps; all were judged, few are shown")
     doubts = [
         tally.error,
         *(
@@ -195,10 +228,44 @@ def summarise(
         seed=0,
         rules=results,
         coverage=coverage,
-        notes=notes,
+        notes=_notes(results, tally, known),
+        unjudged=_unjudged(scopes.values(), tally, redact),
         incomplete=redact(next(filter(None, doubts), None)),
         error=redact(tally.error),
     )
+
+
+def _notes(results: list[RuleResult], tally: Tally, known: KnownFailures) -> list[str]:
+    notes = []
+    for result in results:
+        if result.status == "passed" and result.id in known.rules:
+            notes.append(
+                f"{result.id} is listed as a known failure, but passed {result.checks} checks in this run"
+            )
+        elif result.findings:
+            unseen = (
+                fault for fault in known.causes if fault.rule == result.id and fault not in tally.findings
+            )
+            notes += [
+                f"{fault} is listed as a known failure, but was not seen in this run"
+                for fault in sorted(unseen)
+            ]
+    if tally.floods:
+        notes.append(f"{_FLOOD}, so findings may show only some of them")
+    return notes
+
+
+def _unjudged(scopes: Collection[Scope], tally: Tally, redact: Redactor) -> list[Unjudged]:
+    rules = {rule.id: rule for scope in scopes for rule in scope.rules.values()}
+    # A Python rule is given a whole trace, or none.
+    flooded = {
+        (rule.id, _FLOOD): tally.floods for rule in rules.values() if isinstance(rule.definition, PythonRule)
+    }
+    return [
+        Unjudged(rule or None, redact(reason), times)
+        for (rule, reason), times in sorted((tally.unjudged + Counter(flooded)).items())
+        if not rule or rule in rules
+    ]
 
 
 def _result(scope: Scope, tally: Tally, known: KnownFailures, redact: Redactor, rule_id: str) -> RuleResult:

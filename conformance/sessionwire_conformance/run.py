@@ -16,12 +16,18 @@ from sessionwire_conformance.deployment import Deployment
 from sessionwire_conformance.drive.venue import Venue
 from sessionwire_conformance.engine import Engine, Progress
 from sessionwire_conformance.errors import CannotRun, describe
-from sessionwire_conformance.options import Options, expand_environment, known_failures_of, resolve_params
+from sessionwire_conformance.options import (
+    Options,
+    expand_environment,
+    expand_url,
+    known_failures_of,
+    resolve_params,
+)
 from sessionwire_conformance.plan.scope import Circumstances, Scope, scopes_of
 from sessionwire_conformance.plan.survey import surveys_of
 from sessionwire_conformance.python_rules import load_python_rules
 from sessionwire_conformance.results import LOSSES, Report, summarise
-from sessionwire_conformance.secrets import Redactor, secrets_in
+from sessionwire_conformance.secrets import Redactor
 from sessionwire_conformance.transport.websocket import is_loopback
 
 _WIND_DOWN = 1.5
@@ -32,19 +38,16 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 def check(spec: Spec, options: Options, on_progress: Callable[[Progress], None] = lambda _: None) -> Report:
     """Check a live implementation against a spec. Raises `CannotRun` if that cannot be done."""
-    secrets: set[str] = set()
-    try:
-        return asyncio.run(_check(spec, options, secrets, on_progress))
-    except CannotRun as error:
-        raise CannotRun(Redactor(secrets)(str(error))) from None
-    except asyncio.CancelledError:
-        raise CannotRun("stopped by a signal") from None
-    except Exception as error:
-        raise CannotRun(Redactor(secrets)(describe(error))) from error
+    redact = Redactor(spec=spec)
+    with redact.errors():
+        try:
+            return asyncio.run(_check(spec, options, redact, on_progress))
+        except asyncio.CancelledError:
+            raise CannotRun("stopped by a signal") from None
 
 
 async def _check(
-    spec: Spec, options: Options, secrets: set[str], on_progress: Callable[[Progress], None]
+    spec: Spec, options: Options, redact: Redactor, on_progress: Callable[[Progress], None]
 ) -> Report:
     loop = asyncio.get_running_loop()
     began = loop.time()
@@ -56,12 +59,13 @@ async def _check(
 
     # Whatever the user got wrong is reported before anything is started.
     surveys, functions = surveys_of(spec), load_python_rules(options.python_rules)
-    urls, headers = _addresses(options, secrets)
+    options = replace(options, http=options.http and expand_url(options.http, redact))
+    urls, headers = _addresses(options, redact)
     _require_failover(options.failover, urls)
     _require_own_address(options.receiver)
     known_failures_of(spec, options)
     asked = Circumstances(
-        params=resolve_params(spec, options.params, {}, secrets),
+        params=resolve_params(spec, options.params, {}, redact),
         capabilities=options.capabilities,
         rules=options.rules,
         can_restart=bool(urls and options.run),
@@ -84,7 +88,7 @@ async def _check(
         invited = found.loopback_webhooks and is_loopback(found.http_base or "")
         circumstances = replace(
             asked,
-            params=resolve_params(spec, options.params, found.parameters, secrets),
+            params=resolve_params(spec, options.params, found.parameters, redact),
             allowed={*options.allow, *(["spends"] if found.free_turns else [])},
             offered=offered if spec.discovery else None,
             absent=located.absent,
@@ -105,7 +109,6 @@ async def _check(
             engine.tally.error = describe(error)
     finally:
         await deployment.stop()
-    redact = Redactor(secrets)
     report = summarise(scopes, engine.tally, options, redact, str(deployment))
     if not urls and not report.coverage["events"].seen and engine.server_closed:
         raise CannotRun(f"`{deployment}` sent no frame: {engine.server_closed}")
@@ -135,11 +138,11 @@ async def _check(
     )
 
 
-def _addresses(options: Options, secrets: set[str]) -> tuple[list[str], list[tuple[str, str]]]:
-    headers = {name: expand_environment(value, secrets) for name, value in options.headers.items()}
-    urls = [expand_environment(url, secrets) for url in options.urls]
-    secrets.update(secrets_in(None, headers), *(secrets_in(url, {}) for url in urls))
+def _addresses(options: Options, redact: Redactor) -> tuple[list[str], list[tuple[str, str]]]:
+    headers = {name: expand_environment(value, redact) for name, value in options.headers.items()}
+    urls = [expand_url(url, redact) for url in options.urls]
     for name, value in headers.items():
+        redact.add_header(name, value)
         if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
             raise CannotRun(f"header `{name}` holds a character that HTTP does not allow there")
     if options.http and not options.http.startswith(("http://", "https://")):

@@ -1,16 +1,21 @@
 """A pytest test for each rule of a spec."""
 
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 import pytest
 
-from sessionwire.spec import load
+from sessionwire.spec import Spec, load
 from sessionwire_conformance import CannotRun, Options, Report, check
 from sessionwire_conformance.plan.survey import every_rule
-from sessionwire_conformance.report.conversation import as_text
+from sessionwire_conformance.report.conversation import as_text, remarks
 
 __all__ = ["rule_tests"]
+
+
+class ConformanceWarning(UserWarning):
+    """Something to know about a run, such as what it did not judge."""
 
 
 def rule_tests(spec: str | Path = "sessionwire", fixture: str = "sessionwire_options") -> Callable[..., None]:
@@ -28,7 +33,7 @@ def rule_tests(spec: str | Path = "sessionwire", fixture: str = "sessionwire_opt
         if not outcome:
             options: Options = request.getfixturevalue(fixture)
             try:
-                outcome.append(check(loaded, options))
+                outcome.append(_check(loaded, options))
             except CannotRun as error:
                 outcome.append(error)
         report = outcome[0]
@@ -42,3 +47,11 @@ def rule_tests(spec: str | Path = "sessionwire", fixture: str = "sessionwire_opt
             (pytest.xfail if rule.finding else pytest.skip)(f"{rule.verdict}: {rule.message}")
 
     return test_rule
+
+
+def _check(spec: Spec, options: Options) -> Report:
+    report = check(spec, options)
+    warnings.simplefilter("always", ConformanceWarning)  # It must not fail whichever test comes first.
+    for line in remarks(report):
+        warnings.warn(line, ConformanceWarning, stacklevel=2)
+    return report

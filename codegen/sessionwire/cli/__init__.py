@@ -16,6 +16,7 @@ from sessionwire.cli import (
     generate,
     import_,
     init,
+    judging,
     observe,
     serve,
     service,
@@ -38,9 +39,9 @@ app.command()(docs.docs)
 app.command()(evolve.lint)
 app.command()(evolve.diff)
 app.command("import")(import_.import_)
-app.command()(check.check)
-app.command()(observe.verify)
-app.command()(observe.watch)
+app.command(cls=judging.WritesReports)(check.check)
+app.command(cls=judging.WritesReports)(observe.verify)
+app.command(cls=judging.WritesReports)(observe.watch)
 app.command(cls=serve.TakesSettings)(serve.serve)
 app.command(cls=serve.TakesSettings)(service.install)
 app.command()(service.uninstall)

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sessionwire.cli import judging
-from sessionwire.cli.common import DEFAULT_SPEC, fail, load_spec
+from sessionwire.cli.common import DEFAULT_SPEC, fail
 
 if TYPE_CHECKING:
-    from sessionwire_conformance import Options
+    from sessionwire.spec import Spec
+    from sessionwire_conformance import Options, Report
 
 _EFFECTS = ("spends", "disrupts")
 _FAILURES_DIR = Path(".sessionwire/failures")
@@ -99,37 +100,37 @@ def check(
     from sessionwire_conformance.options import parameters_of
     from sessionwire_conformance.report import terminal
 
-    loaded = load_spec(spec)
-    with judging.clear_errors():
-        files = judging.report_files(report)
-        options = replace(
-            judging.options(settings, known_failures, python_rules, docs),
-            url=urls,
-            run=run,
-            capabilities=capability or (),
-            rules=rule or (),
-            allow=allow or (),
-            headers=judging.pairs(header, ":", "--header takes 'NAME: VALUE'"),
-            seed=seed,
-            max_time=max(max_time - (time.monotonic() - began), max_time / 2),  # Loading counts too.
-            plans=plans,
-            jobs=jobs,
-            failover=failover,
-            failures_dir=failures_dir,
-            http=http,
-            receiver=receiver,
-            ca=ca,
-        )
+    options = replace(
+        judging.options(settings, known_failures, python_rules, docs),
+        url=urls,
+        run=run,
+        capabilities=capability or (),
+        rules=rule or (),
+        allow=allow or (),
+        headers=judging.pairs(header, ":", "--header takes 'NAME: VALUE'"),
+        seed=seed,
+        plans=plans,
+        jobs=jobs,
+        failover=failover,
+        failures_dir=failures_dir,
+        http=http,
+        receiver=receiver,
+        ca=ca,
+    )
+
+    def play(loaded: "Spec") -> "Report":
+        left = max(max_time - (time.monotonic() - began), max_time / 2)  # Loading counts too.
         with terminal.progress() as on_progress:
-            result = suite.check(loaded, options, on_progress)
+            result = suite.check(loaded, replace(options, max_time=left), on_progress)
         hidden = {name for name, parameter in parameters_of(loaded).items() if parameter.secret}
-        repeat = _repeat(spec, replace(options, seed=result.seed), hidden)
-        judging.finish(replace(result, repeat=repeat), files)
+        return replace(result, repeat=_repeat(spec, replace(options, seed=result.seed), hidden))
+
+    judging.judge(spec, report, play)
 
 
 def _repeat(spec: str, options: "Options", hidden: set[str]) -> str:
     """The command that plays the same plans. It shows a secret only as the `${env:...}` that names it."""
-    from sessionwire_conformance.secrets import MASK, Redactor, secrets_in
+    from sessionwire_conformance.secrets import MASK, Redactor
 
     def shown(value: str, secret: bool) -> str:
         return MASK if secret and "${env:" not in value else value
@@ -154,6 +155,9 @@ def _repeat(spec: str, options: "Options", hidden: set[str]) -> str:
         *options.urls,
         *(w for pair in flags if pair[1] for w in pair),
     ]
-    secrets = secrets_in(None, options.headers).union(*(secrets_in(url, {}) for url in options.urls))
-    redact = Redactor(secret for secret in secrets if "${env:" not in secret)
+    redact = Redactor(value for name, value in options.params.items() if shown(value, name in hidden) == MASK)
+    for name, value in options.headers.items():
+        redact.add_header(name, value)
+    for url in filter(None, [*options.urls, options.http]):
+        redact.add_url(url)
     return shlex.join(redact(words))

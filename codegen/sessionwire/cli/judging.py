@@ -1,15 +1,19 @@
 """What the commands that judge an implementation share: options, and how they end."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import itertools
+import os
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
-from sessionwire.cli.common import SPEC_HELP, fail
+from sessionwire.cli.common import SPEC_HELP, fail, load_spec
 
 if TYPE_CHECKING:
+    from sessionwire.spec import Spec
     from sessionwire_conformance import Options, Report
     from sessionwire_conformance.report import ReportFile
 
@@ -23,7 +27,7 @@ ReportOption = Annotated[
 ]
 KnownFailuresOption = Annotated[
     Path | None,
-    typer.Option("--known-failures", metavar="FILE", help="Rule ids, one a line, that do not fail the run."),
+    typer.Option("--known-failures", metavar="FILE", help="Rules, or causes, that do not fail the run."),
 ]
 PythonRulesOption = Annotated[
     str | None,
@@ -39,14 +43,27 @@ CaOption = Annotated[
 ]
 
 
-@contextmanager
-def clear_errors() -> Iterator[None]:
-    from sessionwire_conformance import CannotRun
+class WritesReports(TyperCommand):
+    """Removes earlier reports before it reads its arguments, so that none outlives a run that fails."""
 
-    try:
-        yield
-    except CannotRun as error:
-        fail(str(error))
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not (ctx.resilient_parsing or set(args) & set(ctx.help_option_names)):
+            _remove_reports(args)
+        return super().parse_args(ctx, args)
+
+
+def _remove_reports(args: list[str]) -> None:
+    words = [word for arg in args for word in (arg.split("=", 1) if arg.startswith("--") else [arg])]
+    inputs = {os.path.realpath(word) for word in words}
+    for flag, value in itertools.pairwise(words):
+        name, _, file = value.partition(":")
+        path = Path(os.path.realpath(file))
+        # /dev/stdout may lead to a file, which is then the shell's.
+        if flag == "--report" and name in ("json", "junit", "html") and not file.startswith("/dev/"):
+            with suppress(OSError):  # A file that cannot be written is reported later.
+                if path.is_file() and str(path) not in inputs:
+                    os.truncate(path, 0)  # Its folder may be read-only.
+                    path.unlink()
 
 
 def pairs(items: list[str] | None, separator: str, usage: str) -> dict[str, str]:
@@ -78,19 +95,40 @@ def _lines(path: Path | None) -> list[str]:
         fail(f"cannot read {path}: {getattr(error, 'strerror', 'it is not text')}")
 
 
-def report_files(items: list[str] | None, keep: Path | None = None) -> "list[ReportFile]":
+def judge(
+    source: str, reports: list[str] | None, run: "Callable[[Spec], Report]", keep: Path | None = None
+) -> NoReturn:
+    """Show and write the outcome of a run, and exit. `keep` is a trace that no report may overwrite."""
+    from sessionwire_conformance import CannotRun, Report
+    from sessionwire_conformance.errors import describe
+    from sessionwire_conformance.report import terminal
+
+    spec = load_spec(source)
+    try:
+        files = _report_files(reports, keep)
+        try:
+            report = run(spec)
+        except CannotRun as error:
+            for file in files:
+                file.write(Report.of_failure(spec, str(error)))
+            raise
+        try:
+            terminal.show(report)
+        finally:
+            for file in files:
+                file.write(report)
+    except CannotRun as error:
+        fail(str(error))
+    except Exception as error:
+        fail(describe(error))
+    raise typer.Exit(report.exit_code)
+
+
+def _report_files(items: list[str] | None, keep: Path | None) -> "list[ReportFile]":
+    from sessionwire_conformance import CannotRun
     from sessionwire_conformance.report import ReportFile
 
     files = [ReportFile.parse(item) for item in items or ()]
     if keep and any(file.path.resolve() == keep.resolve() for file in files):
-        fail(f"a report would overwrite the trace in {keep}")
+        raise CannotRun(f"a report would overwrite the trace in {keep}")
     return files
-
-
-def finish(report: "Report", files: "list[ReportFile]") -> NoReturn:
-    from sessionwire_conformance.report import terminal
-
-    terminal.show(report)
-    for file in files:
-        file.write(report)
-    raise typer.Exit(report.exit_code)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from sessionwire.cli import judging
-from sessionwire.cli.common import DEFAULT_SPEC, load_spec
+from sessionwire.cli.common import DEFAULT_SPEC
 
 EndpointOption = Annotated[
     str | None,
@@ -28,11 +28,8 @@ def verify(
     """Judge both sides of a recorded conversation."""
     import sessionwire_conformance as suite
 
-    loaded = load_spec(spec)
-    with judging.clear_errors():
-        files = judging.report_files(report, keep=trace)
-        options = judging.options(settings, known_failures, python_rules, docs)
-        judging.finish(suite.verify(loaded, trace, replace(options, endpoint=endpoint)), files)
+    options = replace(judging.options(settings, known_failures, python_rules, docs), endpoint=endpoint)
+    judging.judge(spec, report, lambda loaded: suite.verify(loaded, trace, options), keep=trace)
 
 
 def watch(
@@ -60,10 +57,12 @@ def watch(
     def on_finding(rule: str, message: str) -> None:
         typer.echo(f"broken  {rule}: {printable(message)}")
 
-    loaded = load_spec(spec)
-    with judging.clear_errors():
-        files = judging.report_files(report, keep=record)
-        options = replace(
-            judging.options(settings, known_failures, python_rules, docs), url=url, ca=ca, endpoint=endpoint
-        )
-        judging.finish(proxy.watch(loaded, options, port, record, on_listening, on_finding), files)
+    options = replace(
+        judging.options(settings, known_failures, python_rules, docs), url=url, ca=ca, endpoint=endpoint
+    )
+    judging.judge(
+        spec,
+        report,
+        lambda loaded: proxy.watch(loaded, options, port, record, on_listening, on_finding),
+        keep=record,
+    )

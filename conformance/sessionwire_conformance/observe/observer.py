@@ -3,11 +3,10 @@
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from sessionwire.spec import Spec
 from sessionwire.spec.problems import suggest
-from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.errors import CannotRun, describe
 from sessionwire_conformance.known import Fault
 from sessionwire_conformance.monitor import Monitor
 from sessionwire_conformance.monitor.endpoints import Monitors
@@ -16,25 +15,27 @@ from sessionwire_conformance.options import Options, known_failures_of, resolve_
 from sessionwire_conformance.plan.scope import Circumstances, scopes_of
 from sessionwire_conformance.plan.survey import Survey
 from sessionwire_conformance.python_rules import apply_python_rules, load_python_rules
+from sessionwire_conformance.report.folding import evidence
 from sessionwire_conformance.results import Finding, Report, Tally, summarise
-from sessionwire_conformance.secrets import Redactor, minted_in, secret_fields, texts_in
+from sessionwire_conformance.secrets import Redactor
 from sessionwire_conformance.trace import Entry
 
 _RECENT = 200
 _SHOWN = 30
+_STILL_WAITING = "the trace ended while something was still awaited"
 
 
 class Observer:
     def __init__(
         self, spec: Spec, options: Options, on_finding: Callable[[str, str], None] | None = None
     ) -> None:
-        """`on_finding` is told a rule's id and what went wrong, the first time that it fails."""
+        """`on_finding` is told a rule's id and what went wrong, the first time for each cause."""
         known = known_failures_of(spec, options)
-        self.secrets: set[str] = set()
+        self.redact = Redactor(spec=spec)
         self._options = options
         self._on_finding = on_finding
         self._functions = load_python_rules(options.python_rules)
-        params = resolve_params(spec, options.params, {}, self.secrets)
+        params = resolve_params(spec, options.params, {}, self.redact)
         if options.endpoint is not None and options.endpoint not in spec.parts:
             hint = suggest(options.endpoint, spec.parts)
             raise CannotRun(f"{spec.name} has no endpoint `{options.endpoint}`{hint}")
@@ -57,31 +58,25 @@ class Observer:
         self._monitor = Monitors(options.endpoint, monitor_of)
         self._tally = Tally()
         self._recent: deque[Entry] = deque(maxlen=None if self._functions else _RECENT)
-        self._secret_fields = {each.endpoint: secret_fields(each) for each in spec.endpoints}
 
     def feed(self, entry: Entry, line: int = 0) -> None:
         """`line` says where in a file the entry stands."""
-        if entry.dir == "send" and entry.kind == "frame":
-            self._note_secrets(entry.endpoint, entry.data)
-        elif entry.kind == "http":
-            self.secrets.update(minted_in(self._surveys[None].spec, entry.data))
+        if entry.dir == "send" or entry.kind == "http":
+            self.redact.learn(entry)
+        if self._tally.error:
+            return
         if entry.kind != "note":
             self._heard.add(entry.endpoint)
         self._recent.append(entry)
-        self._monitor.feed(entry)
+        try:
+            self._monitor.feed(entry)
+        except Exception as error:  # Judging ends here, but live traffic must still pass and be recorded.
+            self._tally.error = f"line {line}: {describe(error)}" if line else describe(error)
         if self._monitor.ledger.violations:
             self._collect(f"line {line}" if line else "")
 
     def is_overdue(self, t: float) -> bool:
-        return any(duty.due < t for duty in self._monitor.ledger.duties)
-
-    def _note_secrets(self, endpoint: str | None, frame: Any) -> None:
-        for owner, path in self._secret_fields[endpoint]:
-            if owner in ("*", self._surveys[endpoint].spec.tag(frame)):
-                value = frame
-                for name in path:
-                    value = value.get(name) if isinstance(value, dict) else None
-                self.secrets.update(texts_in(value))
+        return not self._tally.error and any(duty.due < t for duty in self._monitor.ledger.duties)
 
     def _collect(self, place: str) -> None:
         violations = self._monitor.ledger.violations
@@ -92,7 +87,7 @@ class Observer:
                 finding = Finding.of(violation, self._context(violation), violation.t)
                 self._tally.findings[fault] = replace(finding, message=message)
                 if self._on_finding:
-                    self._on_finding(violation.rule, Redactor(self.secrets)(message))
+                    self._on_finding(violation.rule, self.redact(message))
         violations.clear()
 
     def _context(self, violation: Violation) -> list[Entry]:
@@ -105,7 +100,8 @@ class Observer:
             for entry in recent
             if violation.conn in (0, entry.conn) or f"connection {entry.conn} " in violation.message
         ]
-        return relevant[-_SHOWN:]
+        first = min([max(len(relevant) - _SHOWN, 0), *evidence(relevant, violation.message)])
+        return relevant[first:]
 
     def report(self, target: str) -> Report:
         ledger = self._monitor.ledger
@@ -117,9 +113,10 @@ class Observer:
         self._tally.gaps = ledger.gaps | {
             duty.rule: f"{duty.what} before the trace ended" for duty in ledger.duties
         }
-        self._tally.unjudged = ledger.unjudged
+        waiting = Counter((duty.rule, _STILL_WAITING) for duty in ledger.duties if not duty.lazy)
+        self._tally.unjudged = ledger.unjudged + waiting
         self._tally.covered = set(self._monitor.covered())
         absent = dict.fromkeys(self._surveys.keys() - heard, "no traffic was on its endpoint")
         scopes = scopes_of(self._surveys.values(), replace(self._asked, absent=absent))
-        report = summarise(scopes, self._tally, self._options, Redactor(self.secrets), target)
+        report = summarise(scopes, self._tally, self._options, self.redact, target)
         return replace(report, seconds=ledger.now)

@@ -17,9 +17,9 @@ from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.observe.observer import Observer
 from sessionwire_conformance.observe.tap import Tap
 from sessionwire_conformance.observe.web_proxy import WebProxy
-from sessionwire_conformance.options import Options, expand_environment
+from sessionwire_conformance.options import Options, expand_url
+from sessionwire_conformance.private import open_private
 from sessionwire_conformance.results import Report
-from sessionwire_conformance.secrets import Redactor, secrets_in
 from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, Unreachable
 from sessionwire_conformance.transport.stream import StreamChannel
 from sessionwire_conformance.transport.target import Target, tls_context
@@ -38,10 +38,21 @@ def watch(
 ) -> Report:
     """Returns on SIGINT or SIGTERM."""
     observer = Observer(spec, options, on_finding)
+    with observer.redact.errors():
+        return _watch(spec, options, observer, port, record, on_listening)
+
+
+def _watch(
+    spec: Spec,
+    options: Options,
+    observer: Observer,
+    port: int,
+    record: Path | None,
+    on_listening: Callable[[str], None],
+) -> Report:
     if len(options.urls) > 1:
         raise CannotRun("`watch` stands in front of one URL, not several")
-    url = expand_environment("".join(options.urls), observer.secrets)
-    observer.secrets |= secrets_in(url, {})
+    url = expand_url("".join(options.urls), observer.redact)
     target = Target(_part(spec, options).transport, url, None, ca=options.ca)
     try:
         listener = socket.create_server((_HOST, port))
@@ -50,7 +61,7 @@ def watch(
 
     async def run() -> Tap:
         if not await target.is_up():
-            raise CannotRun(Redactor(observer.secrets)(f"cannot connect to {target}"))
+            raise CannotRun(f"cannot connect to {target}")
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -84,7 +95,7 @@ def _recording(path: Path | None) -> Iterator[TextIO | None]:
         yield None
         return
     try:
-        file = open(path, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+        file = open_private(path)
     except OSError as error:
         raise CannotRun(f"cannot record to {path}: {error.strerror}") from None
     try:

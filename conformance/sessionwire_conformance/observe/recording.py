@@ -42,7 +42,13 @@ def verify(spec: Spec, trace: Path | str, options: Options | None = None) -> Rep
     """Judge both sides of a recorded conversation. Raises `CannotRun` if the file cannot be read."""
     options = options or Options()
     observer = Observer(spec, options)
-    conns = _Connections(options.endpoint)
+    with observer.redact.errors():
+        _feed(observer, spec, trace, options.endpoint)
+        return observer.report(str(trace))
+
+
+def _feed(observer: Observer, spec: Spec, trace: Path | str, default_endpoint: str | None) -> None:
+    conns = _Connections(default_endpoint)
     for number, length, entry in read_trace(Path(trace)):
         endpoint = conns.endpoint_of(entry)
         if endpoint and endpoint not in spec.parts:
@@ -58,7 +64,6 @@ def verify(spec: Spec, trace: Path | str, options: Options | None = None) -> Rep
                 # A recorder that numbers no connections, or uses a number again, has reconnected.
                 observer.feed(replace(entry, kind="note", data="open"), number)
         observer.feed(entry, number)
-    return observer.report(str(trace))
 
 
 class _Connections:

@@ -9,7 +9,6 @@ from typing import Any, Protocol, TextIO
 
 from sessionwire.spec import Spec
 from sessionwire_conformance.observe.observer import Observer
-from sessionwire_conformance.secrets import Redactor
 from sessionwire_conformance.trace import Direction, Entry, Kind
 from sessionwire_conformance.transport.channel import Closed, Payload, TooLong, decode
 
@@ -50,10 +49,8 @@ class Tap:
         entry.endpoint = self._endpoints.get(entry.conn)
         self._observer.feed(entry)
         if self._record and not self.record_error:
-            if secrets := self._observer.secrets:
-                entry = replace(entry, data=Redactor(secrets)(entry.data))
             try:
-                self._record.write(json.dumps(entry.to_json()) + "\n")
+                self._record.write(json.dumps(self._observer.redact.entry(entry).to_json()) + "\n")
                 self._record.flush()
             except OSError as error:
                 self.record_error = error  # The traffic is the user's, and must go on.

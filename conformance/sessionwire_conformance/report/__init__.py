@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sessionwire_conformance.errors import CannotRun
+from sessionwire_conformance.private import open_private
 from sessionwire_conformance.results import Report
 
 FORMATS = ("json", "junit", "html")
@@ -32,6 +33,7 @@ class ReportFile:
         text = importlib.import_module(f"{__name__}.{self.format}").render(report)
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            self.path.write_text(text, encoding="utf-8", errors="backslashreplace")
+            with open_private(self.path) as file:
+                file.write(text)
         except OSError as error:
             raise CannotRun(f"cannot write a report to {self.path}: {error.strerror}") from None

@@ -2,12 +2,13 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from sessionwire_conformance.report.conversation import as_text, printable
+from sessionwire_conformance.report.conversation import as_text, printable, remarks
 from sessionwire_conformance.results import Report, RuleResult
 
 
 def render(report: Report) -> str:
     suite = Element("testsuite", name=f"sessionwire {report.spec}", time=f"{report.seconds:.2f}")
+    suite.set("timestamp", f"{report.date:%Y-%m-%dT%H:%M:%S}")  # The format has no zone. It is UTC.
     properties = SubElement(suite, "properties")
     for name, value in (("target", printable(report.target)), ("seed", str(report.seed))):
         SubElement(properties, "property", name=name, value=value)
@@ -16,6 +17,8 @@ def render(report: Report) -> str:
     if report.exit_code == 2:
         case = SubElement(suite, "testcase", classname=report.spec, name="the run itself")
         SubElement(case, "error", message=printable(report.incomplete or ""))
+    if lines := remarks(report):
+        SubElement(suite, "system-out").text = "\n".join(lines)
     counted = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
     suite.attrib.update({name: str(len(suite.findall(path))) for name, path in counted.items()})
     suites = Element("testsuites")
@@ -28,6 +31,8 @@ def _add_case(suite: Element, report: Report, rule: RuleResult) -> None:
     """A case fails only if it fails the run, so a SHOULD or a known failure is skipped, with its trace."""
     case = SubElement(suite, "testcase", classname=report.spec, name=printable(rule.id))
     message = printable(rule.message or "")
+    if len(rule.findings) > 1:
+        message += f" (the first of {len(rule.findings)} causes)"
     if rule.fails_the_run:
         SubElement(case, "failure", message=message, type=rule.level).text = as_text(rule, report)
     elif rule.status != "passed":

@@ -9,11 +9,24 @@ from rich.console import Console
 from rich.text import Text
 
 from sessionwire_conformance.engine import Progress
-from sessionwire_conformance.report.conversation import conversation, printable
+from sessionwire_conformance.report.conversation import (
+    OWN,
+    RELATED,
+    Turn,
+    conversation,
+    heading,
+    printable,
+    related,
+    remarks,
+)
 from sessionwire_conformance.results import Finding, Report, RuleResult
 
 _LOG_EVERY = 5
 _LISTED = 8
+_IN_FULL = 3
+"""How many of a rule's causes are shown with their conversation. The others get a line each."""
+_LONGEST_FRAME = 8000
+_LONGEST_HINT = 100
 
 
 @contextmanager
@@ -49,21 +62,21 @@ def show(report: Report, console: Console | None = None) -> None:
             Text.assemble(("passed  ", "green"), rule.id, (f"  {_count(rule.checks, 'check')}", "dim"))
         )
     for rule in report.having("known_failure"):
+        causes = f" (the first of {len(rule.findings)} causes)" * (len(rule.findings) > 1)
         console.print(
-            Text.assemble(("known   ", "yellow"), rule.id, (f"  {printable(rule.message or '')}", "dim"))
+            Text.assemble(("known   ", "yellow"), rule.id, (f"  {_hint(rule.findings[0])}{causes}", "dim"))
         )
     _show_by_reason(report.having("not_exercised"), "yellow", None, console)
     _show_by_reason(report.having("skipped"), "dim", _LISTED, console)
     for rule in report.having("failed"):
-        if rule.finding:
-            _show_finding(rule, rule.finding, report, console)
+        _show_failure(rule, report, console)
     console.print()
     covered = (f"{len(c.seen)}/{len(c.seen) + len(c.missed)} {kind}" for kind, c in report.coverage.items())
     console.print(f"Covered {', '.join(covered)}.")
     if losses := report.losses:
         console.print(f"Connections and requests: {losses['dropped']} dropped, {losses['refused']} refused.")
-    for note in report.notes:
-        console.print(Text(f"Note: {printable(note)}.", "yellow"))
+    for line in remarks(report):
+        console.print(Text(line, "yellow"))
     if report.incomplete and report.exit_code != 1:
         console.print(Text(f"Could not check: {printable(report.incomplete)}.", "bold red"))
     console.print(Text(_summary(report), "bold green" if report.ok else "bold red"))
@@ -78,21 +91,52 @@ def _show_by_reason(rules: list[RuleResult], style: str, most: int | None, conso
         console.print(Text(f"{rules[0].verdict} {names}: {printable(reason)}", style))
 
 
-def _show_finding(rule: RuleResult, finding: Finding, report: Report, console: Console) -> None:
+def _show_failure(rule: RuleResult, report: Report, console: Console) -> None:
     style = "bold red" if rule.level == "MUST" else "bold yellow"
     console.print(Text.assemble("\n", (f"FAILED  {rule.id}", style), f"  ({rule.binds} {rule.level})"))
-    console.print(f"  {printable(rule.text)}\n")
-    for turn in conversation(finding.trace):
-        console.print(Text(f"  {turn}", {"send": "cyan", "recv": "", None: "dim"}[turn.dir]))
+    console.print(f"  {printable(rule.text)}")
+    new = [finding for finding in rule.findings if not finding.known]
+    for number, finding in enumerate(new[:_IN_FULL], 1):
+        console.print(Text(f"\n  {heading(rule, number)}" if len(rule.findings) > 1 else "", "bold"))
+        _show_finding(rule, finding, style, console)
+    if further := new[_IN_FULL:]:
+        console.print(
+            f"\n  {_count(len(further), 'more cause')}, for --known-failures; a --report shows them:"
+        )
+        for finding in further:
+            console.print(
+                Text.assemble(f"    {printable(rule.line_for(finding))}", (f"  # {_hint(finding)}", "dim"))
+            )
+    if known := len(rule.findings) - len(new):
+        console.print(Text(f"  Also seen: {_count(known, 'known cause')}.", "dim"))
+    if rule.url:
+        console.print(f"  Rule: {printable(rule.url)}")
+    if report.repeat:
+        console.print(f"  Repeat with: {printable(report.repeat_for(rule))}")
+
+
+def _show_finding(rule: RuleResult, finding: Finding, style: str, console: Console) -> None:
+    if finding.related:
+        console.print(Text(f"  {RELATED}", "dim"))
+        _show_turns(related(finding, _LONGEST_FRAME), console)
+        console.print(Text(f"  {OWN}", "dim"))
+    _show_turns(conversation(finding, _LONGEST_FRAME), console)
     console.print(Text(f"\n  {printable(finding.message)}", style))
     if finding.reproduced:
         console.print(
             f"  Seen again in {finding.reproduced[0]} of {_count(finding.reproduced[1], 'replay')}."
         )
-    if rule.url:
-        console.print(f"  Rule: {printable(rule.url)}")
-    if report.repeat:
-        console.print(f"  Repeat with: {printable(report.repeat_for(rule))}")
+    console.print(f"  For --known-failures: {printable(rule.line_for(finding))}")
+
+
+def _show_turns(turns: list[Turn], console: Console) -> None:
+    for turn in turns:
+        console.print(Text(f"  {turn}", {"send": "cyan", "recv": "", None: "dim"}[turn.dir]))
+
+
+def _hint(finding: Finding) -> str:
+    message = printable(finding.message)
+    return message if len(message) <= _LONGEST_HINT else f"{message[:_LONGEST_HINT]}…"
 
 
 def _summary(report: Report) -> str:
