@@ -99,7 +99,7 @@ class Unjudged:
 
     def __str__(self) -> str:
         times = "once" if self.times == 1 else f"{self.times} times"
-        return f"{self.rule or 'the rest of a connection'} ({times}): {self.reason}"
+        return f"{self.rule or 'part of a connection'} ({times}): {self.reason}"
 
 
 @dataclass(frozen=True)
