@@ -142,9 +142,9 @@ def test_known_failures(tmp_path, check, faults):
 
 
 def test_a_saved_failure_is_played_first_and_removed_once_fixed(tmp_path, check, faults):
-    saved = tmp_path / ".sessionwire/failures/jobs/start.names_job.json"
     faults.add("nameless")
     check()
+    (saved,) = tmp_path.glob(".sessionwire/failures/jobs/start.names_job*.json")
     assert json.loads(saved.read_text())["format"] == 1
     done, _ = check()
     assert done.stderr.startswith("replaying saved failures: 1 plans")
