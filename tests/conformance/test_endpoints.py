@@ -181,7 +181,7 @@ def test_a_failure_across_endpoints_is_saved_and_can_be_known(shop, server, tmp_
     assert [entry.endpoint for entry in failed.finding.trace] == ["stock", "stock", None, None]
     again = check(shop, Options(**options, known_failures=["stock.for_sale"]))
     assert (again.exit_code, again.notes, verdicts(again)["stock.for_sale"]) == (0, [], "known_failure")
-    assert (tmp_path / "shop/stock.for_sale.json").exists()
+    assert list(tmp_path.glob("shop/stock.for_sale*.json"))
     server.item["item"]["label"] = "tea"
     assert check(shop, Options(**options)).plans == 2  # the saved plan, and then the scenario
     assert not list((tmp_path / "shop").iterdir())
