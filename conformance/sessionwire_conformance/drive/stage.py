@@ -113,6 +113,11 @@ class Stage:
     def now(self) -> float:
         return time.monotonic() - self._began
 
+    @property
+    def nearly_full(self) -> bool:
+        """Whether the plan should stop building up state, to leave room for reading it back."""
+        return self._bytes > _KEPT_BYTES // 8 or len(self._trace) > _KEPT_ENTRIES // 2
+
     def trace(self, upto: float = math.inf) -> list[Entry]:
         return [entry for index, entry in (*self._trace, *self._tail) if index <= upto]
 
