@@ -22,6 +22,7 @@ x-anchors: {anything: 1}
 commands: {go: }
 events: {went: }
 contracts: {get: {http: GET /, responses: {204: empty}}}
+cleanup: {sent: {made: http get 204, undo: {send: go}}}
 rules:
   own: {text: Judged in Python., python: judge}
   kept:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from sessionwire.spec.cleanup import Resource
 from sessionwire.spec.expressions import Expr, Template
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import Location
@@ -255,6 +256,7 @@ class Behaviour:
     """By contract, and `unauthenticated` or `forbidden`."""
     webhook_rules: Mapping[str, str] = field(default_factory=dict)
     credentials: Mapping[str, Credentials] = field(default_factory=dict)
+    cleanup: tuple[Resource, ...] = ()
 
     def shape_rule(self, sender: Side, name: str | None) -> str:
         return self.shape_rules.get((sender, name)) or self.shape_rules[sender, None]

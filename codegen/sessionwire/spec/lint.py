@@ -7,7 +7,7 @@ from functools import partial
 from sessionwire.spec.behaviour import Flow, Invariant, Log, Parameter, Refusal, Reply, Rule, Scenario, State
 from sessionwire.spec.cel_shapes import cannot_hold, tree_of, truth
 from sessionwire.spec.expressions import Expr
-from sessionwire.spec.lint_models import lint_model
+from sessionwire.spec.lint_models import lint_model, why_refusable
 from sessionwire.spec.model import JSONRPC_RESPONSE, Spec
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import Problem
@@ -28,6 +28,7 @@ CODES = (
     "dead-clause",
     "clause-never-holds",
     "ignores-refusal",
+    "dead-cleanup",
 )
 WARNINGS = frozenset({"no-reply", "unmatched-name", "ignores-refusal"})
 """Often meant, so they fail a run only with `--strict`."""
@@ -43,6 +44,7 @@ def lint(spec: Spec) -> list[Problem]:
         _unmatched_names,
         _idle_rules,
         _models,
+        _cleanup,
     )
     return sorted({problem for one in spec.endpoints for check in checks for problem in check(one)})
 
@@ -171,6 +173,22 @@ def _why_unseen(spec: Spec, pattern: Pattern) -> str | None:
 def _models(spec: Spec) -> Iterator[Problem]:
     for model in within(spec.behaviour, StateModel):
         yield from lint_model(spec, model, partial(_why_unseen, spec))
+
+
+def _cleanup(spec: Spec) -> Iterator[Problem]:
+    for resource in spec.behaviour.cleanup:
+        name, undo = f"`{resource.name}`", resource.undo
+        for pattern in (resource.made, *(pattern for pattern, _ in resource.moved)):
+            if reason := _why_unseen(spec, pattern):
+                yield Problem(resource.at, "dead-cleanup", f"in the cleanup of {name}, {reason}")
+            elif advice := why_refusable(spec, pattern):
+                message = f"in the cleanup of {name}, `{pattern}` matches a refusal too; {advice}"
+                yield Problem(resource.at, "ignores-refusal", message)
+        sent = (
+            undo and undo.command and Pattern(source=undo.name, sender="client", names=frozenset({undo.name}))
+        )
+        if sent and (reason := _why_forbidden(spec, sent)):
+            yield Problem(resource.at, "dead-cleanup", f"{name} cannot be undone: {reason}")
 
 
 def _why_idle(spec: Spec, rule: Rule) -> str | None:

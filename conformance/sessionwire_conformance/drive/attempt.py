@@ -1,6 +1,5 @@
 """One plan played once, from opening its connections to closing them."""
 
-import asyncio
 import math
 import secrets
 from collections import Counter
@@ -8,19 +7,22 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from sessionwire.spec.behaviour import Rule
+from sessionwire_conformance.drive.cleanup import Cleanup
 from sessionwire_conformance.drive.client import Client
 from sessionwire_conformance.drive.player import Player
+from sessionwire_conformance.drive.resources import Leftovers
 from sessionwire_conformance.drive.stage import WAIT_WITHOUT_DEADLINE, Stage
 from sessionwire_conformance.drive.venue import Venues
 from sessionwire_conformance.errors import CannotRun, describe
 from sessionwire_conformance.known import Fault, KnownFailures
 from sessionwire_conformance.monitor import Monitor
-from sessionwire_conformance.monitor.endpoints import Monitors
 from sessionwire_conformance.monitor.ledger import Duty, Ledger, Violation
+from sessionwire_conformance.monitor.models import ModelStore
 from sessionwire_conformance.plan.steps import Plan, Play
 from sessionwire_conformance.python_rules import Functions, apply_python_rules
 from sessionwire_conformance.secrets import Redactor
 from sessionwire_conformance.trace import Entry
+from sessionwire_conformance.transport.process import uninterrupted
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Outcome:
     """By rule, what the plan waited for in vain, where the spec sets no deadline."""
     error: str | None
     """What went wrong in the suite itself."""
+    leftovers: Leftovers
+    """What the plan made, and is still on the server."""
 
 
 async def attempt(
@@ -52,6 +56,7 @@ async def attempt(
     deadline: float,
     tolerated: KnownFailures,
     hurried: Collection[str],
+    store: ModelStore | None = None,
 ) -> Outcome:
     """`deadline` is on the event loop's clock. A plan goes on past `tolerated` faults."""
     spec = venues[endpoint].scope.survey.spec
@@ -66,9 +71,12 @@ async def attempt(
 
     def monitor_of(name: str | None) -> Monitor:
         survey, params = venues[name].scope.survey, venues[name].scope.circumstances.params
-        return Monitor(survey.spec, survey.judge, params, tolerated=tolerated.rules, hurried=hurried)
+        return Monitor(
+            survey.spec, survey.judge, params, tolerated=tolerated.rules, hurried=hurried, store=store
+        )
 
-    monitor = Monitors(endpoint, monitor_of)
+    cleanup = Cleanup(venues, endpoint, monitor_of, deadline)
+    monitor = cleanup.monitors
     stage = Stage(venues[endpoint], monitor, ends_plan)
     player = Player(Client(stage, venues, endpoint, secrets.token_hex(3)))
     gaps = player.gave_up
@@ -76,7 +84,7 @@ async def attempt(
     finished, error = False, None
     try:
         try:
-            async with asyncio.timeout_at(deadline) as timeout:
+            async with cleanup.time_limit() as timeout:
                 await player.play(plan)
                 finished = True
                 gaps |= {d.rule: _why_open(d, monitor.ledger) for d in monitor.ledger.duties if not d.lazy}
@@ -86,7 +94,7 @@ async def attempt(
                 raise
             gaps |= {d.rule: f"{d.what} before the run's time was up" for d in monitor.ledger.duties}
         finally:
-            await stage.close(abruptly=not finished or bool(monitor.ledger.violations))
+            await uninterrupted(cleanup.close(stage, finished))
         if finished and not stage.flooded:
             apply_python_rules(spec, functions, stage.trace(), monitor.ledger)
     except CannotRun:
@@ -120,6 +128,7 @@ async def attempt(
         finished,
         {rule: redact(what) for rule, what in unanswered.items()},
         redact(error),
+        cleanup.leftovers,
     )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import TypeVar
 
-from sessionwire.emit.docs import markdown, phrases, rules
+from sessionwire.emit.docs import cleanup, markdown, phrases, rules
 from sessionwire.emit.docs.sections import Sections
 from sessionwire.emit.docs.site import RULES, Owned, Page, Site, mark
 from sessionwire.emit.templates import environment
@@ -49,6 +49,7 @@ def _context(site: Site, capability: str | None) -> dict[str, object]:
         "rules": _of(capability, behaviour.rules.values()),
         "parameters": _of(capability, behaviour.parameters.values()),
         "links": _of(capability, behaviour.links),
+        "cleanup": cleanup.resources(page, _of(capability, behaviour.cleanup)),
         "remembered": rules.remembered(page, _of(capability, behaviour.remember)),
         "routines": {name: phrases.steps(page, steps, routine=True) for name, steps in routines.items()},
     }

@@ -21,6 +21,7 @@ from sessionwire.spec.behaviour import (
     Timeout,
 )
 from sessionwire.spec.cel_shapes import tree_of
+from sessionwire.spec.cleanup import Undo
 from sessionwire.spec.diff.changes import BOTH, SAFE, Change, listed, paired
 from sessionwire.spec.diff.models import Models
 from sessionwire.spec.expressions import Expr, Template, seconds
@@ -46,11 +47,20 @@ class Behaviour:
         asked: tuple[Side, ...] = tuple(sorted({"server", *(reply.by.sender for reply in new.replies)}))
         yield from self._deadline("the spec's `patience`", asked, old.patience, new.patience)
         yield from self._connection()
+        yield from self._cleanup()
         for _, was, now in paired(old.rules, new.rules):
             if was and now:
                 yield from self._rule(was, now)
             elif rule := was or now:
                 yield self._came_or_went(rule, added=was is None)
+
+    def _cleanup(self) -> Iterator[Change]:
+        """It binds neither side, but changes what a check leaves on a server."""
+        old, new = ({one.name: one for one in spec.behaviour.cleanup} for spec in (self._old, self._new))
+        for name, was, now in paired(old, new):
+            if self._differ(was, now) and (resource := now or was):
+                state = "has changed" if was and now else "is new" if now else "is gone"
+                yield Change(SAFE, resource.at, "cleanup-changed", f"the cleanup of `{name}` {state}")
 
     def _meaning(self, part: object, elsewhere: bool = False) -> Hashable:
         """What a part says, without its wording, its place or its layout."""
@@ -67,6 +77,8 @@ class Behaviour:
                 return part.sender, part.kind, frozenset(names), frozenset(answers), self._meaning(part.where)
             case Via() if self._old.parent and self._new.parent:
                 return part.conn, Behaviour(self._old.parent, self._new.parent)._meaning(part.steps)
+            case Undo():  # The command's shape is compared with the other shapes.
+                return part.name, self._meaning((part.values, part.token, part.done, part.gone))
             case Expr():
                 return repr(tree_of(part.source) or part.source)
             case Template(source=str(text), holes=(hole,)) if text[2:-1].strip() == hole.source:

@@ -80,7 +80,7 @@ class Models:
         """A clause for each name, so that regrouping them changes nothing."""
         clauses = []
         for clause in model.clauses:
-            for name, asked in product(sorted(clause.on.names), sorted(clause.on.answers) or [None]):
+            for name, asked in product(sorted(clause.on.names), sorted(clause.on.answers) or [""]):
                 on = replace(clause.on, names=frozenset({name}), answers=frozenset({asked} if asked else ()))
                 if not self._is_foreign(on):
                     clauses.append(replace(clause, on=on))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from sessionwire.spec.read.behaviour.cleanup import UNDO_KEYS
 from sessionwire.spec.read.behaviour.models import CLAUSE_KEYS
 from sessionwire.spec.terms import EFFECTS, LEVELS, SIDES
 from sessionwire.starter.editor.parts import (
@@ -285,6 +286,32 @@ _CREDENTIALS = keys(
         "implies": table("Scopes that include others.", one_or_more("Those that it includes.", _STRING)),
     }
 )
+_UNDO_KEYS = {
+    "send": text("The command that removes it."),
+    "call": text("The contract that removes it."),
+    "with": _values("Its fields, from the answer that made the thing."),
+    "token": text("The bearer token. The default is under `credentials`."),
+    "done": _condition("Whether `reply` says that it worked. For a call, the default is any 2xx."),
+    "gone": _condition("Whether `reply` says that the thing was gone already."),
+}
+_UNDO = _one_kind(
+    {
+        verb: keys({key: _UNDO_KEYS[key] for key in (verb, *others)}, [verb])
+        for verb, others in UNDO_KEYS.items()
+    }
+)
+_RESOURCE = keys(
+    {
+        "description": _DESCRIPTION,
+        "made": _pattern("The reply or HTTP answer which shows that the suite has made one."),
+        "undo": about("How to remove it. Without this, the report counts it as left behind.", _UNDO),
+        "moved": table(
+            "For each answer that renames it, what changes in `with`.",
+            _values("The new values. `thing` has the present ones."),
+        ),
+    },
+    ["made"],
+)
 
 DEFINITIONS = {"steps": {"type": "array", "items": _STEP}}
 SECTIONS = {
@@ -296,6 +323,7 @@ SECTIONS = {
     "connection": about("The connection's states, and what a wrong frame gets.", _CONNECTION),
     "logs": table("Numbered streams that can be resumed, and are the same for every reader.", _LOG),
     "credentials": table("For each `security`, how the suite comes by its tokens.", _CREDENTIALS),
+    "cleanup": table("What the suite makes on a server, and how it removes each thing.", _RESOURCE),
     "routines": table("Steps that several scenarios share.", ref("steps")),
     "rules": table(
         "Invariants, flows, models, scenarios and Python rules, by id.", _one_kind(_RULE_KINDS, ["text"])

@@ -10,6 +10,7 @@ from sessionwire.spec.behaviour import Behaviour, Connection, Rule
 from sessionwire.spec.model import Spec
 from sessionwire.spec.nodes import Entry, Node
 from sessionwire.spec.problems import Location, Problems
+from sessionwire.spec.read.behaviour.cleanup import read_resource
 from sessionwire.spec.read.behaviour.connection import read_connection
 from sessionwire.spec.read.behaviour.context import Context
 from sessionwire.spec.read.behaviour.fields import check_fields
@@ -24,7 +25,7 @@ from sessionwire.spec.terms import Side
 
 SECTIONS = (
     *("parameters", "patience", "remember", "links", "replies"),
-    *("connection", "logs", "routines", "rules", "credentials"),
+    *("connection", "logs", "routines", "rules", "credentials", "cleanup"),
 )
 
 Section = tuple[str, Node, str | None]
@@ -82,6 +83,7 @@ def read_behaviour(
         security_rules=MappingProxyType(guards),
         webhook_rules=MappingProxyType(webhooks),
         credentials=MappingProxyType(credentials),
+        cleanup=tuple(files.each("cleanup", partial(read_resource, replies=replies)).values()),
     )
     check_fields(replace(spec, behaviour=behaviour), problems)
     return behaviour

@@ -55,6 +55,12 @@ def _uses(spec: Spec) -> Iterator[tuple[object, Known]]:
             yield definition.per, known_on(spec, within(definition, Pattern))
         if isinstance(definition, Scenario):
             yield from _in_scenario(spec, definition)
+    for resource in behaviour.cleanup:
+        yield from ((values, known_on(spec, [pattern])) for pattern, values in resource.moved)
+        if undo := resource.undo:
+            yield (undo.values, undo.token), known_on(spec, [resource.made])
+            reply = _replies_to(spec, undo.name) if undo.command else [answer_to(spec, undo.name, ())]
+            yield (undo.done, undo.gone), {"reply": reply}
     for clause in within(behaviour, Clause):
         parts = (
             clause.per,
@@ -68,6 +74,12 @@ def _uses(spec: Spec) -> Iterator[tuple[object, Known]]:
         yield parts, known_in(spec, clause)
 
 
+def _replies_to(spec: Spec, command: str) -> list[Shape]:
+    replies = (r for r in spec.behaviour.replies if r.to.sender == "client" and command in r.to.names)
+    answers = [replace(reply.by, answers=frozenset({command})) for reply in replies]
+    return known_on(spec, answers).get("frame", [])
+
+
 def _in_scenario(spec: Spec, scenario: Scenario) -> Iterator[tuple[object, Known]]:
     events = Union(members=tuple(event.shape for event in spec.events.values()))
     known: dict[str, list[Shape]] = {name: [shape] for name, shape in scenario.given.items()}
@@ -77,11 +89,7 @@ def _in_scenario(spec: Spec, scenario: Scenario) -> Iterator[tuple[object, Known
             known["reply"] = []
         yield step, dict(known)
         if isinstance(step, Send):
-            replies = (
-                r for r in spec.behaviour.replies if r.to.sender == "client" and step.command in r.to.names
-            )
-            answers = [replace(reply.by, answers=frozenset({step.command})) for reply in replies]
-            known["reply"] = known_on(spec, answers).get("frame", [])
+            known["reply"] = _replies_to(spec, step.command)
             known[step.bind or ""] = [spec.commands[step.command].shape]
         elif isinstance(step, Expect):
             known[step.bind or ""] = known_on(spec, [step.pattern]).get("frame", [])

@@ -1,0 +1,5 @@
+capability: channel
+
+cleanup:
+  channels:
+    made: channel.info to channel.open

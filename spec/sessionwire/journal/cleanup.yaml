@@ -1,0 +1,5 @@
+capability: journal
+
+cleanup:
+  forks:
+    made: journal.forked to journal.fork
