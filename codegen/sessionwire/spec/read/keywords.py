@@ -13,11 +13,10 @@ from sessionwire.spec.shapes import Check
 MAX_CHECK_LENGTH = 2000
 
 _CEL_TYPES = {"bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"}
-_CEL_MACROS = {"all", "exists", "exists_one", "filter", "map"}
 _CEL_FUNCTIONS = {
-    *_CEL_MACROS,
+    *cel_syntax.MACROS,
     *("has", "size", "chars", "contains", "startsWith", "endsWith", "matches"),
-    *("int", "double", "string", "dyn", "type", "duration", "timestamp"),
+    *("bool", "int", "double", "string", "dyn", "type", "duration", "timestamp"),
 }
 
 
@@ -154,7 +153,7 @@ def _check_names(tree: cel_syntax.Expr, bound: set[str], node: Node) -> None:
         if tree.function not in _CEL_FUNCTIONS:
             hint = suggest(tree.function, _CEL_FUNCTIONS)
             raise node.error("bad-check", f"unknown function `{tree.function}`{hint}")
-        if tree.function in _CEL_MACROS and tree.args and isinstance(tree.args[0], cel_syntax.Name):
+        if tree.function in cel_syntax.MACROS and tree.args and isinstance(tree.args[0], cel_syntax.Name):
             bound = bound | {tree.args[0].name}
     for child in cel_syntax.children(tree):
         _check_names(child, bound, node)
