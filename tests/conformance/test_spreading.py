@@ -41,7 +41,7 @@ def strangers(tmp_path_factory):
 def test_unrelated_servers_are_found_out_and_the_finding_replays(strangers, tmp_path):
     rule = "core.logs.history.resume"
     reports = ["--report", "json:report.json", "--report", "html:report.html"]
-    done = sessionwire("check", *strangers, "--rule", rule, "--seed", 1, *reports, cwd=tmp_path)
+    done = sessionwire("check", *strangers, "--rule", rule, "--seed", 1, "--plans", 0, *reports, cwd=tmp_path)
     assert done.returncode == 1, done.stdout
     assert f"{strangers[0]} (node 1), {strangers[1]} (node 2)" in done.stdout
     assert "refused to resume" in done.stdout
@@ -54,9 +54,10 @@ def test_unrelated_servers_are_found_out_and_the_finding_replays(strangers, tmp_
         assert f"{conn}<small> on node {node}</small>" in (tmp_path / "report.html").read_text()
     assert {node for _, node in places} == {1, 2}
 
-    saved = Options(url=strangers, rules=[rule], failures_dir=tmp_path / ".sessionwire/failures")
-    again = check(spec(), saved)
-    assert (list(failures(again)), again.plans) == ([rule], 1)
+    saved = Options(url=strangers, rules=[rule], plans=0, failures_dir=tmp_path / ".sessionwire/failures")
+    progress = []
+    assert list(failures(check(spec(), saved, progress.append))) == [rule]
+    assert [now.failed for now in progress if now.activity == "replaying saved failures"][-1] == 1
 
 
 def test_requests_go_to_another_node_than_the_connection(strangers):
