@@ -1,10 +1,13 @@
 """Turns a contract and some values into an HTTP request, and says whether it keeps the contract."""
 
 import json
+import secrets
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 from urllib.parse import quote, urlencode
+
+import httpx
 
 from sessionwire.spec.examples import NoExampleError
 from sessionwire.spec.model import Contract
@@ -14,6 +17,8 @@ from sessionwire_conformance.plan.survey import Survey
 from sessionwire_conformance.transport.channel import parse_json
 
 _MAX_URL_VALUE = 500
+_NO_TYPE = f"none/{secrets.token_hex(8)}"
+"""httpx gives every file a type, so one that is to have none gets this, which is then cut out."""
 
 
 class Unsendable(Exception):
@@ -153,7 +158,10 @@ def _content(file: Any) -> bytes:
     """A file in a scenario is `{name?, type?, text}` or `{name?, type?, size}`."""
     if not isinstance(file, dict):
         raise Unsendable
-    return str(file["text"]).encode("utf-8", "replace") if "text" in file else b"x" * int(file.get("size", 0))
+    if "text" in file:
+        return str(file["text"]).encode("utf-8", "replace")
+    size = int(file.get("size", 0))
+    return (bytes(range(256)) * (size // 256 + 1))[:size]
 
 
 def _body(
@@ -181,7 +189,13 @@ def _body(
         field_shape = survey.spec.resolve(item.shape) if (item := form.field(name)) else None
         if isinstance(field_shape, Scalar) and field_shape.kind == "bytes":
             files[name] = _content(value)
-            parts[name] = (value.get("name", "file.txt"), files[name], value.get("type", "text/plain"))
+            parts[name] = (
+                value.get("name", "file.txt"),
+                files[name],
+                value.get("type", "text/plain") or _NO_TYPE,
+            )
         else:
             parts[name] = (None, _text(value))
-    return body | files, {"files": parts or {"unused": (None, "")}}
+    encoded = httpx.Request("POST", "/", files=parts or {"unused": (None, "")})
+    content = encoded.read().replace(f"Content-Type: {_NO_TYPE}\r\n".encode(), b"")
+    return body | files, {"content": content, "headers": {"content-type": encoded.headers["content-type"]}}
