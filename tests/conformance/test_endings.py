@@ -13,6 +13,7 @@ from types import SimpleNamespace
 
 import cbor2
 import pytest
+from websockets.asyncio.server import serve as serve_websocket
 from websockets.server import ServerProtocol
 
 from sessionwire.spec import SpecError
@@ -24,6 +25,7 @@ from sessionwire_conformance.monitor import Monitor
 from sessionwire_conformance.monitor.endpoints import Monitors
 from sessionwire_conformance.transport.channel import Closed, decode
 from sessionwire_conformance.transport.target import Target
+from sessionwire_conformance.transport.websocket import WebSocketChannel, dial
 from tests.conformance.test_monitor import closed, judged, send
 from tests.conformance.test_transports import wait_until
 from tests.spec.writing import spec_of
@@ -168,6 +170,24 @@ def test_a_websocket_that_is_half_closed_during_a_long_write_can_still_be_used()
             assert await channel.receive() == Closed(1006)
             await channel.send("x")
             await channel.close(abruptly=True)
+
+    asyncio.run(main())
+
+
+def test_a_websocket_with_unread_messages_finishes_its_closing_handshake():
+    async def chatter(peer):
+        for _ in range(50):
+            await peer.send("x")
+        await peer.wait_closed()
+
+    async def main():
+        async with serve_websocket(chatter, "127.0.0.1", 0) as server:
+            client = await dial(f"ws://127.0.0.1:{server.sockets[0].getsockname()[1]}", [], [], None)
+            client.close_timeout = 30
+            while client.transport.is_reading():  # noqa: ASYNC110
+                await asyncio.sleep(0.001)
+            await WebSocketChannel(client).close(abruptly=False)
+            assert client.close_code == 1000
 
     asyncio.run(main())
 

@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 
 from websockets import exceptions
 from websockets.asyncio.client import ClientConnection, connect
+from websockets.frames import CloseCode
+from websockets.protocol import Event
 from websockets.typing import Subprotocol
 
 from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, Closed, Payload, TooLong, Unreachable
@@ -33,11 +35,25 @@ class _LostTransport(asyncio.Transport):
     def pause_reading(self) -> None:
         pass
 
+    def resume_reading(self) -> None:
+        pass
+
 
 class _Connection(ClientConnection):
-    """asyncio's `abort` raises on a transport that was closed before it had written all its data."""
+    _discarding = False
+
+    def process_event(self, event: Event) -> None:
+        if not self._discarding:
+            super().process_event(event)
+
+    async def close(self, code: int = CloseCode.NORMAL_CLOSURE, reason: str = "") -> None:
+        """The server's close frame may be behind messages that nobody is going to read."""
+        self._discarding = True
+        self.transport.resume_reading()
+        await super().close(code, reason)
 
     def connection_lost(self, exc: Exception | None) -> None:
+        """asyncio's `abort` raises on a transport that was closed before it had written all its data."""
         super().connection_lost(exc)
         self.transport = _LostTransport()
 
