@@ -87,6 +87,14 @@ def test_an_invariant_sees_a_close_that_was_due(tmp_path):
     assert causes(judged(spec, [GARBAGE, closed(4400)])) == ["not JSON", "close 4400"]
 
 
+@pytest.mark.parametrize(("result", "found"), [("a", []), (1, ["result of get: mistyped"])])
+def test_a_jsonrpc_request_may_have_a_null_id(tmp_path, result, found):
+    spec = spec_of(tmp_path, "transport: {kind: stdio, envelope: jsonrpc}\ncommands: {get: {result: string}}")
+    head = {"jsonrpc": "2.0", "id": None}
+    steps = [(1, "send", "frame", head | {"method": "get"}), (1, "recv", "frame", head | {"result": result})]
+    assert causes(judged(spec, steps)) == found
+
+
 def test_a_misshapen_value_is_shown_in_full(shop):
     note = "é" * 500
     (violation,) = judged(shop, [recv("stock", shelves={}, note=note)]).violations

@@ -175,7 +175,7 @@ class Link:
         if is_awaited or not all(verdicts):
             return
         if plan.jsonrpc and name == RESPONSE and not isinstance(value, Exception):
-            if frame["id"] is None:
+            if frame["id"] is None and "error" in frame:
                 inbox.put(rpc_error(frame), size)
             return
         request = next((one for one in plan.requests if one.to.matches(name, frame)), None)

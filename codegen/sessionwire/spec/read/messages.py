@@ -91,9 +91,8 @@ def jsonrpc_response(sender: Side, at: Location) -> Message:
             Field("data", Scalar(kind="any"), required=False),
         )
     )
-    unknown_id = Union(members=(*_request_id(at).members, Scalar(kind="null")))
     success = (version, Field("id", _request_id(at), True), Field("result", Scalar(kind="any"), True))
-    failure = (version, Field("id", unknown_id, True), Field("error", error, True))
+    failure = (version, Field("id", _request_id(at), True), Field("error", error, True))
     description = "Answers the request that has the same `id`, with its result or an error."
     shape = Union(
         members=(
@@ -107,4 +106,7 @@ def jsonrpc_response(sender: Side, at: Location) -> Message:
 
 
 def _request_id(at: Location) -> Union:
-    return Union(members=(Scalar(kind="string", at=at), Scalar(kind="integer", at=at)), at=at)
+    return Union(
+        members=(Scalar(kind="string", at=at), Scalar(kind="integer", at=at), Scalar(kind="null", at=at)),
+        at=at,
+    )

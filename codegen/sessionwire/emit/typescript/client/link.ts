@@ -174,7 +174,7 @@ export class Link {
     }
     if (isAwaited || verdicts.includes(false)) return;
     if (plan.jsonrpc && name === RESPONSE && !error) {
-      if (frame["id"] === null) inbox.put(rpcError(frame), size);
+      if (frame["id"] === null && "error" in frame) inbox.put(rpcError(frame), size);
       return;
     }
     const request = plan.requests.find(({ to }) => matches(to, name, frame));
