@@ -21,6 +21,7 @@ from tests.conformance.test_monitor import (
     judged,
     line,
     login,
+    note,
     ok,
     progress,
     recv,
@@ -95,10 +96,28 @@ def test_a_jsonrpc_request_may_have_a_null_id(tmp_path, result, found):
     assert causes(judged(spec, steps)) == found
 
 
+@pytest.mark.parametrize(("most", "found"), [(None, []), (1, ["stock"])])
+def test_a_rule_is_judged_only_if_its_parameters_are_set(tmp_path, most, found):
+    rule = "rules: {few: {text: T., needs: most, on: stock, assert: size(frame.shelves) == params.most}}"
+    spec = spec_of(tmp_path, f"{SHOP}parameters: {{most: {{type: integer, description: D.}}}}\n{rule}")
+    monitor = Monitor(spec, Judge(spec), {"most": most})
+    monitor.feed(Entry(0, *recv("stock", shelves={})))
+    assert (causes(monitor.ledger), monitor.conns[1].trusted) == (found, not found)
+
+
+def test_the_monitor_knows_which_frames_risk_a_close(jobs):
+    monitor, stop = Monitor(jobs, Judge(jobs), {"timeout": 5}), {"type": "stop", "id": "1", "job": "j"}
+    risks = []
+    for step in [note("open"), *login()]:
+        monitor.feed(Entry(0, *step))
+        risks.append(monitor.may_close(monitor.conns[1], stop))
+    assert risks == [True, True, False]
+
+
 def test_a_misshapen_value_is_shown_in_full(shop):
-    note = "é" * 500
-    (violation,) = judged(shop, [recv("stock", shelves={}, note=note)]).violations
-    assert note in violation.message
+    text = "é" * 500
+    (violation,) = judged(shop, [recv("stock", shelves={}, note=text)]).violations
+    assert text in violation.message
 
 
 @pytest.mark.parametrize(

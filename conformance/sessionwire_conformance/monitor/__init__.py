@@ -114,7 +114,14 @@ class Monitor:
     def objects_to(self, conn: Conn, frame: dict[str, Any]) -> bool:
         """Whether the client would break one of its own rules by sending this valid frame now."""
         seen = self._observed(conn, "client", self._spec.tag(frame) or "", frame)
-        return any(watch.rule.binds == "client" and watch.objects_to(seen) for watch in self._watching[seen])
+        watches = (watch for watch in self._watching[seen] if watch.rule.id not in self.ledger.skipped)
+        return any(watch.rule.binds == "client" and watch.objects_to(seen) for watch in watches)
+
+    def may_close(self, conn: Conn, frame: dict[str, Any]) -> bool:
+        """Whether this valid frame, sent now, would or might get a refusal that closes the connection."""
+        seen = self._observed(conn, "client", self._spec.tag(frame) or "", frame)
+        due, possible = self.connections.refusals_for(seen)
+        return any(each and each.gets[-1].kind == "close" for each in (due, *possible))
 
     def _open(self, number: int, t: float | None) -> Conn:
         """`t` is when it was opened, if that is known."""

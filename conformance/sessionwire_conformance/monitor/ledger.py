@@ -107,6 +107,12 @@ class Ledger:
         """How often judging stopped, by rule and reason. With no rule, it stopped for a connection."""
         self.index = 0
         self.now = 0.0
+        self.skipped = {
+            rule.id
+            for rule in behaviour.rules.values()
+            if any(params.get(name) is None for name in rule.parameters)
+        }
+        """The rules that need a parameter which is not set. They neither fail nor make anything due."""
         self._params = params
         self._clients = {rule.id for rule in behaviour.rules.values() if rule.binds == "client"}
         self._hurried = hurried
@@ -151,6 +157,8 @@ class Ledger:
         cause: str = "",
         related: tuple[Entry, ...] = (),
     ) -> None:
+        if rule in self.skipped:
+            return
         self.checks[rule] += 1
         cause = " ".join(cause.replace("#", " ").split())  # It has to fit a line of a known-failures file.
         self.violations.append(Violation(rule, message, conn, self.index, self.now, timed, cause, related))
@@ -167,7 +175,8 @@ class Ledger:
         duty = Duty(
             rule, conn, what, self.now, self.now + seconds + (0 if lazy else self.duties.extra), lazy, cause
         )
-        self.duties.add(duty)
+        if rule not in self.skipped:
+            self.duties.add(duty)
         return duty
 
     def release(self, duty: Duty | None) -> bool:

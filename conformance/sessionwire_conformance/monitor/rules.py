@@ -123,6 +123,8 @@ class FlowWatch:
         moves = {name: choices(topic, self._moves(name)) for name in flow.states}
 
         def see(seen: Observed, ledger: Ledger) -> None:
+            if self.rule.id in ledger.skipped:
+                return
             if reset and seen.matches(reset):
                 _forget_flow(self, seen.conn, ledger)
                 return
