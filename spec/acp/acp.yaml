@@ -3,8 +3,7 @@ name: acp
 version: 1.0.0
 description: >-
   Version 1 of the Agent Client Protocol, between an editor (the client) and a coding agent (the server):
-  initialisation, sessions, prompt turns, cancellation, permissions, and the client's files and terminals.
-  Its other methods, and the `_meta` field that most objects may carry, pass unjudged.
+  every stable method. The methods that are marked unstable, and the `_meta` field that most objects may carry, pass unjudged.
 transport:
   kind: stdio
   envelope: jsonrpc
@@ -27,17 +26,50 @@ commands:
     fields:
       methodId: string
     result: map<any>
+  logout:
+    description: End the login. What becomes of open sessions is up to the agent.
+    effect: disrupts
+    fields: {}
+    result: map<any>
   session/new:
     description: Begin a conversation.
     extends: Workplace
     result:
+      extends: Loaded
       fields:
         sessionId: string
-        modes?: Modes | null
   session/load:
     description: Take up an earlier conversation. The agent sends all of it as updates, and then answers.
     extends: [InSession, Workplace]
     result: Loaded | null
+  session/resume:
+    description: Take up an earlier conversation, without having it sent again.
+    extends: [InSession, Workplace]
+    fields:
+      mcpServers?: McpServer[]
+    result: Loaded
+  session/list:
+    description: Get one page of the conversations that the agent has kept.
+    fields:
+      cwd?:
+        type: string | null
+        description: Only those that work in this folder.
+      cursor?:
+        type: string | null
+        description: The `nextCursor` of the page before.
+    result:
+      fields:
+        sessions: SessionSummary[]
+        nextCursor?: string | null
+  session/close:
+    description: Cancel the session's turn, and stop using the session on this connection.
+    extends: InSession
+    result: map<any>
+  session/delete:
+    description: Take a conversation out of `session/list`.
+    effect: disrupts
+    extends: InSession
+    result: map<any>
   session/prompt:
     description: Run one turn. The answer comes when the turn is over.
     effect: spends
@@ -57,6 +89,22 @@ commands:
     fields:
       modeId: string
     result: map<any>
+  session/set_config_option:
+    description: Change one of the session's options. The answer has them all, since others may change with it.
+    extends: InSession
+    fields:
+      configId: string
+      type?:
+        type: string
+        description: "`boolean`, for a value that is one."
+      value: string | boolean
+    result:
+      fields:
+        configOptions: ConfigOption[]
+  $/cancel_request: &cancel_request
+    description: Ask the other side to give up a request. That is still answered, perhaps with error -32800.
+    fields:
+      requestId: string | integer | null
   _sessionwire/probe:
     description: >-
       Not part of the protocol: a custom request, which every agent has to answer, if only with an error.
@@ -79,6 +127,26 @@ events:
     result:
       fields:
         outcome: PermissionOutcome
+  elicitation/create:
+    description: Ask the user to fill in a form, or to visit a URL.
+    fields:
+      mode: string
+      message: string
+      sessionId?: string
+      toolCallId?: string | null
+      requestId?: string | integer | null
+      requestedSchema?: map<any>
+      elicitationId?: string
+      url?: string
+    result:
+      fields:
+        action: string
+        content?: map<any> | null
+  elicitation/complete:
+    description: What the user was sent to a URL for is done.
+    fields:
+      elicitationId: string
+  $/cancel_request: *cancel_request
   fs/read_text_file:
     description: Read a file as the editor has it, unsaved changes included.
     extends: InSession

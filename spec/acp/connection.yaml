@@ -10,7 +10,10 @@ parameters:
     description: The absolute path of a harmless file that a prompt may link to.
     type: *absolute
   auth_method:
-    description: The id of a way to log in that needs no person. Without it, `authenticate` is never sent.
+    description: >-
+      The id of a way to log in that needs no person. Without it, `authenticate` and `logout` are never sent.
+  option:
+    description: The id of a `select` config option that is harmless to change. No other is ever changed.
   patience:
     description: Seconds allowed for an answer, the agent's start included. The protocol gives no figure.
     type: number
@@ -35,30 +38,61 @@ remember:
     response to session/new: ${frame.result.sessionId}
   mode:
     response to session/new: ${frame.result.modes.currentModeId}
+  options:
+    initially: []
+    response to session/new: "${has(frame.result.configOptions) && frame.result.configOptions != null ? frame.result.configOptions : []}"
+  cursor:
+    response to session/list: "${has(frame.result.nextCursor) ? frame.result.nextCursor : null}"
+  active:
+    initially: []
+    response to session/new: ${active + [frame.result.sessionId]}
+    response to session/load | session/resume where has(frame.result) && !('session/close' in pending): >-
+      ${active + [request.params.sessionId]}
+    session/close | session/delete: ${active.filter(id, id != frame.params.sessionId)}
+    logout: []
   busy:
     initially: []
     session/prompt: ${busy + [frame.params.sessionId]}
     response to session/prompt: ${busy.filter(id, id != request.params.sessionId)}
   cancelled:
     initially: []
-    session/cancel where frame.params.sessionId in busy: ${distinct(cancelled + [frame.params.sessionId])}
+    session/cancel | session/close where frame.params.sessionId in busy: >-
+      ${distinct(cancelled + [frame.params.sessionId])}
     session/prompt: ${cancelled.filter(id, id != frame.params.sessionId)}
   holding:
     initially: false
     session/prompt: ${frame.id == 'held'}
-    session/cancel: false
+    session/cancel | session/close: false
 
 # Every field of every command has a link, so nothing that an agent acts on is ever generated.
 links:
   initialize.params.protocolVersion: 1
-  initialize.params.clientCapabilities: [{}, {fs: {readTextFile: false, writeTextFile: false}, terminal: false}]
+  initialize.params.clientCapabilities:
+    - {}
+    - {fs: {readTextFile: false, writeTextFile: false}, terminal: false, auth: {terminal: false}}
+    - {plan: null, subagents: null, session: {notices: null, configOptions: {}}, elicitation: {}}
+    - {plan: {}, session: {notices: {}, compaction: {}, configOptions: {boolean: {}}}}
   initialize.params.clientInfo: [{name: sessionwire, version: "1"}, null]
   authenticate.params.methodId: ${params.auth_method}
+  logout.id: ${params.auth_method + tag}
+  $/cancel_request.params.requestId: no-such-request
   _sessionwire/probe.params: {always: {}}
   "*.params.cwd": ${params.cwd}
   "*.params.mcpServers": [[]]
-  "*.params.sessionId": ${session}
-  # Only the mode in force: another might run tools without asking.
+  "*.params.additionalDirectories": []
+  "*.params.systemPrompt": []
+  # Only sessions that the suite made, and never one from a listing.
+  "*.params.sessionId": ["${session}", "${session}", "${session}", "${'no-such-' + session}"]
+  session/prompt.params.sessionId: ${session}
+  session/list.params: {always: {cwd: "${params.cwd}", cursor: "${cursor}"}}
+  session/list.params.cwd: {always: "${params.cwd}"}
+  session/list.params.cursor: ${cursor}
+  # Only the mode and the values in force: others might run tools without asking.
+  session/set_config_option.params.configId: ${options.filter(each, each.type == 'select')[0].id}
+  session/set_config_option.params.value:
+    - ${options.filter(each, each.type == 'select')[0].currentValue}
+    - no-such-value
+  session/set_config_option.params.type: []
   session/set_mode.params.modeId: ["${mode}", "no-such-mode"]
   # `string()` mends half a surrogate pair, which a JSON parser is free to refuse.
   session/prompt.params.prompt: [[{type: text, text: "${params.prompt} ${tag}${string(awkward)}"}]]
@@ -70,7 +104,7 @@ replies:
     match: id
     within: ${params.turn_time}
   agent_requests:
-    to: server any except session/update | response
+    to: server any except session/update | elicitation/complete | $/cancel_request | response
     by: response
     match: id
     # The suite never grants a permission, and answers anything else with "method not found".
@@ -89,7 +123,7 @@ replies:
 connection:
   barrier: _sessionwire/probe
   extensions: >-
-    ^(_|\$/|(elicitation|providers|mcp|nes|document)/|logout$|session/(list|delete|fork|resume|close|set_config_option|set_model)$)
+    ^(_|\$/|(auth|providers|mcp|nes|document|proxy)/|session/(fork|archive|unarchive|options|status|set_title|set_model)$)
   states:
     new:
       description: The agent has started.
@@ -129,13 +163,14 @@ connection:
       text: A request with the wrong parameters is still answered.
       when: >-
         malformed fields where frame.jsonrpc == '2.0' && type(frame.id) in [int, string]
-        && (!has(frame.params) || type(frame.params) == map) && !(frame.method in ['session/prompt', 'session/cancel'])
+        && (!has(frame.params) || type(frame.params) == map)
+        && !(frame.method in ['session/prompt', 'session/cancel', '$/cancel_request'])
       gets: response
     uninitialised:
       text: A request that comes before `initialize` gets error -32600.
       level: SHOULD
       in: new
-      when: any except initialize | session/cancel | response
+      when: any except initialize | session/cancel | $/cancel_request | response
       gets: response where frame.error.code == -32600
 
     # The client has broken the protocol, so the agent is free to give up on it.
@@ -143,28 +178,45 @@ connection:
       when: malformed syntax
       may_get: close
 
+# `initialize.same_version`, `session.created` and `prompt.succeeds` demand what these assume.
 routines:
   connect:
     - send: initialize
     - assume: has(reply.result)
-  begin:
-    - do: connect
+  open:
     - send: session/new
     - assume: has(reply.result)
+  begin:
+    - do: connect
+    - do: open
+  leave_a_conversation:
+    # Connection `b` is then a new process of the agent.
+    - do: open
+    - send: session/prompt
+    - assume: has(reply.result)
+    - send: session/prompt
+      with: {params: {prompt: [{type: text, text: "${params.prompt} again${tag}"}]}}
+    - assume: reply.result.stopReason == 'end_turn'
+    - pause: 300ms
+    - drop: cleanly
+    - do: connect
+      conn: b
   reload:
     - do: connect
     - assume: agent_offers.loadSession
-    - send: session/new
-    - assume: has(reply.result)
-    - send: session/prompt
-    - assume: reply.result.stopReason == 'end_turn'
-    - pause: 300ms
-    - do: connect
-      conn: b
+    - do: leave_a_conversation
     - send: session/load
       conn: b
       with: {params: {sessionId: "${a.session}"}}
-    - assume: has(reply.result)
-    - await: response to session/load
-      conn: b
-      as: loaded
+  hold_a_turn:
+    # The suite leaves this turn's permission request for later steps to answer.
+    - {send: session/prompt, with: {id: held}, wait: false, as: turn}
+    - await: session/request_permission
+      unless: response to session/prompt
+      within: ${params.turn_time}
+      as: asked
+  release_the_turn:
+    - send: _sessionwire/probe
+    - send: response
+      with: {id: "${asked.id}", result: {outcome: {outcome: cancelled}}}
+    - {await: response to session/prompt, since: turn, as: end, within: "${params.turn_time}"}

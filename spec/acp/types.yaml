@@ -22,8 +22,13 @@ types:
           readTextFile?: boolean
           writeTextFile?: boolean
       terminal?: boolean
-      plan?: map<any> | null
+      plan?: Offer
+      subagents?: Offer
       session?: map<any> | null
+      auth?:
+        fields:
+          terminal?: boolean
+      elicitation?: map<any> | null
   AgentCapabilities:
     description: What the client may ask of the agent. Whatever is absent is not offered.
     fields:
@@ -37,12 +42,29 @@ types:
         fields:
           http?: boolean
           sse?: boolean
+      sessionCapabilities?:
+        fields:
+          list?: Offer
+          resume?: Offer
+          close?: Offer
+          delete?: Offer
+          additionalDirectories?: Offer
+          systemPrompt?: Offer
+      auth?:
+        fields:
+          logout?: Offer
+  Offer:
+    description: A capability. Any object offers it, and null does not.
+    type: map<any> | null
   AuthMethod:
-    description: A way to log in.
+    description: A way to log in. For the type `terminal`, the client runs the agent again with `args` and `env`.
     fields:
       id: string
       name: string
       description?: string | null
+      type?: string
+      args?: string[]
+      env?: map<string>
 
   InSession:
     description: Whatever concerns one session.
@@ -58,6 +80,21 @@ types:
     fields:
       cwd: string
       mcpServers: McpServer[]
+      additionalDirectories?: string[]
+      systemPrompt?: SystemPrompt | null
+  SystemPrompt:
+    description: Instructions that the agent adds to its own (`append`) or takes in their place (`override`).
+    fields:
+      mode: string
+      content: Content[]
+  SessionSummary:
+    description: A conversation that the agent has kept.
+    fields:
+      sessionId: string
+      cwd: string
+      additionalDirectories?: string[]
+      title?: string | null
+      updatedAt?: string | null
   McpServer:
     description: A server of tools, which the agent starts as a `command` or reaches at a `url`.
     fields:
@@ -74,9 +111,37 @@ types:
       name: string
       value: string
   Loaded:
-    description: The state of a session that was loaded.
+    description: The state of a session that was made or taken up.
     fields:
       modes?: Modes | null
+      configOptions?: ConfigOption[] | null
+  ConfigOption:
+    description: A setting of a session. A client ignores one whose `type` it does not know.
+    fields:
+      id: string
+      name: string
+      description?: string | null
+      category?: string | null
+      type: string
+      currentValue: any
+      options?: ConfigValue[] | ConfigGroup[]
+    checks:
+      - expr: self.type != 'select' || has(self.options) && type(self.currentValue) == string
+        message: a `select` has `options`, and text as its value
+      - expr: self.type != 'boolean' || type(self.currentValue) == bool
+        message: a `boolean` has true or false as its value
+  ConfigValue:
+    description: One value that a `select` may have.
+    fields:
+      value: string
+      name: string
+      description?: string | null
+  ConfigGroup:
+    description: Values under one heading.
+    fields:
+      group: string
+      name: string
+      options: ConfigValue[]
   Modes:
     description: The ways in which a session can work, and the one in force.
     fields:
@@ -138,6 +203,7 @@ types:
         fields:
           toolCallId: string
           title: string
+          name?: string | null
           kind?: ToolKind
           status?: ToolStatus
           content?: ToolOutput[]
@@ -155,7 +221,7 @@ types:
           currentModeId: string
       config_option_update:
         fields:
-          configOptions: map<any>[]
+          configOptions: ConfigOption[]
       session_info_update:
         fields:
           title?: string | null
@@ -164,15 +230,63 @@ types:
         fields:
           used: Count
           size: Count
-      # Only for a client that asked for them. Their fields pass unjudged.
-      plan_update: {}
-      plan_removed: {}
-      notice: {}
-      compaction_update: {}
-      compaction_summary_chunk: {}
-      subagent_update: {}
-      session_message: {}
-      session_message_chunk: {}
+          cost?: Cost | null
+      # Only for a client that asked for them.
+      plan_update:
+        fields:
+          plan: NamedPlan
+      plan_removed:
+        fields:
+          planId: string
+      notice:
+        fields:
+          severity: string
+          title: string
+          description?: string | null
+      compaction_update:
+        fields:
+          compactionId: string
+          status: string
+          summary?: Content[] | null
+          error?: string | null
+      compaction_summary_chunk:
+        fields:
+          compactionId: string
+          content: Content
+      subagent_update:
+        fields:
+          sessionId: string
+          title?: string | null
+          description?: string | null
+          state?: map<any> | null
+      session_message:
+        fields:
+          messageId: string
+          senderSessionId?: string | null
+          recipientSessionId?: string | null
+          content?: Content[] | null
+      session_message_chunk:
+        fields:
+          messageId: string
+          content: Content
+  Cost:
+    description: What a session has cost so far.
+    fields:
+      amount: number
+      currency: string
+  NamedPlan:
+    description: One of a session's plans, whole.
+    discriminator: type
+    fields:
+      planId: string
+    variants:
+      items:
+        fields:
+          entries: PlanEntry[]
+      markdown:
+        fields:
+          content: string
+          path?: string | null
   PlanEntry:
     description: One thing that the agent means to do.
     fields:
@@ -184,12 +298,18 @@ types:
     fields:
       name: string
       description: string
+      input?: CommandInput | null
+  CommandInput:
+    description: The text that may follow a command.
+    fields:
+      hint: string
 
   ToolChange:
     description: What is new about a tool call. A field that is absent or null stays as it was.
     fields:
       toolCallId: string
       title?: string | null
+      name?: string | null
       kind?: ToolKind | null
       status?: ToolStatus | null
       content?: ToolOutput[] | null
@@ -215,6 +335,9 @@ types:
       terminal:
         fields:
           terminalId: string
+      session:
+        fields:
+          sessionId: string
   Place:
     description: A file that a tool touches.
     fields:

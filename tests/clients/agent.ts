@@ -29,7 +29,14 @@ export function agent(print: (line: string) => void): (line: string) => Promise<
       send({ method: "session/update", params: { sessionId, update } });
       return { stopReason: "end_turn" };
     },
+    sessionResume: () => ({}),
+    sessionList: () => ({ sessions: [] }),
+    sessionClose: () => ({}),
+    sessionDelete: () => ({}),
     sessionCancel() {},
+    cancelRequest() {},
+    logout: () => ({}),
+    sessionSetConfigOption: () => ({ configOptions: [] }),
     sessionSetMode: () => ({}),
     sessionwireProbe: () => null,
     response: (response) => answered(response),
