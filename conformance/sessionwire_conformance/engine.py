@@ -7,21 +7,24 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
 from sessionwire_conformance.drive.attempt import Outcome, attempt
+from sessionwire_conformance.drive.cleanup import notes_on
 from sessionwire_conformance.drive.venue import Venue, Venues
 from sessionwire_conformance.known import Fault, KnownFailures
 from sessionwire_conformance.monitor.ledger import Violation
+from sessionwire_conformance.monitor.models import ModelStore
 from sessionwire_conformance.options import Options
 from sessionwire_conformance.plan.shrink import shrink
 from sessionwire_conformance.plan.steps import Plan
-from sessionwire_conformance.programme import BATCH, Job, Programme
+from sessionwire_conformance.programme import Job, Programme
 from sessionwire_conformance.python_rules import Functions
 from sessionwire_conformance.results import Finding, Tally
 from sessionwire_conformance.saved import SavedFailures
 from sessionwire_conformance.trace import Entry, frames_sent
+from sessionwire_conformance.workers import Workers
 
 _AIMED_ROUNDS = 3
-_JOBS = 4
-_PLANS = 100
+_BUILD_SECONDS = 20
+_STALLED_PLANS = 500
 _REPLAYS = 3
 _SHRINK_SECONDS = 8
 _TRYING = "trying everything once"
@@ -64,6 +67,15 @@ class Engine:
         self._deadline = deadline
         self._on_progress = on_progress
         self._programme = Programme(venues, seed)
+        self._workers = Workers(venues, options.jobs)
+        self._models = ModelStore()
+        self._drawn: deque[Job] = deque()
+        self._explored = 0
+        self._last_growth = 0
+        """How many random plans had been begun when something was last seen for the first time."""
+        self._may_build = False
+        self._has_failed_fast = False
+        self._leftovers: Counter[tuple[str, str]] = Counter()
         self._saved = SavedFailures(options.failures_dir, venues, self.notes)
         self._clock = asyncio.get_running_loop().time
         self._failing: dict[Fault, Job] = {}
@@ -86,42 +98,31 @@ class Engine:
         self._tolerated.whole_rules |= self._every_rule.keys() - self._judged
 
     async def run(self) -> None:
-        programme = self._programme
         saved = self._saved.load()
-        await self._play("replaying saved failures", [Job(*each) for each in saved.values()])
-        fixed, disruptive = await asyncio.to_thread(programme.fixed), programme.disruptive()
-        self.fixed_plans = len(fixed) + len(disruptive)
-        # Plans that disrupt come last, but when time is short they must still get their turn.
-        now, third = self._clock(), (self._deadline - self._clock()) / 3
-        left = await self._play(_TRYING, fixed, until=now + third)
-        left = await self._play(_TRYING, [*left, *disruptive], until=now + 2 * third)
-        await self._play(_TRYING, left)
-        for _ in range(_AIMED_ROUNDS):
-            self._gave_up.clear()
-            if self._can_go_on and not self._has_new_finding:
-                aimed = await asyncio.to_thread(programme.aimed, self._unexercised())
-                await self._play("aiming at rules not yet exercised", aimed)
-        plans = _PLANS if self._options.plans is None else self._options.plans
-        for done in range(0, plans, BATCH):
-            if self._can_go_on:
-                count = min(BATCH, plans - done)
-                drawn = await asyncio.to_thread(
-                    programme.drawn, count, not done, self._unexercised(), self.tally.covered
-                )
-                await self._play("exploring", drawn)
-        self._unshrunk += self._unshrunk_later
-        await self._play("shrinking", [])
+        try:
+            await self._play("replaying saved failures", [Job(*each) for each in saved.values()])
+            await self._play_fixed()
+            for _ in range(_AIMED_ROUNDS):
+                self._gave_up.clear()
+                if self._can_go_on and not self._has_new_finding:
+                    aimed = await asyncio.to_thread(self._programme.aimed, self._unexercised())
+                    await self._play("aiming at rules not yet exercised", aimed)
+            self._activity = "exploring"
+            await self._run([], explore=True, to_the_end=True)
+        finally:
+            await self._workers.stop()
+            self.notes += notes_on(self._leftovers)
         if self.fixed_finished == self.fixed_plans:
             for fault in saved.keys() - self._failing.keys():
                 self._saved.discard(fault)
-            if self._clock() >= self._deadline:
+            if self._explored < (self._options.plans or 0) and self._is_late:
                 self.notes.append("the run stopped at --max-time, before it had played every plan")
         for fault, job in self._failing.items():
             self._saved.save(fault, *job)
 
     @property
     def _can_go_on(self) -> bool:
-        return self._clock() < self._deadline and not self.down
+        return self._clock() < self._deadline and not self.down and not self._has_failed_fast
 
     @property
     def _has_new_finding(self) -> bool:
@@ -136,6 +137,13 @@ class Engine:
     def _unexercised(self) -> list[str]:
         return [rule for rule in self._rules if not self.tally.checks[rule]]
 
+    async def _play_fixed(self) -> None:
+        fixed, disruptive = await asyncio.to_thread(self._programme.fixed), self._programme.disruptive()
+        self.fixed_plans = len(fixed) + len(disruptive)
+        # Plans that disrupt come last, but when time is short they must still get their turn.
+        until = self._clock() + (self._deadline - self._clock()) / 2
+        await self._play(_TRYING, await self._play(_TRYING, [*fixed, *disruptive], until))
+
     async def _play(self, activity: str, jobs: Iterable[Job], until: float = math.inf) -> Iterable[Job]:
         """Play plans side by side, and then one at a time those that would disturb the others.
 
@@ -146,34 +154,87 @@ class Engine:
         alone: deque[Job] = deque()
         for job in jobs:
             (alone if job.needs_the_server_alone else shared).append(job)
-        until = until if alone else math.inf
         fixed = activity == _TRYING
-        count = self._options.jobs or _JOBS
-        workers = [asyncio.create_task(self._work(shared, fixed, until)) for _ in range(count)]
-        try:
-            await asyncio.gather(*workers)
-        finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.wait(workers)
-        self._activity = "restarting and disrupting"
-        await self._work(alone, fixed)
-        return shared
+        # A plan that is waiting out a deadline must not keep the search from starting.
+        explore = activity == _TRYING or self._explored > 0
+        self._may_build = not alone
+        left = await self._run(shared, fixed, explore, until if alone else math.inf)
+        if alone:
+            while self._workers.running:
+                await self._workers.wait()
+            self._activity = "restarting and disrupting"
+        while self._can_go_on and (alone or (self._unshrunk and not self._may_build)):
+            await (
+                self._refine(*self._unshrunk.popleft())
+                if self._unshrunk
+                else self._work(alone.popleft(), fixed)
+            )
+        self._may_build = True
+        return left
 
-    async def _work(self, queue: deque[Job], fixed: bool, until: float = math.inf) -> None:
-        while self._can_go_on:
-            if self._unshrunk:
-                await self._refine(*self._unshrunk.popleft())
-            elif queue and self._clock() < until:
-                job, hurried = queue.popleft(), self._hurried
-                outcome = await self._attempt(job, hurried, self._deadline)
-                self._record(job.venue, outcome, hurried)
-                self.fixed_finished += fixed and outcome.finished
-                while self._doubted:
-                    await self._confirm(*self._doubted.popitem())
-            else:
-                return
-            self._report_progress()
+    async def _run(
+        self,
+        jobs: Iterable[Job],
+        fixed: bool = False,
+        explore: bool = False,
+        until: float = math.inf,
+        to_the_end: bool = False,
+    ) -> deque[Job]:
+        """Returns once the plans have been played, with those that had not begun by `until`.
+
+        Workers that are free meanwhile shrink findings and `explore`, and may still be at it afterwards.
+        """
+        workers, queue, begun = self._workers, deque(jobs), set[asyncio.Task[None]]()
+        while True:
+            is_open = bool(queue) and self._clock() < until and self._can_go_on
+            begun &= workers.running
+            if not (is_open or begun or to_the_end) or self._has_failed_fast:
+                return queue
+            if len(workers.running) >= workers.limit or not self._can_go_on:
+                pass
+            elif self._unshrunk:
+                workers.start(self._refine(*self._unshrunk.popleft()))
+                continue
+            elif is_open:
+                begun.add(workers.start(self._work(queue.popleft(), fixed)))
+                continue
+            elif self._unshrunk_later and not queue:
+                workers.start(self._refine(*self._unshrunk_later.popleft()))
+                continue
+            elif explore and not queue and (job := await self._next_random_plan()):
+                workers.start(self._work(job, fixed=False))
+                continue
+            if not workers.running:
+                return queue
+            await workers.wait()
+
+    @property
+    def _is_late(self) -> bool:
+        """Whether a plan that began now might not end in time."""
+        return self._deadline - self._clock() < min((self._deadline - self._began) / 20, 3)
+
+    async def _next_random_plan(self) -> Job | None:
+        """None once the number asked for is reached, or else when nothing new has turned up for long."""
+        asked, barren = self._options.plans, self._explored - self._last_growth
+        enough = (
+            barren > max(_STALLED_PLANS, 3 * self._last_growth) if asked is None else self._explored >= asked
+        )
+        if enough or self._is_late:
+            return None
+        if not self._drawn:
+            seconds = min(_BUILD_SECONDS, (self._deadline - self._clock()) / 3, (asked or math.inf) / 20)
+            self._drawn += await asyncio.to_thread(self._programme.drawn, seconds * self._may_build)
+        self._explored += bool(self._drawn)
+        return self._drawn.popleft() if self._drawn else None
+
+    async def _work(self, job: Job, fixed: bool) -> None:
+        hurried = self._hurried
+        outcome = await self._attempt(job, hurried, self._deadline)
+        self._record(job.venue, outcome, hurried)
+        self.fixed_finished += fixed and outcome.finished
+        while self._doubted:
+            await self._confirm(*self._doubted.popitem())
+        self._report_progress()
 
     async def _attempt(self, job: Job, hurried: Collection[str], deadline: float) -> Outcome:
         outcome = await attempt(
@@ -185,7 +246,9 @@ class Engine:
             deadline,
             self._tolerated,
             frozenset(hurried),
+            self._models,
         )
+        self._leftovers += outcome.leftovers
         self.tally.error = self.tally.error or outcome.error
         if job.needs_the_server_alone:
             await self._await_return()
@@ -213,6 +276,7 @@ class Engine:
         self.plans += 1
         self.losses += outcome.losses
         self.server_closed = outcome.server_closed or self.server_closed
+        known = len(tally.covered), len(tally.findings), len(+tally.checks)
         tally.checks.update(outcome.ledger.checks)
         tally.checks.subtract(violation.rule for violation in outcome.ledger.violations)
         tally.covered |= outcome.covered
@@ -235,12 +299,15 @@ class Engine:
                 continue
             else:
                 is_further = any(each.rule == fault.rule for each in tally.findings)
+                is_further &= not job.needs_the_server_alone
                 (self._unshrunk_later if is_further else self._unshrunk).append((fault, violation.timed))
                 tally.findings[fault] = Finding.of(violation, trace, self._elapsed)
                 self._failing[fault] = job
             tally.checks[fault.rule] += 1
             if violation.timed:
                 self._timed_out.add(fault.rule)
+        if known != (len(tally.covered), len(tally.findings), len(+tally.checks)):
+            self._last_growth = self._explored
 
     @property
     def _elapsed(self) -> float:
@@ -284,6 +351,8 @@ class Engine:
             self._failing[fault] = Job(venue, smallest)
         if tries:
             self.tally.findings[fault] = replace(self.tally.findings[fault], reproduced=(seen, tries))
+        if self._options.fail_fast and fault not in self._tolerated:
+            self._has_failed_fast |= self._every_rule[rule].level == "MUST"
 
     def _report_progress(self) -> None:
         rules = len(self._rules)

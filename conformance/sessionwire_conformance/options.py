@@ -40,6 +40,7 @@ class Options:
     """None plays random plans until the time is used, or coverage stops growing."""
     jobs: int | None = None
     """None lets the suite choose."""
+    fail_fast: bool = False
     failover: float | None = None
     known_failures: Sequence[str] = ()
     """The lines of the file: each a rule id, with or without one cause in double quotes."""

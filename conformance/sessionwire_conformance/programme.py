@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sessionwire_conformance.drive.venue import Venue, Venues
-from sessionwire_conformance.monitor.endpoints import qualified
 from sessionwire_conformance.plan import agenda, steps
+from sessionwire_conformance.plan.explorer import Explorer
 from sessionwire_conformance.plan.focus import Focus
 from sessionwire_conformance.plan.planner import Planner
 
 BATCH = 20
+_VARIED = 100
 
 
 class Job(NamedTuple):
@@ -37,6 +38,10 @@ class Programme:
             for venue in venues.values()
             if venue.scope.rules
         ]
+        # What is aimed at depends on how the server behaves, so it must not disturb the other draws.
+        self._aimers = {venue: Planner(venue.scope, seed + 1) for venue, _, _ in self._parts}
+        self._explorers = {venue: Explorer(venue.scope, planner) for venue, _, planner in self._parts}
+        self._first = True
 
     def fixed(self) -> list[Job]:
         """One plan for each thing that the spec says can happen."""
@@ -59,26 +64,28 @@ class Programme:
     def aimed(self, unexercised: Collection[str]) -> list[Job]:
         return [
             job
-            for venue, _, planner in self._parts
+            for venue, planner in self._aimers.items()
             for rule in venue.scope.rules.values()
             if rule.id in unexercised
             for job in _at(venue, planner.aim_at(rule, BATCH))
         ]
 
-    def drawn(
-        self, count: int, first: bool, unexercised: Collection[str], covered: Collection[tuple[str, str]]
-    ) -> list[Job]:
-        """About `count` random plans, shared out by how many rules each endpoint has."""
+    def drawn(self, build_seconds: float) -> list[Job]:
+        """A batch of random plans, shared out by how many rules each endpoint has.
+
+        It is empty if there are no more. A plan may spend `build_seconds` on building up state.
+        """
         rules = sum(len(venue.scope.rules) for venue, _, _ in self._parts)
         batches = []
         for venue, focus, planner in self._parts:
-            share = math.ceil(count * len(venue.scope.rules) / rules)
-            own = {(kind, name.removeprefix(qualified(venue.endpoint, ""))) for kind, name in covered}
+            share = math.ceil(BATCH * len(venue.scope.rules) / rules)
             if focus.roams:
-                batches.append(_at(venue, planner.explore(share, unexercised, own)))
-            elif first:
-                batches.append(_at(venue, planner.vary(share)))
-            batches.append(_at(venue, planner.chains(math.ceil(share / 4))))
+                batches.append(_at(venue, [self._explorers[venue].plan(build_seconds) for _ in range(share)]))
+            elif self._first:
+                batches.append(_at(venue, planner.vary(_VARIED)))
+            if planner.chained and (focus.roams or self._first):
+                batches.append(_at(venue, [planner.chain() for _ in range(math.ceil(share / 4))]))
+        self._first = False
         return agenda.in_turn(*batches)
 
 

@@ -90,6 +90,7 @@ async def _check(
             asked,
             params=resolve_params(spec, options.params, found.parameters, redact),
             allowed={*options.allow, *(["spends"] if found.free_turns else [])},
+            free_turns=found.free_turns,
             offered=offered if spec.discovery else None,
             absent=located.absent,
             has_http=found.http_base is not None,

@@ -40,7 +40,7 @@ class SavedFailures:
                 venue, plan = self._venues.get(data.get("endpoint")), steps.plan_from_json(data["plan"])
                 if venue is None:
                     continue  # It is for an endpoint that this run leaves alone.
-                if not all(self._fits(venue.scope.survey, step) for step in plan):
+                if not all(self._fits(venue.scope.survey, step) for step in steps.flattened(plan)):
                     raise ValueError
                 plans[Fault(rule, str(data.get("cause", "")))] = venue, plan
             except (OSError, ValueError, KeyError, TypeError, AttributeError):

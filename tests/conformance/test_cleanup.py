@@ -159,7 +159,6 @@ def test_what_is_left_is_counted_with_the_reason(spec, fault, notes):
     assert (notes_on(outcome.leftovers), outcome.failures) == ([permanent, *notes], {})
 
 
-@pytest.mark.xfail(strict=True, reason="the engine does not yet add up what its plans leave")
 def test_the_report_counts_what_is_left(spec):
     server = Locks("refuses")
 

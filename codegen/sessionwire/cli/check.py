@@ -67,6 +67,9 @@ def check(
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=64, help="Plans to play at once.")
     ] = None,
+    fail_fast: Annotated[
+        bool, typer.Option("--fail-fast", help="Stop once a MUST rule has failed and been shrunk.")
+    ] = False,
     failover: Annotated[
         float | None,
         typer.Option(metavar="SECONDS", help="Nodes may die, and the others have this long to take over."),
@@ -111,6 +114,7 @@ def check(
         seed=seed,
         plans=plans,
         jobs=jobs,
+        fail_fast=fail_fast,
         failover=failover,
         failures_dir=failures_dir,
         http=http,

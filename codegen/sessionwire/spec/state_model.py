@@ -26,7 +26,7 @@ class Clause:
     each: Template | None = None
     """A list. The clause applies once to each `item`."""
     value: Template | None = None
-    fresh: bool = False
+    fresh: Expr | None = None
     """Whether an event is as recent as the command that its connection is waiting on, as a reply is."""
     filter: Expr | None = None
     """Which `key` and `value` belong in a listing."""

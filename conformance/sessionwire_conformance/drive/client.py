@@ -1,23 +1,26 @@
 """A client that knows the spec: it makes up valid commands, keeps its own rules, and answers the server."""
 
 import itertools
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from sessionwire.spec.behaviour import Link
-from sessionwire.spec.expressions import EvaluationError
+from sessionwire.spec.expressions import EvaluationError, Template
 from sessionwire.spec.model import JSONRPC_RESPONSE
 from sessionwire.spec.shapes import Record
-from sessionwire_conformance.drive.fill import Filler, Unfillable, templates
+from sessionwire_conformance.drive.fill import Filler, Unfillable, offered_by, templates
 from sessionwire_conformance.drive.stage import Line, Stage
 from sessionwire_conformance.drive.venue import Venues
 from sessionwire_conformance.monitor.observed import Observed
+from sessionwire_conformance.plan.steps import LINK
 
 _METHOD_NOT_FOUND = {"code": -32601, "message": "Method not found"}
 _LULL = 0.1
 """`Listen` stops after this long without a frame. It only picks a moment, and decides no verdict."""
 _PATIENT_LISTEN = 3
+_ODD_IDS = ("", 0, "__proto__", "0", "i" * 300, "null", "01")
 
 
 class Client:
@@ -32,6 +35,10 @@ class Client:
         self._label = label
         self._slots: dict[int, Line] = {}
         self._ids = itertools.count(1)
+        self._odd_ids: list[Any] = []
+        self._unobtainable: set[tuple[Line, str, int]] = set()
+        self._marks: dict[Line, tuple[int, str]] = {}
+        """Each connection's last command, and how much it had received by then."""
         self._tags = itertools.count(1)
         self._venues = venues
         self._venue = venues[endpoint]
@@ -78,6 +85,7 @@ class Client:
         given: dict[str, Any],
         variables: dict[str, Any],
         improvise: bool = True,
+        odd_id: int = 0,
     ) -> dict[str, Any]:
         if self._spec.transport.envelope:  # JSON-RPC leaves room for unknown fields only inside `params`.
             given = {key: value for key, value in given.items() if record.field(key)}
@@ -87,9 +95,12 @@ class Client:
             text = f"{number}{variables['awkward'][:2]}"
             if self._spec.transport.envelope:  # A parser that refuses half a pair could not name the id.
                 text = text.encode(errors="ignore").decode()
-            candidates = (
+            candidates: list[Any] = (
                 [number, text] if self._spec.transport.envelope and text == str(number) else [text, number]
             )
+            if odd_id and (odd := _ODD_IDS[odd_id % len(_ODD_IDS)]) not in self._odd_ids:
+                self._odd_ids.append(odd)
+                candidates.insert(0, odd)
             candidates.append(f"00000000-0000-4000-8000-{number:012}")
             fitting = (each for each in candidates if self.survey.judge.value(item.shape, each) is None)
             given = given if (fresh := next(fitting, None)) is None else {name: fresh} | given
@@ -107,10 +118,23 @@ class Client:
             await stage.while_owed(lambda: lawful() or not line.conn.pending, line.conn.id)
             if not lawful():
                 return None
+        self._note_situation(line, self._spec.tag(frame) if valid else None)
         seen = await stage.send(line, frame) if line.usable else None
         if seen and (wait or line.conn.closing):
+            began = stage.now
             await self.outcome(line, seen)
+            if seen.reply:
+                self._venue.reply_times.append(stage.now - began)
         return seen
+
+    def _note_situation(self, line: Line, command: str | None) -> None:
+        """What a command follows. A run goes on for as long as new such pairs turn up."""
+        count, last = self._marks.get(line, (0, ""))
+        if len(line.received) > count and line.received[-1].request is None:
+            last = line.received[-1].name
+        busy = min(len(line.conn.pending), 2)
+        self.monitor.ledger.covered.add(("situations", f"{line.conn.state} {busy} {last} {command}"))
+        self._marks[line] = len(line.received), command or ""
 
     async def outcome(self, line: Line, seen: Observed) -> None:
         """Wait for whatever the server owes for this frame."""
@@ -147,13 +171,37 @@ class Client:
                 if not await self.stage.while_owed(moved, conn.id) and not line.received:
                     await self.stage.until(moved, self.monitor.ledger.patience)
 
-    async def fetch_value_for(self, line: Line, link: Link) -> None:
-        """Send the command whose reply gives a link its value."""
-        wanted = {name for each in templates(link) for hole in each.holes for name in hole.variables}
-        for value in self._spec.behaviour.remember:
-            sources = [name for pattern, _ in value.updates for name in sorted(pattern.answers)]
-            if value.name in wanted and sources and sources[0] in self._spec.commands:
-                await self.simply(line, sources[0], {})
+    async def fetch_value_for(self, line: Line, link: Link, template: Template | None = None) -> None:
+        """Send the command whose reply gives a link its value, or gives one of its choices a value."""
+        ways = [template] if template else templates(link)
+        wanted = {
+            name for each in ways for hole in each.holes for name in (*hole.variables, *hole.members("seen"))
+        }
+        sources = (
+            [name for pattern, _ in value.updates for name in sorted(pattern.answers)][:1]
+            for value in self._spec.behaviour.remember
+            if value.name in wanted
+        )
+        attempt = (line, line.conn.state, id(template or link))
+        for source in dict.fromkeys(name for each in sources for name in each if name in self._spec.commands):
+            # The first reply may only say what to ask for next, as the listing of a folder does.
+            links = {
+                each.name: self.survey.link(source, (each.name,))
+                for each in self.survey.variants(source)[0].fields
+            }
+            further = {
+                name: {LINK: len(each.choices)} for name, each in links.items() if each and each.one_of
+            }
+            for given in [{}, further] if further and template else [{}]:
+                if attempt in self._unobtainable or self._has_value(line, link, ways):
+                    return
+                await self.simply(line, source, given)
+        if wanted and not self._has_value(line, link, ways):
+            self._unobtainable.add(attempt)
+
+    def _has_value(self, line: Line, link: Link, ways: Sequence[Template]) -> bool:
+        variables = self.monitor.scope(line.conn) | {"tag": "", "awkward": ""}
+        return any(offered_by(link, each, variables) for each in ways)
 
     async def barrier(self, line: Line) -> None:
         """Once this returns, whatever the server sent before it has arrived."""
@@ -173,6 +221,19 @@ class Client:
         while line.open and (count := len(line.received)) < goal:
             if not await self.stage.until(lambda: len(line.received) > count, _LULL):
                 return
+
+    async def listen_for_kinds(self, line: Line, kinds: int) -> None:
+        """Until this many kinds of event have come since the last command, or the server has gone quiet."""
+        position, names = self._marks.get(line, (0, ""))[0], set[str]()
+
+        def enough() -> bool:
+            nonlocal position
+            names.update(seen.name for seen in line.received[position:] if seen.request is None)
+            position = len(line.received)
+            return len(names) >= kinds or not line.open
+
+        if not await self.stage.while_owed(enough, line.conn.id) and not names:
+            await self.listen(line, 1)
 
     async def drop(self, line: Line, abruptly: bool) -> None:
         self.loose_ends |= bool(line.conn.pending)

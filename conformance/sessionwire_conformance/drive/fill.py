@@ -1,6 +1,7 @@
 """Turns the sparse, symbolic values of a step into a whole frame or request."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -23,6 +24,32 @@ class Unfillable(Exception):
 
 def templates(link: Link) -> tuple[Template, ...]:
     return (*link.choices, *([link.one_of] if link.one_of else []))
+
+
+def offered_by(link: Link, template: Template, scope: Scope) -> list[Any]:
+    """The values that one of a link's choices has now."""
+    with suppress(EvaluationError):
+        value = template.fill(scope)
+        if template is link.one_of:
+            return value if isinstance(value, list) else []
+        if value is not None or not template.holes:
+            return [value]
+    return []
+
+
+def picks(
+    survey: Survey, owner: str, given: dict[str, Any], path: Path = ()
+) -> Iterator[tuple[Link, Template]]:
+    """The choices that a step's fields ask for."""
+    for name, value in given.items():
+        if isinstance(value, dict) and LINK not in value:
+            yield from picks(survey, owner, value, (*path, name))
+        elif (
+            isinstance(value, dict)
+            and (link := survey.link(owner, (*path, name)))
+            and (ways := templates(link))
+        ):
+            yield link, ways[value[LINK] % len(ways)]
 
 
 def without_urls(value: Any) -> Any:
@@ -54,8 +81,8 @@ class Filler:
                 nested = isinstance(shape, Record) and isinstance(offered, dict)
                 value[item.name] = self.record(shape, offered, here) if nested else offered  # type: ignore[arg-type]
             elif link and (item.required or picked or link.always):
-                if choices := self._choices(link):
-                    value[item.name] = choices[(given[item.name][LINK] if picked else 0) % len(choices)]
+                if chosen := self._pick(link, given[item.name][LINK] if picked else 0):
+                    value[item.name] = chosen[0]
                 elif item.required:
                     value[item.name] = self._stand_in(link, item.shape)
             elif item.required:
@@ -64,16 +91,14 @@ class Filler:
                 )
         return value | {name: item for name, item in given.items() if not record.field(name)}
 
-    def _choices(self, link: Link) -> list[Any]:
-        choices = []
-        for template in templates(link):
-            with suppress(EvaluationError):
-                value = template.fill(self._scope)
-                if template is link.one_of:
-                    choices += value if isinstance(value, list) else []
-                elif value is not None or not template.holes:
-                    choices.append(value)
-        return choices
+    def _pick(self, link: Link, pick: int) -> list[Any]:
+        """The value, if there is one. A choice that has none yet gives way to the next."""
+        ways = templates(link)
+        rounds, first = divmod(pick, len(ways) or 1)
+        for template in (*ways[first:], *ways[:first]):
+            if values := offered_by(link, template, self._scope):
+                return [values[rounds % len(values)]]
+        return []
 
     def _stand_in(self, link: Link, shape: Shape) -> Any:
         needs_parameter = any("params" in hole.variables for each in templates(link) for hole in each.holes)

@@ -1,10 +1,13 @@
 """Plays one plan."""
 
+import asyncio
 import math
-from contextlib import suppress
+from collections.abc import Iterable
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 
 from sessionwire_conformance.drive.client import Client
-from sessionwire_conformance.drive.fill import Unfillable
+from sessionwire_conformance.drive.fill import Unfillable, picks
 from sessionwire_conformance.drive.reader import Reader
 from sessionwire_conformance.drive.request import Unsendable
 from sessionwire_conformance.drive.requester import Requester
@@ -12,9 +15,11 @@ from sessionwire_conformance.drive.scenario import ScenarioRun
 from sessionwire_conformance.drive.stage import Line, Over
 from sessionwire_conformance.drive.verdicts import GaveUp
 from sessionwire_conformance.plan import damage, steps
+from sessionwire_conformance.plan.values import UNKNOWN_FIELD
 from sessionwire_conformance.transport.channel import Payload, encode
 
 _LARGEST_GARBAGE = 64 * 2**20
+_SPREAD_SLOTS = 1000
 
 
 class Player:
@@ -34,9 +39,7 @@ class Player:
         with suppress(Over):
             for step in plan:
                 self.position += 1
-                with suppress(Unfillable, Unsendable):
-                    await self._step(step)
-                await self._reader.rejoin()
+                await self._steps([step])
             await self._settle()
             while await self._reader.recover():
                 await self._settle()
@@ -47,6 +50,12 @@ class Player:
             if self._stage.server_closed is not None and self._stage.venue.target.url:
                 for node in range(self._stage.rota.nodes):  # A close may have been a whole server going down.
                     await self._client.connect(node)
+
+    async def _steps(self, some: Iterable[steps.Step]) -> None:
+        for step in some:
+            with suppress(Unfillable, Unsendable):
+                await self._step(step)
+            await self._reader.rejoin()
 
     async def _step(self, step: steps.Step) -> None:
         client, line = self._client, self._client.current(step.conn)
@@ -63,6 +72,12 @@ class Player:
                 await self._garbage(step)
             case steps.Resume():
                 await self._reader.resume(step)
+            case steps.Together():
+                await self._together(step)
+            case steps.Repeat():
+                await self._repeat(step)
+            case steps.Listen(kinds=True) if line:
+                await client.listen_for_kinds(line, step.frames)
             case steps.Listen() if line:
                 await client.listen(line, step.frames, step.patiently)
             case steps.Drop() if line and line.open:
@@ -84,18 +99,56 @@ class Player:
     async def _settle(self) -> None:
         await self._stage.while_owed(lambda: False)
 
+    async def _repeat(self, step: steps.Repeat) -> None:
+        """It stops early enough for the trace to keep what follows."""
+        end = self._stage.now + step.seconds
+        for number in range(1, step.times + 1):
+            offset = _SPREAD_SLOTS * number if step.spread else 0
+            await self._steps(replace(each, conn=each.conn + offset) for each in step.steps)
+            await asyncio.sleep(0)
+            if self._stage.now >= end or self._stage.nearly_full:
+                return
+
+    async def _together(self, step: steps.Together) -> None:
+        lines: dict[Line, None] = {}
+        for each in step.steps:
+            if isinstance(each, steps.Send):
+                lines[await self._prepare(each)] = None
+            else:
+                lines[await self._client.line(each.conn)] = None
+        async with AsyncExitStack() as stack:
+            for line in reversed(lines):  # They are written in the order in which the stack unwinds.
+                await stack.enter_async_context(self._stage.corked(line))
+            for each in step.steps:
+                with suppress(Unfillable):
+                    await self._step(
+                        replace(each, wait=False) if isinstance(each, steps.Send | steps.Resume) else each
+                    )
+        await self._stage.while_owed(lambda: not any(line.conn.pending and line.usable for line in lines))
+
+    async def _prepare(self, step: steps.Send) -> Line:
+        """A connection in the step's state, with values for the choices that it picks."""
+        client = self._client
+        line = await client.line(step.conn)
+        await client.reach(line, step.state)
+        for link, template in picks(self._survey, step.command, step.fields):
+            if step.state == self._survey.home(step.command):
+                await client.fetch_value_for(line, link, template)
+        return line
+
     async def _send(self, step: steps.Send) -> None:
         client, command = self._client, step.command
         if not client.may_send(command):
             return
-        line = await client.line(step.conn)
-        await client.reach(line, step.state)
+        line = await self._prepare(step)
         record, given = self._survey.variants(command)[step.variant], step.fields
         if step.reuse_id and line.finished_ids and (name := self._survey.id_field(command)):
             given = given | {name: line.finished_ids.pop()}
+        if step.padding:
+            given = given | {UNKNOWN_FIELD: "." * step.padding}
         try:
             frame = client.frame(
-                command, record, given, client.variables(line, step.awkward), improvise=False
+                command, record, given, client.variables(line, step.awkward), False, step.odd_id
             )
         except Unfillable as lack:
             if lack.link and step.state == self._survey.home(command):

@@ -38,7 +38,8 @@ class Reader:
             self._unaudited_death = False
             self._stage.note(0, "note", "failover")
         for log in self._client.scope.logs:
-            for stream in self._streams(log)[:_AUDITED]:
+            streams = self._streams(log)
+            for stream in streams[:_AUDITED] + streams[_AUDITED:][-1:]:
                 await self._audit(log, stream)
 
     async def _audit(self, log: Log, stream: Stream) -> None:
@@ -58,7 +59,7 @@ class Reader:
                     f"node {rota.label(first.node)} refused to resume {brief(stream.name)}, "
                     f"which node {rota.label(other.node)} has"
                 )
-                self._stage.fail(log.rules["resume"], first.conn.id, message)
+                self._stage.fail(log.rules["resume"], first.conn.id, message, cause="refused at one node")
                 return
 
     async def recover(self) -> bool:

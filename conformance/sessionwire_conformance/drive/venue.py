@@ -1,7 +1,8 @@
 """An endpoint that a run can reach."""
 
+from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sessionwire_conformance.plan.scope import Scope
 from sessionwire_conformance.transport.target import Target
@@ -12,6 +13,8 @@ class Venue:
     scope: Scope
     nodes: Sequence[Target]
     """The endpoint on each node of the deployment, in the order of the user's URLs."""
+    reply_times: deque[float] = field(default_factory=lambda: deque(maxlen=200))
+    """The seconds that the latest replies took."""
 
     @property
     def target(self) -> Target:

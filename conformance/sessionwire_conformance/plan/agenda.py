@@ -3,15 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any, TypeVar
 
 from sessionwire.spec.behaviour import Refusal
-from sessionwire.spec.shapes import Field
+from sessionwire.spec.examples import NoExampleError
+from sessionwire.spec.shapes import Record
+from sessionwire.spec.state_model import COMPARISONS, WRITES, StateModel
 from sessionwire.spec.steps import Expect, unfold
 from sessionwire_conformance.plan import damage
 from sessionwire_conformance.plan.focus import Focus
+from sessionwire_conformance.plan.planner import commands_behind
 from sessionwire_conformance.plan.requests import requests
 from sessionwire_conformance.plan.scope import Scope, stands_alone
 from sessionwire_conformance.plan.steps import (
@@ -27,10 +31,13 @@ from sessionwire_conformance.plan.steps import (
     Settle,
     Silence,
     Step,
+    Together,
 )
+from sessionwire_conformance.plan.survey import Path
 from sessionwire_conformance.plan.values import UNKNOWN_FIELD, Values
 
 T = TypeVar("T")
+_LARGEST_PADDING = 12 * 2**20
 _ROUNDS = 50
 """Every scenario has been played after this many."""
 
@@ -53,6 +60,8 @@ def agenda(scope: Scope, focus: Focus, scenarios: list[Plan]) -> list[Plan]:
             _habits(scope, commands),
             _logs(scope, focus.logs),
             _edges(scope, commands),
+            _models(scope),
+            _large(scope, commands),
         ),
         requests(scope, scenarios),
     )
@@ -142,25 +151,74 @@ def _habits(scope: Scope, commands: list[str]) -> Iterator[Plan]:
                 replace(send, fields={} if strict else {UNKNOWN_FIELD: {"nested": [None]}}, awkward="é"),
                 replace(send, reuse_id=True, wait=False),
                 replace(send, wait=False),
+                Together(steps=(send, replace(send, odd_id=1 + commands.index(command)))),
             )
 
 
 def _edges(scope: Scope, commands: list[str]) -> Iterator[Plan]:
-    """Each field at each of its limits, or with each value that its link offers."""
-    survey, values = scope.survey, Values(scope.survey)
-
-    def choices(command: str, item: Field) -> list[Any]:
-        if link := survey.link(command, (item.name,)):
-            return [{LINK: pick} for pick in range(item.required, len(link.choices) + bool(link.one_of))]
-        fixed = item.name in (survey.id_field(command), survey.spec.transport.discriminator)
-        return [] if fixed or survey.spec.commands[command].effect else values.edges(item.shape)
-
     for command in commands:
-        for variant, record in enumerate(survey.variants(command)):
-            send = Send(command=command, variant=variant, state=survey.home(command))
-            fields = ({item.name: value} for item in record.fields for value in choices(command, item))
-            if plan := tuple(replace(send, fields=each) for each in fields):
+        for variant in range(len(scope.survey.variants(command))):
+            if plan := tuple(_at_edges(scope, command, variant)):
                 yield plan
+
+
+def _at_edges(scope: Scope, command: str, variant: int = 0) -> Iterator[Send]:
+    """Each field at each of its limits, null if it may be, or with each value that its link offers."""
+    survey, values = scope.survey, Values(scope.survey)
+    fixed = [(survey.id_field(command),), (survey.spec.transport.discriminator,)]
+
+    def overlays(record: Record, path: Path) -> Iterator[dict[str, Any]]:
+        for item in record.fields:
+            here, choices = (*path, item.name), list[Any]()
+            if link := survey.link(command, here):
+                choices += ({LINK: n} for n in range(item.required, len(link.choices) + bool(link.one_of)))
+            elif isinstance(inner := survey.spec.resolve(item.shape), Record) and len(here) < 3:
+                choices += overlays(inner, here)
+            elif here not in fixed and not survey.spec.commands[command].effect:
+                choices += values.edges(item.shape)
+                with suppress(NoExampleError):
+                    choices += [] if item.required or choices[1:] else [survey.examples.of(item.shape)]
+            yield from ({item.name: choice} for choice in choices)
+
+    send = Send(command=command, variant=variant, state=survey.home(command))
+    return (replace(send, fields=each) for each in overlays(survey.variants(command)[variant], ()))
+
+
+def _models(scope: Scope) -> Iterator[Plan]:
+    """Each way to change a model's state, with every way to read it after each, on other connections too."""
+    survey, done = scope.survey, set[str]()
+    for rule in scope.rules.values():
+        if not isinstance(rule.definition, StateModel):
+            continue
+        writers, readers = (
+            [
+                name
+                for clause in rule.definition.clauses
+                for name in (commands_behind(clause.on) if clause.verb in verbs else ())
+                if name in scope.commands
+            ]
+            for verbs in (WRITES, COMPARISONS)
+        )
+        logs = [
+            log.name for log in scope.logs if survey.spec.commands[log.resume].capability == rule.capability
+        ]
+        joins = [Resume(conn=1, log=log) for log in logs]
+        reads = [Send(conn=1, command=name, state=survey.home(name)) for name in dict.fromkeys(readers)]
+        for writer in sorted(set(writers) - done):
+            done.add(writer)
+            first = Send(command=writer, state=survey.home(writer))
+            rounds = ((write, *joins, *reads) for write in (first, *_at_edges(scope, writer)))
+            yield (*chain.from_iterable(rounds), Settle(), Audit())
+
+
+def _large(scope: Scope, commands: list[str]) -> Iterator[Plan]:
+    """A frame that is nearly as long as one may be."""
+    survey, limit = scope.survey, scope.survey.spec.transport.max_frame_bytes
+    barrier = survey.spec.behaviour.connection.barrier
+    if limit and barrier in commands and not survey.variants(barrier)[0].strict:
+        yield (
+            Send(command=barrier, state=survey.home(barrier), padding=min(limit * 3 // 4, _LARGEST_PADDING)),
+        )
 
 
 def _malformed(scope: Scope) -> Iterator[Plan]:
@@ -204,7 +262,7 @@ def _writers(scope: Scope) -> list[Plan]:
     survey = scope.survey
     resumes = [log.resume for log in scope.logs]
     ranked = sorted(scope.commands, key=lambda name: (not survey.spec.commands[name].effect, name in resumes))
-    writers: list[Plan] = [(Play(rule=step.rule),) for step in scope.epilogue]
+    writers: list[Plan] = [(step,) for step in scope.epilogue]
     for command in ranked[: 0 if writers else 3]:
         readers = (Resume(log=log.name) for log in scope.logs)
         writers.append((*readers, *[Send(command=command, state=survey.home(command))] * 2))

@@ -6,7 +6,7 @@ from typing import Any
 from sessionwire.spec import Spec
 from sessionwire.spec.examples import Examples, NoExampleError
 from sessionwire.spec.shapes import Array, Record, Scalar, Shape
-from sessionwire.spec.traverse import kinds
+from sessionwire.spec.traverse import alternatives, kinds
 from sessionwire_conformance.plan.steps import Damage
 from sessionwire_conformance.plan.survey import Path, Survey
 from sessionwire_conformance.plan.values import UNKNOWN_FIELD
@@ -14,9 +14,18 @@ from sessionwire_conformance.plan.values import UNKNOWN_FIELD
 UNDECODABLE = {"truncated": '{"', "text": "not json", "empty": ""}
 NOT_COMMANDS: dict[str, Any] = {"null": None, "list": [], "number": 7, "string": "text", "object": {}}
 OVERSIZED = "oversized"
+LARGE = ("too_long", "too_many")
 UNKNOWN_TAG = "sessionwire_no_such_command"
 
 _OTHER_TYPES: dict[str, Any] = {"integer": 7, "string": "7", "array": [], "boolean": True}
+_LOOKALIKES: list[tuple[str, str, Any]] = [
+    ("object", "array", []),
+    ("array", "object", {}),
+    ("integer", "number", 1.5),
+    ("boolean", "string", "false"),
+    ("string", "array", ["7"]),
+]
+"""A kind, another kind, and a value of that other."""
 _MOST_ITEMS = 10_000
 _LARGEST = 64 * 2**20
 
@@ -28,14 +37,19 @@ def damages(survey: Survey, owner: str, record: Record, path: Path = ()) -> Iter
         yield "extra", (*path, UNKNOWN_FIELD)
     for item in record.fields:
         here, shape = (*path, item.name), spec.resolve(item.shape)
+        inner = record_in(spec, shape)
         if not path and _repeats_the_envelope(survey, record):
-            if isinstance(shape, Record):
-                yield from damages(survey, owner, shape, here)
+            if inner:
+                yield from damages(survey, owner, inner, here)
             continue
         if item.required:
             yield "missing", here
         if _mistyped(spec, shape) is not None:
             yield "mistyped", here
+        if _lookalike(spec, shape) is not None:
+            yield "lookalike", here
+        if "null" not in kinds(spec, shape):
+            yield "null", here
         limits = _limits(spec, item.shape)
         if _out_of_range(limits) is not None:
             yield "out_of_range", here
@@ -50,8 +64,14 @@ def damages(survey: Survey, owner: str, record: Record, path: Path = ()) -> Iter
                 yield "bad_item", here
         if 0 <= limits.get("maxBytes", limits.get("maxLength", -1)) <= _LARGEST:
             yield "too_long", here
-        if item.required and isinstance(shape, Record) and len(here) < 3:
-            yield from damages(survey, owner, shape, here)
+        if inner and len(here) < 3:
+            yield from damages(survey, owner, inner, here)
+
+
+def record_in(spec: Spec, shape: Shape) -> Record | None:
+    """The record that a value is, unless it is null."""
+    options = [each for each in alternatives(spec, shape) if kinds(spec, each) != {"null"}]
+    return options[0] if len(options) == 1 and isinstance(options[0], Record) else None
 
 
 def _repeats_the_envelope(survey: Survey, record: Record) -> bool:
@@ -67,8 +87,10 @@ def damaged(spec: Spec, record: Record, value: dict[str, Any], damage: Damage, p
     item = record.field(name)
     shape = spec.resolve(item.shape) if item else None
     if len(path) > 1:
-        if isinstance(shape, Record) and isinstance(value.get(name), dict):
-            value[name] = damaged(spec, shape, value[name], damage, path[1:])
+        if shape and (inner := record_in(spec, shape)):
+            whole = value[name] if isinstance(value.get(name), dict) else _example(spec, inner)
+            if isinstance(whole, dict):
+                value[name] = damaged(spec, inner, whole, damage, path[1:])
     elif damage == "missing":
         value.pop(name, None)
     elif damage == "unknown_tag":
@@ -77,6 +99,10 @@ def damaged(spec: Spec, record: Record, value: dict[str, Any], damage: Damage, p
         value[name] = 1
     elif damage == "mistyped":
         value[name] = _mistyped(spec, item.shape)
+    elif damage == "lookalike":
+        value[name] = _lookalike(spec, item.shape)
+    elif damage == "null":
+        value[name] = None
     elif damage == "too_high":
         value[name] = _above(_limits(spec, item.shape))
     elif damage == "bad_item" and isinstance(shape, Array):
@@ -101,6 +127,13 @@ def _limits(spec: Spec, shape: Shape) -> dict[str, Any]:
 def _mistyped(spec: Spec, shape: Shape) -> Any:
     allowed = kinds(spec, shape)
     return next((sample for kind, sample in _OTHER_TYPES.items() if kind not in allowed), None)
+
+
+def _lookalike(spec: Spec, shape: Shape) -> Any:
+    """A value of the wrong type that a careless check takes for the right one."""
+    allowed = kinds(spec, shape)
+    fitting = (sample for kind, other, sample in _LOOKALIKES if kind in allowed and other not in allowed)
+    return next(fitting, None)
 
 
 def _example(spec: Spec, shape: Shape) -> Any:

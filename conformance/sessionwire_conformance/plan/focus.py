@@ -4,7 +4,9 @@ from collections.abc import Collection, Iterable
 
 from sessionwire.spec.behaviour import Flow, Invariant, Log, Refusal, Reply, Rule, Scenario, Timeout
 from sessionwire.spec.patterns import Pattern
+from sessionwire.spec.state_model import StateModel
 from sessionwire.spec.steps import Call, Send
+from sessionwire_conformance.plan.planner import commands_in
 from sessionwire_conformance.plan.scope import Scope, stands_alone
 
 
@@ -68,6 +70,9 @@ class Focus:
                 self._provoke(rule, [pattern])
             case Flow(states=states):
                 self._provoke(rule, [pattern for each in states.values() for pattern, _ in each.transitions])
+            case StateModel():
+                self._work(rule)
+                self._commands.update(commands_in(rule))
             case Log() | Scenario():
                 self._work(rule)
             case _:

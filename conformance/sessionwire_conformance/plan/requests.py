@@ -57,4 +57,8 @@ def _can_be_sent(contract: Contract, how: str, path: tuple[str, ...]) -> bool:
         media = contract.body.media if contract.body else None
         return media == "json" or how == "too_long" or (media == "multipart" and how == "missing")
     in_path = f"{{{path[0]}}}" in contract.path
-    return len(path) == 1 and how not in ("mistyped", "bad_item") and not (in_path and how == "missing")
+    return (
+        len(path) == 1
+        and how not in ("mistyped", "lookalike", "null", "bad_item")
+        and not (in_path and how == "missing")
+    )

@@ -22,6 +22,7 @@ class Circumstances:
     params: dict[str, Any]
     allowed: Collection[str] = ()
     """The effects that the user or the server has allowed."""
+    free_turns: bool = False
     offered: Collection[str] | None = None
     """The server's capabilities; None if the spec has none."""
     capabilities: Collection[str] = ()

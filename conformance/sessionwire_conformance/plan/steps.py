@@ -4,15 +4,19 @@ A step says "the second connection" or "the third choice for this link", and the
 that means when it gets there. Any step can therefore be removed, and a plan can be played again.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 LINK = "$link"
-"""`{"$link": n}` stands for the n-th value that the field's link offers at the time."""
+"""`{"$link": n}` stands for the n-th choice of the field's link, counting round. Where that is a list of
+values, the number of rounds picks among them."""
 
 Damage = Literal[
     "missing",
     "mistyped",
+    "lookalike",
+    "null",
     "out_of_range",
     "too_high",
     "too_long",
@@ -56,6 +60,10 @@ class Send(Filled):
     """The state to bring the connection to first."""
     wait: bool = True
     reuse_id: bool = False
+    odd_id: int = 0
+    """Which of some unusual ids to use, such as the empty one. 0 for none."""
+    padding: int = 0
+    """The length of an unknown field that makes the frame large."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +96,7 @@ class Garbage(Step):
 
 @dataclass(frozen=True, kw_only=True)
 class Resume(Step):
-    """Read one of the streams seen so far, from after its n-th entry."""
+    """Read one of the streams seen so far, from after its n-th entry. Below 0, both count from the end."""
 
     log: str
     stream: int = 0
@@ -103,6 +111,8 @@ class Listen(Step):
     frames: int = 1
     patiently: bool = False
     """Whether to wait seconds for them, not just while they keep coming."""
+    kinds: bool = False
+    """Whether to count only the first of each kind of event since the connection's last command."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,6 +156,25 @@ class Play(Step):
     awkward: str = ""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Group(Step):
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Together(Group):
+    """Send these in one write on each connection, and only then wait for their answers."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repeat(Group):
+    times: int
+    seconds: float = 10
+    """No round begins after this long."""
+    spread: bool = False
+    """Whether each round has connections of its own, which stay open."""
+
+
 Plan = tuple[Step, ...]
 
 _KINDS = {
@@ -165,20 +194,32 @@ _KINDS = {
         Restart,
         Audit,
         Play,
+        Together,
+        Repeat,
     )
 }
 
 
+def flattened(plan: Plan) -> Iterator[Step]:
+    for step in plan:
+        yield step
+        if isinstance(step, Group):
+            yield from flattened(step.steps)
+
+
 def plan_to_json(plan: Plan) -> list[dict[str, Any]]:
-    return [{"step": type(step).__name__.lower(), **asdict(step)} for step in plan]
+    return [
+        {"step": type(step).__name__.lower(), **asdict(step)}
+        | ({"steps": plan_to_json(step.steps)} if isinstance(step, Group) else {})
+        for step in plan
+    ]
 
 
 def plan_from_json(steps: list[dict[str, Any]]) -> Plan:
     """Raises `KeyError` or `TypeError` if the data is not a plan."""
+    readers: dict[str, Callable[[Any], Any]] = {"damaged": tuple, "steps": plan_from_json}
     plan = []
     for data in steps:
-        values: dict[str, Any] = {
-            key: tuple(value) if key == "damaged" else value for key, value in data.items()
-        }
+        values = {key: readers[key](value) if key in readers else value for key, value in data.items()}
         plan.append(_KINDS[values.pop("step")](**values))
     return tuple(plan)

@@ -9,10 +9,13 @@ from hypothesis import strategies as st
 
 from sessionwire.spec.examples import NoExampleError
 from sessionwire.spec.shapes import Array, Map, Record, Ref, Scalar, Shape, Tuple, Union
-from sessionwire_conformance.plan.steps import LINK
-from sessionwire_conformance.plan.survey import Path, Survey
+from sessionwire_conformance.plan.survey import Survey
 
-AWKWARD = ("", "é", "😀", '"\\', "\u2028", "\n", "\x00", "\ud83d", "<b>&%s", "." * 3000)
+AWKWARD = (
+    *("é", "😀", '"\\', "\n", "\n\n", "  \t", "\r\n", "e\u0301", "日本語", "مرحبا", "İẞǅ", "ﬁＡ", "\u2028"),
+    *("\x00", "\x1b[0m", "\ud83d", "<b>&%s", "$& $1 {0}", "%2F+../", "👩\u200d👩\u200d👧", "\u00a0\ufeff"),
+    *("." * 130, "é" * 70, "." * 300, "😀" * 300, "." * 3000, "語" * 3000, "." * 70_000),
+)
 """The only text, besides a tag, that is ever added to a prompt."""
 UNKNOWN_FIELD = "x_sessionwire_extra"
 
@@ -33,9 +36,8 @@ class Values:
         self._survey = survey
         self._spec = survey.spec
         json_encoded = self._spec.transport.encoding == "json"
-        self._awkward = [text for text in AWKWARD if json_encoded or text != "\ud83d"]
-        self.awkward = st.sampled_from(self._awkward)
-        self.all_awkward = "".join(self._awkward)
+        self.awkward = [text for text in AWKWARD if json_encoded or text != "\ud83d"]
+        self.all_awkward = "".join(text for text in self.awkward if len(text) < 100) + "." * 3000
         text = st.text(_UNICODE, max_size=8)
         leaves = st.none() | st.booleans() | st.integers(-9, 9) | st.just(1.5) | text
         self._anything: Strategy = st.recursive(
@@ -43,29 +45,6 @@ class Values:
             lambda inner: st.lists(inner, max_size=2) | st.dictionaries(text, inner, max_size=2),
             max_leaves=4,
         )
-
-    def overlay(
-        self, owner: str, record: Record, skip: set[str], cautious: bool, path: Path = ()
-    ) -> Strategy:
-        """Values for some fields of a command or request. A `cautious` one varies only its linked fields."""
-        required: dict[str, Strategy] = {}
-        optional: dict[str, Strategy] = {}
-        for item in record.fields:
-            shape, here = self._spec.resolve(item.shape), (*path, item.name)
-            if item.name in skip or "const" in shape.keywords or "const" in item.shape.keywords:
-                continue
-            if self._survey.link(owner, here):
-                strategy: Strategy = st.builds(lambda pick: {LINK: pick}, st.integers(0, 11))
-            elif isinstance(shape, Record):
-                strategy = self.overlay(owner, shape, set(), cautious, here)
-            elif cautious:
-                continue
-            else:
-                strategy = self.of(item.shape)
-            (required if item.required else optional)[item.name] = strategy
-        if not record.strict:
-            optional[UNKNOWN_FIELD] = st.just({"nested": [None]})
-        return st.fixed_dictionaries(required, optional=optional)
 
     def edges(self, shape: Shape) -> list[Any]:
         """The valid values at the limits of a scalar, which every run tries."""
@@ -150,7 +129,7 @@ class Values:
         if "format" in limits:
             return st.just(None)  # Not a string, so the example stands in: it respects the format.
         least, most = _lengths(limits)
-        edges = ["a" * least, *self._awkward, "a" * most, "😀" * min(most, 100)]
+        edges = ["a" * least, "", *self.awkward[:-1], "a" * most, "😀" * min(most, 100)]
         return st.text(_UNICODE, max_size=12) | st.sampled_from(edges)
 
 
@@ -173,7 +152,7 @@ def _numbers(limits: Mapping[str, Any], whole: bool) -> Strategy:
     low, high = _bounds(limits)
     edges = [limits[key] for key in ("minimum", "maximum", "multipleOf") if key in limits]
     near = min(max(0, low), high)
-    strategy: Strategy = st.integers(near, max(near, min(near + 3, high))) | st.sampled_from(
-        [low, high, *edges]
-    )
+    small = st.integers(near, max(near, min(near + 3, high)))
+    middling = [each for each in (9, 10, 50, 51, 100, 1000, 2**31) if low <= each <= high]
+    strategy: Strategy = small | st.sampled_from([low, high, *edges, *middling])
     return strategy if whole else strategy | st.just(near + 0.5)

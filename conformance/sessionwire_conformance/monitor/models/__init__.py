@@ -95,7 +95,7 @@ class Models:
 
     def _sent(self, own: _Connection, seen: Observed, sound: bool) -> None:
         if seen.topic == ("client", "malformed", "binary"):  # The server may read any command in it.
-            self.outsider()
+            self.outsider(reported=self._recorded)
         garbled = seen.topic == ("client", "malformed", "fields")
         name = self._spec.tag(seen.frame) or ""
         if not (sound or garbled) or name not in self._spec.commands:
@@ -172,9 +172,8 @@ class Models:
             if not (matching or command):
                 continue
             origin = origin or self._origin(seen.name, seen)
-            if own and own.asked and any(clause.fresh for clause in matching):
-                since = own.since = max(own.since, next(iter(own.asked.values()))[0])
-            arrival = Arrival(seen, since, at, origin, command)
+            asked = next(iter(own.asked.values()))[0] if own and own.asked else since
+            arrival = Arrival(seen, since, at, origin, command, asked)
             if command and command.murky:
                 watch.lose(command, arrival)
                 continue
@@ -244,10 +243,10 @@ class Models:
                 if watch.rule.capability != capability:
                     watch.start_afresh(outsider=True)
 
-    def outsider(self) -> None:
+    def outsider(self, reported: bool = True) -> None:
         """Something was sent that may change any state, as on another endpoint."""
         for watch in self._watches:
-            watch.start_afresh(outsider=True)
+            watch.start_afresh(outsider=True, reported=reported)
 
     def restarted(self) -> None:
         for watch in self._watches:

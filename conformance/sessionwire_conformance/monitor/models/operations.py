@@ -8,6 +8,7 @@ import re
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from sessionwire_conformance.monitor.ledger import Duty, Ledger
 from sessionwire_conformance.monitor.observed import Conn, key_of
@@ -94,6 +95,8 @@ class Cell:
     waiting: deque[Observation] = field(default_factory=deque)
     """What cannot be compared until those have been answered."""
     subscribers: dict[Conn, Subscriber] = field(default_factory=dict)
+    current: WeakKeyDictionary[Conn, float] = field(default_factory=WeakKeyDictionary)
+    """A connection's events show no state of this key that is older than this."""
     lenient: bool = False
     """Whether something that the model does not describe may change it."""
     judged: bool = True

@@ -53,6 +53,8 @@ class Arrival:
     at: float
     origin: Origin
     command: Command | None
+    asked: float = BEFORE_ALL
+    """When the oldest command that its connection is waiting on was sent."""
 
 
 class ModelWatch:
@@ -67,7 +69,8 @@ class ModelWatch:
         self._tick = store.tick
         self._began = store.tick()
         self._ledger = ledger
-        self._lenient = lenient
+        self._changes = any(clause.verb in WRITES for clause in model.clauses)
+        self._lenient = lenient and self._changes
         self._touched: dict[Hashable, None] = {}
         self._subscribed: dict[Conn, set[Cell]] = {}
 
@@ -120,12 +123,14 @@ class ModelWatch:
             if key is not None:
                 yield key, inner
 
-    def start_afresh(self, outsider: bool) -> None:
+    def start_afresh(self, outsider: bool, reported: bool = True) -> None:
         """The state may have changed unseen. With an `outsider`, it may go on doing so."""
+        if outsider and not self._changes:
+            return
         self._lenient |= outsider
         for slot in [*self._touched, ()] if outsider else list(self._table.cells):
             cell = self._table.cells.get(slot)
-            if outsider and cell and not cell.lenient:
+            if outsider and reported and cell and not cell.lenient:
                 self._ledger.unjudged[self.rule.id, _OUTSIDER] += 1
             if isinstance(cell, ValueCell) and outsider:
                 cell.waiting.clear()
@@ -163,17 +168,14 @@ class ModelWatch:
         for cell in command.cells:
             if isinstance(cell, QueueCell) and any(clause.verb == "take" for clause in command.clauses):
                 cell.leak(self._tick())
-        writes = [clause for clause in command.clauses if clause.verb in WRITES]
-        done: set[tuple[Cell, Hashable]] = set()
-        for clause in writes:
+        possible: dict[tuple[Cell, Hashable], Any] = {}
+        for clause in (clause for clause in command.clauses if clause.verb in WRITES):
             for key, scope in (each for one in scopes for each in self._bindings(clause, one)):
-                if cell := self._cell(key):
+                if written := self._cell(key):
                     value = ANYTHING if command.murky else _value(clause, scope)
-                    if (
-                        mark := (cell, id(value) if value in (ANYTHING, SOMETHING) else key_of(value))
-                    ) not in done:
-                        done.add(mark)
-                        self._may_have_written(cell, value, command)
+                    possible[written, key_of(value)] = value
+        for (cell, _), value in possible.items():
+            self._may_have_written(cell, value, command)
         self.end(command)
 
     def _may_have_written(self, cell: Cell, value: Any, command: Command) -> None:
@@ -251,7 +253,11 @@ class ModelWatch:
         value: Any,
         left_out: Callable[[Any], bool] | None = None,
     ) -> None:
-        reader = None if arrival.command else arrival.seen.conn
+        reader, since = None if arrival.command else arrival.seen.conn, arrival.since
+        if reader:
+            if clause.fresh and clause.fresh.holds(arrival.seen.scope):
+                cell.current[reader] = max(arrival.asked, cell.current.get(reader, since))
+            since = cell.current.get(reader, since)
         if reader and isinstance(cell, ValueCell):
             cell.told[reader] = value
         for subscriber in cell.subscribers.values() if self._is_queue else ():
@@ -259,7 +265,7 @@ class ModelWatch:
             subscriber.duty = None
         cell.waiting.append(
             Observation(
-                value, arrival.since, arrival.at, arrival.origin, self._lenient, reader, left_out,
+                value, since, arrival.at, arrival.origin, self._lenient, reader, left_out,
                 lane=id(clause), shared=clause.id is not None, joined=clause.joined,
             )
         )  # fmt: skip

@@ -73,7 +73,7 @@ def _read_clause(context: Context, node: Node, per: Node | None) -> Clause:
         per=template(keys.get("per") or per, itemised),
         each=template(keys.get("each"), given),
         value=template(keys.get("value"), itemised),
-        fresh="fresh" in keys and keys["fresh"].boolean(),
+        fresh=condition("fresh", given),
         filter=condition("filter", given | {"key", "value"}),
         complete=condition("complete", given),
         ordered=condition("ordered", itemised),

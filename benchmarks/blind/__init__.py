@@ -1,0 +1,1 @@
+"""Blind rounds: independent servers, with faults that were chosen without sight of the rules."""
