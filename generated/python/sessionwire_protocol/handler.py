@@ -124,21 +124,25 @@ class Handler(Protocol):
 
     @abstractmethod
     async def set_cwd(self, command: wire.SetCwdCommand, /) -> wire.ResponseEvent:
-        """Move the session to another directory. A `session_state` and a `picker_invalidate` come before
-        the response. During a run, the server may hold the command until the run ends.
+        """Move the session to another directory. A `session_state` and a `picker_invalidate` for `all`
+        come before the response, and the session's other clients get the state too. It fails, and
+        changes nothing, if the path is not a directory. During a run, the server may hold the command
+        until the run ends.
         """
 
     @abstractmethod
     async def set_model(self, command: wire.SetModelCommand, /) -> wire.ResponseEvent:
-        """Choose the session's model. A `session_state` comes before the response. It fails when the
-        value matches no model, or several. During a run, the server may hold the command until the run
-        ends.
+        """Choose the session's model, which may change its thinking level too. A `session_state` comes
+        before the response, and the session's other clients get it too. It fails, and changes nothing,
+        when the value matches no model, or several. During a run, the server may hold the command
+        until the run ends.
         """
 
     @abstractmethod
     async def set_thinking(self, command: wire.SetThinkingCommand, /) -> wire.ResponseEvent:
         """Choose how much the model thinks before it answers. A `session_state` comes before the
-        response. During a run, the server may hold the command until the run ends.
+        response, and the session's other clients get it too. During a run, the server may hold the
+        command until the run ends.
         """
 
     @abstractmethod
@@ -156,7 +160,7 @@ class Handler(Protocol):
     @abstractmethod
     async def list_dirs(self, command: wire.ListDirsCommand, /) -> wire.ResponseEvent:
         """List the directories inside one, in `directory`. It needs no attach. It fails for a relative
-        path, a missing one or a file.
+        path, a missing one or a file, and may fail for one that the server keeps its clients out of.
         """
 
     @abstractmethod

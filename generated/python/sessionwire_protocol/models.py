@@ -260,7 +260,10 @@ class DirectoryListing(WireModel):
     parent: StrictStr | MISSING = MISSING
     """The directory above. Absent at the top of what the server shows."""
     entries: list[DirectoryEntry]
-    """Sorted by name. Hidden directories are included, and files are not."""
+    """
+    Sorted by name, in an order of the server's choice for case and accents. Hidden directories are
+    included, and files are not.
+    """
 
 
 class ModelView(WireModel):
@@ -3119,8 +3122,8 @@ class AttachCommand(WireModel):
     """The session to join. Leave it out to start a new one."""
     cwd: StrictStr | MISSING = MISSING
     """
-    The directory of a new session. The default is that of `like`, or else the server's own. Ignored
-    when joining.
+    The directory of a new session, which must exist. The default is that of `like`, or else the
+    server's own. Ignored when joining.
     """
     like: StrictStr | MISSING = MISSING
     """
@@ -3128,7 +3131,10 @@ class AttachCommand(WireModel):
     and when the server does not know it.
     """
     from_seq: Annotated[Annotated[Integer, Where(minimum=0)], Field(alias="fromSeq")]
-    """The last `seq` that the client already has, or 0 for the whole history."""
+    """
+    The last `seq` that the client already has, or 0 for the whole history. No event up to it is sent,
+    even if it is past `head`.
+    """
 
 
 class UserMessageCommand(WireModel):
@@ -3148,7 +3154,10 @@ class UserMessageCommand(WireModel):
     says.
     """
     text: StrictStr
-    """What the user wrote. White space at either end is dropped, and it may be empty."""
+    """
+    What the user wrote. White space at either end is dropped, and it may be empty. The rest is kept as
+    it is, except that U+FFFD may replace half a surrogate pair.
+    """
     attachments: list[AttachmentRef] | MISSING = MISSING
     """Uploads to send with it. An id that is unknown or already used is passed over."""
 
@@ -3222,8 +3231,10 @@ class PickCommandsCommand(WireModel):
 
 class SetCwdCommand(WireModel):
     """
-    Move the session to another directory. A `session_state` and a `picker_invalidate` come before the
-    response. During a run, the server may hold the command until the run ends.
+    Move the session to another directory. A `session_state` and a `picker_invalidate` for `all` come
+    before the response, and the session's other clients get the state too. It fails, and changes
+    nothing, if the path is not a directory. During a run, the server may hold the command until the run
+    ends.
     """
 
     type: Literal["set_cwd"] = "set_cwd"
@@ -3235,13 +3246,18 @@ class SetCwdCommand(WireModel):
     says.
     """
     value: StrictStr
-    """The path of a directory on the server."""
+    """
+    The path of a directory on the server. The server may tidy it, but keeps as it is a path that it has
+    given as a `cwd`, or as the `path` of a listing.
+    """
 
 
 class SetModelCommand(WireModel):
     """
-    Choose the session's model. A `session_state` comes before the response. It fails when the value
-    matches no model, or several. During a run, the server may hold the command until the run ends.
+    Choose the session's model, which may change its thinking level too. A `session_state` comes before
+    the response, and the session's other clients get it too. It fails, and changes nothing, when the
+    value matches no model, or several. During a run, the server may hold the command until the run
+    ends.
     """
 
     type: Literal["set_model"] = "set_model"
@@ -3258,8 +3274,9 @@ class SetModelCommand(WireModel):
 
 class SetThinkingCommand(WireModel):
     """
-    Choose how much the model thinks before it answers. A `session_state` comes before the response.
-    During a run, the server may hold the command until the run ends.
+    Choose how much the model thinks before it answers. A `session_state` comes before the response, and
+    the session's other clients get it too. During a run, the server may hold the command until the run
+    ends.
     """
 
     type: Literal["set_thinking"] = "set_thinking"
@@ -3303,7 +3320,7 @@ class ListModelsCommand(WireModel):
 class ListDirsCommand(WireModel):
     """
     List the directories inside one, in `directory`. It needs no attach. It fails for a relative path, a
-    missing one or a file.
+    missing one or a file, and may fail for one that the server keeps its clients out of.
     """
 
     type: Literal["list_dirs"] = "list_dirs"
@@ -4075,7 +4092,9 @@ class ReplayEvent(WireModel):
 class SessionStateEvent(WireModel):
     """
     The attached session's settings and status, in full. It may come at any moment. A run has ended when
-    the status goes from busy to `idle`.
+    the status goes from busy to `idle`. A setting stays as it was last set, but an agent that was never
+    given a model or a thinking level may pick its own when it first runs. The figures for speed,
+    context and git are for display: their accuracy is not promised.
     """
 
     type: Literal["session_state"] = "session_state"
@@ -4099,7 +4118,7 @@ class SessionStateEvent(WireModel):
     turn_elapsed_ms: Annotated[Number | MISSING, Field(alias="turnElapsedMs")] = MISSING
     """How long the run has lasted, by the server's clock. Absent when idle."""
     context_percent: Annotated[Number | MISSING, Field(alias="contextPercent")] = MISSING
-    """How full the model's context is, from 0 to 100. Absent until a step has reported usage."""
+    """How full the model's context is, as a percentage, once the server can tell."""
     context_window: Annotated[Integer | MISSING, Field(alias="contextWindow")] = MISSING
     """The size of the model's context, in tokens."""
     branch: StrictStr | MISSING = MISSING
@@ -4146,7 +4165,10 @@ class ThinkingDeltaEvent(WireModel):
 
 
 class MessageRetireEvent(WireModel):
-    """Drop a live message. The durable `message` that replaces it is the event just before this one."""
+    """
+    Drop a live message. The durable `message` that replaces it is the event just before this one, and
+    has the text that its deltas add up to.
+    """
 
     type: Literal["message_retire"] = "message_retire"
     message_id: Annotated[StrictStr, Field(alias="messageId")]
@@ -4162,7 +4184,7 @@ class ToolCallEvent(WireModel):
     name: StrictStr
     """The tool's name."""
     message_id: Annotated[StrictStr, Field(alias="messageId")]
-    """The live message that the call belongs to."""
+    """The live message that the call belongs to, which may have been retired already."""
     view: ToolView
 
 
@@ -4230,7 +4252,7 @@ class ErrorEvent(WireModel):
 
 
 class SessionActivityEvent(WireModel):
-    """Some session's status has changed. Every connection is told."""
+    """Some session's status has changed. Every connection is told, and may be told twice."""
 
     type: Literal["session_activity"] = "session_activity"
     session_id: Annotated[StrictStr, Field(alias="sessionId")]

@@ -194,8 +194,10 @@ export class Client extends BaseClient<Event> {
   }
 
   /**
-   * Move the session to another directory. A `session_state` and a `picker_invalidate` come
-   * before the response. During a run, the server may hold the command until the run ends.
+   * Move the session to another directory. A `session_state` and a `picker_invalidate` for `all`
+   * come before the response, and the session's other clients get the state too. It fails, and
+   * changes nothing, if the path is not a directory. During a run, the server may hold the
+   * command until the run ends.
    */
   setCwd(
     fields: Fields<types.SetCwdCommand, "type", "id">,
@@ -205,9 +207,10 @@ export class Client extends BaseClient<Event> {
   }
 
   /**
-   * Choose the session's model. A `session_state` comes before the response. It fails when the
-   * value matches no model, or several. During a run, the server may hold the command until the
-   * run ends.
+   * Choose the session's model, which may change its thinking level too. A `session_state` comes
+   * before the response, and the session's other clients get it too. It fails, and changes
+   * nothing, when the value matches no model, or several. During a run, the server may hold the
+   * command until the run ends.
    */
   setModel(
     fields: Fields<types.SetModelCommand, "type", "id">,
@@ -218,7 +221,8 @@ export class Client extends BaseClient<Event> {
 
   /**
    * Choose how much the model thinks before it answers. A `session_state` comes before the
-   * response. During a run, the server may hold the command until the run ends.
+   * response, and the session's other clients get it too. During a run, the server may hold the
+   * command until the run ends.
    */
   setThinking(
     fields: Fields<types.SetThinkingCommand, "type", "id">,
@@ -251,7 +255,8 @@ export class Client extends BaseClient<Event> {
 
   /**
    * List the directories inside one, in `directory`. It needs no attach. It fails for a relative
-   * path, a missing one or a file.
+   * path, a missing one or a file, and may fail for one that the server keeps its clients out
+   * of.
    */
   listDirs(
     fields: Fields<types.ListDirsCommand, "type", "id">,

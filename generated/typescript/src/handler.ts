@@ -78,19 +78,23 @@ export interface Handler {
   /** Suggest the agent's slash commands. They come in `items`, best match first. */
   pickCommands(command: types.PickCommandsCommand): Awaitable<types.ResponseEvent>;
   /**
-   * Move the session to another directory. A `session_state` and a `picker_invalidate` come
-   * before the response. During a run, the server may hold the command until the run ends.
+   * Move the session to another directory. A `session_state` and a `picker_invalidate` for `all`
+   * come before the response, and the session's other clients get the state too. It fails, and
+   * changes nothing, if the path is not a directory. During a run, the server may hold the
+   * command until the run ends.
    */
   setCwd(command: types.SetCwdCommand): Awaitable<types.ResponseEvent>;
   /**
-   * Choose the session's model. A `session_state` comes before the response. It fails when the
-   * value matches no model, or several. During a run, the server may hold the command until the
-   * run ends.
+   * Choose the session's model, which may change its thinking level too. A `session_state` comes
+   * before the response, and the session's other clients get it too. It fails, and changes
+   * nothing, when the value matches no model, or several. During a run, the server may hold the
+   * command until the run ends.
    */
   setModel(command: types.SetModelCommand): Awaitable<types.ResponseEvent>;
   /**
    * Choose how much the model thinks before it answers. A `session_state` comes before the
-   * response. During a run, the server may hold the command until the run ends.
+   * response, and the session's other clients get it too. During a run, the server may hold the
+   * command until the run ends.
    */
   setThinking(command: types.SetThinkingCommand): Awaitable<types.ResponseEvent>;
   /**
@@ -105,7 +109,8 @@ export interface Handler {
   listModels(command: types.ListModelsCommand): Awaitable<types.ResponseEvent>;
   /**
    * List the directories inside one, in `directory`. It needs no attach. It fails for a relative
-   * path, a missing one or a file.
+   * path, a missing one or a file, and may fail for one that the server keeps its clients out
+   * of.
    */
   listDirs(command: types.ListDirsCommand): Awaitable<types.ResponseEvent>;
   /**

@@ -350,7 +350,10 @@ export interface DirectoryListing {
   path: string;
   /** The directory above. Absent at the top of what the server shows. */
   parent?: string;
-  /** Sorted by name. Hidden directories are included, and files are not. */
+  /**
+   * Sorted by name, in an order of the server's choice for case and accents. Hidden directories
+   * are included, and files are not.
+   */
   entries: DirectoryEntry[];
 }
 
@@ -3005,8 +3008,8 @@ export interface AttachCommand {
   /** The session to join. Leave it out to start a new one. */
   sessionId?: string;
   /**
-   * The directory of a new session. The default is that of `like`, or else the server's own.
-   * Ignored when joining.
+   * The directory of a new session, which must exist. The default is that of `like`, or else the
+   * server's own. Ignored when joining.
    */
   cwd?: string;
   /**
@@ -3015,7 +3018,8 @@ export interface AttachCommand {
    */
   like?: string;
   /**
-   * The last `seq` that the client already has, or 0 for the whole history.
+   * The last `seq` that the client already has, or 0 for the whole history. No event up to it is
+   * sent, even if it is past `head`.
    * Must be an integer and be at least 0.
    */
   fromSeq: number;
@@ -3036,7 +3040,10 @@ export interface UserMessageCommand {
    * whatever this says.
    */
   sessionId: string;
-  /** What the user wrote. White space at either end is dropped, and it may be empty. */
+  /**
+   * What the user wrote. White space at either end is dropped, and it may be empty. The rest is
+   * kept as it is, except that U+FFFD may replace half a surrogate pair.
+   */
   text: string;
   /** Uploads to send with it. An id that is unknown or already used is passed over. */
   attachments?: AttachmentRef[];
@@ -3112,8 +3119,10 @@ export interface PickCommandsCommand {
 }
 
 /**
- * Move the session to another directory. A `session_state` and a `picker_invalidate` come
- * before the response. During a run, the server may hold the command until the run ends.
+ * Move the session to another directory. A `session_state` and a `picker_invalidate` for `all`
+ * come before the response, and the session's other clients get the state too. It fails, and
+ * changes nothing, if the path is not a directory. During a run, the server may hold the
+ * command until the run ends.
  */
 export interface SetCwdCommand {
   type: "set_cwd";
@@ -3124,14 +3133,18 @@ export interface SetCwdCommand {
    * whatever this says.
    */
   sessionId: string;
-  /** The path of a directory on the server. */
+  /**
+   * The path of a directory on the server. The server may tidy it, but keeps as it is a path
+   * that it has given as a `cwd`, or as the `path` of a listing.
+   */
   value: string;
 }
 
 /**
- * Choose the session's model. A `session_state` comes before the response. It fails when the
- * value matches no model, or several. During a run, the server may hold the command until the
- * run ends.
+ * Choose the session's model, which may change its thinking level too. A `session_state` comes
+ * before the response, and the session's other clients get it too. It fails, and changes
+ * nothing, when the value matches no model, or several. During a run, the server may hold the
+ * command until the run ends.
  */
 export interface SetModelCommand {
   type: "set_model";
@@ -3148,7 +3161,8 @@ export interface SetModelCommand {
 
 /**
  * Choose how much the model thinks before it answers. A `session_state` comes before the
- * response. During a run, the server may hold the command until the run ends.
+ * response, and the session's other clients get it too. During a run, the server may hold the
+ * command until the run ends.
  */
 export interface SetThinkingCommand {
   type: "set_thinking";
@@ -3192,7 +3206,8 @@ export interface ListModelsCommand {
 
 /**
  * List the directories inside one, in `directory`. It needs no attach. It fails for a relative
- * path, a missing one or a file.
+ * path, a missing one or a file, and may fail for one that the server keeps its clients out
+ * of.
  */
 export interface ListDirsCommand {
   type: "list_dirs";
@@ -3973,7 +3988,9 @@ export interface ReplayEvent {
 
 /**
  * The attached session's settings and status, in full. It may come at any moment. A run has
- * ended when the status goes from busy to `idle`.
+ * ended when the status goes from busy to `idle`. A setting stays as it was last set, but an
+ * agent that was never given a model or a thinking level may pick its own when it first runs.
+ * The figures for speed, context and git are for display: their accuracy is not promised.
  */
 export interface SessionStateEvent {
   type: "session_state";
@@ -3996,7 +4013,7 @@ export interface SessionStateEvent {
   tps?: number;
   /** How long the run has lasted, by the server's clock. Absent when idle. */
   turnElapsedMs?: number;
-  /** How full the model's context is, from 0 to 100. Absent until a step has reported usage. */
+  /** How full the model's context is, as a percentage, once the server can tell. */
   contextPercent?: number;
   /**
    * The size of the model's context, in tokens.
@@ -4052,7 +4069,10 @@ export interface ThinkingDeltaEvent {
   delta: string;
 }
 
-/** Drop a live message. The durable `message` that replaces it is the event just before this one. */
+/**
+ * Drop a live message. The durable `message` that replaces it is the event just before this
+ * one, and has the text that its deltas add up to.
+ */
 export interface MessageRetireEvent {
   type: "message_retire";
   /** The id from `message_start`. */
@@ -4066,7 +4086,7 @@ export interface ToolCallEvent {
   callId: string;
   /** The tool's name. */
   name: string;
-  /** The live message that the call belongs to. */
+  /** The live message that the call belongs to, which may have been retired already. */
   messageId: string;
   view: ToolView;
 }
@@ -4128,7 +4148,7 @@ export interface ErrorEvent {
   message: string;
 }
 
-/** Some session's status has changed. Every connection is told. */
+/** Some session's status has changed. Every connection is told, and may be told twice. */
 export interface SessionActivityEvent {
   type: "session_activity";
   sessionId: string;

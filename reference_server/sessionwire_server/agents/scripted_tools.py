@@ -10,7 +10,7 @@ from sessionwire_protocol import ToolView, ViewBlock
 from sessionwire_server.agents.base import Choice, ToolCall, ToolContext, ToolResult
 
 SUBAGENT_TOOL = "subagent"
-_PAUSE_SECONDS = 0.01
+_PAUSE_SECONDS = 0.04
 _PICTURE_SIDE = 64
 _CHOICES = (
     Choice("allow", "Allow", "allow_once"),

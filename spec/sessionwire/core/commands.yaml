@@ -15,8 +15,8 @@ commands:
       cwd?:
         type: string
         description: >-
-          The directory of a new session. The default is that of `like`, or else the server's own.
-          Ignored when joining.
+          The directory of a new session, which must exist. The default is that of `like`, or else the
+          server's own. Ignored when joining.
       like?:
         type: string
         description: >-
@@ -25,7 +25,9 @@ commands:
       fromSeq:
         type: integer
         minimum: 0
-        description: The last `seq` that the client already has, or 0 for the whole history.
+        description: >-
+          The last `seq` that the client already has, or 0 for the whole history. No event up to it is sent,
+          even if it is past `head`.
     examples:
       - {type: attach, id: c1, protocolVersion: 1, cwd: /home/dev/shop, fromSeq: 0}
       - {type: attach, id: c2, protocolVersion: 1, sessionId: 019b54a0-7c1e-7d52-9f3a-5b8e2c41d7a6, fromSeq: 17}
@@ -41,7 +43,9 @@ commands:
     fields:
       text:
         type: string
-        description: What the user wrote. White space at either end is dropped, and it may be empty.
+        description: >-
+          What the user wrote. White space at either end is dropped, and it may be empty. The rest is kept as
+          it is, except that U+FFFD may replace half a surrogate pair.
       attachments?:
         type: AttachmentRef[]
         description: Uploads to send with it. An id that is unknown or already used is passed over.
@@ -99,20 +103,24 @@ commands:
 
   set_cwd:
     description: >-
-      Move the session to another directory. A `session_state` and a `picker_invalidate` come before the
-      response. During a run, the server may hold the command until the run ends.
+      Move the session to another directory. A `session_state` and a `picker_invalidate` for `all` come
+      before the response, and the session's other clients get the state too. It fails, and changes nothing,
+      if the path is not a directory. During a run, the server may hold the command until the run ends.
     extends: SessionRequest
     fields:
       value:
         type: string
-        description: The path of a directory on the server.
+        description: >-
+          The path of a directory on the server. The server may tidy it, but keeps as it is a path that it
+          has given as a `cwd`, or as the `path` of a listing.
     examples:
       - {type: set_cwd, id: c8, sessionId: 019b54a0-7c1e-7d52-9f3a-5b8e2c41d7a6, value: /home/dev/shop/api}
 
   set_model:
     description: >-
-      Choose the session's model. A `session_state` comes before the response. It fails when the value
-      matches no model, or several. During a run, the server may hold the command until the run ends.
+      Choose the session's model, which may change its thinking level too. A `session_state` comes before
+      the response, and the session's other clients get it too. It fails, and changes nothing, when the
+      value matches no model, or several. During a run, the server may hold the command until the run ends.
     extends: SessionRequest
     fields:
       value:
@@ -123,8 +131,8 @@ commands:
 
   set_thinking:
     description: >-
-      Choose how much the model thinks before it answers. A `session_state` comes before the response.
-      During a run, the server may hold the command until the run ends.
+      Choose how much the model thinks before it answers. A `session_state` comes before the response,
+      and the session's other clients get it too. During a run, the server may hold the command until the run ends.
     extends: SessionRequest
     fields:
       value:
@@ -160,7 +168,7 @@ commands:
   list_dirs:
     description: >-
       List the directories inside one, in `directory`. It needs no attach. It fails for a relative path,
-      a missing one or a file.
+      a missing one or a file, and may fail for one that the server keeps its clients out of.
     extends: Request
     fields:
       path:

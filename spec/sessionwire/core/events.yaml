@@ -171,7 +171,9 @@ events:
   session_state:
     description: >-
       The attached session's settings and status, in full. It may come at any moment. A run has ended when
-      the status goes from busy to `idle`.
+      the status goes from busy to `idle`. A setting stays as it was last set, but an agent that was never
+      given a model or a thinking level may pick its own when it first runs. The figures for speed, context
+      and git are for display: their accuracy is not promised.
     fields:
       cwd:
         type: string
@@ -203,7 +205,7 @@ events:
         description: How long the run has lasted, by the server's clock. Absent when idle.
       contextPercent?:
         type: number
-        description: How full the model's context is, from 0 to 100. Absent until a step has reported usage.
+        description: How full the model's context is, as a percentage, once the server can tell.
       contextWindow?:
         type: integer
         description: The size of the model's context, in tokens.
@@ -275,7 +277,9 @@ events:
       - {type: thinking_delta, messageId: "019b54a0-7c1e-7d52-9f3a-5b8e2c41d7a6:live:2", delta: "1999 against 2000, so "}
 
   message_retire:
-    description: Drop a live message. The durable `message` that replaces it is the event just before this one.
+    description: >-
+      Drop a live message. The durable `message` that replaces it is the event just before this one, and has
+      the text that its deltas add up to.
     fields:
       messageId:
         type: string
@@ -294,7 +298,7 @@ events:
         description: The tool's name.
       messageId:
         type: string
-        description: The live message that the call belongs to.
+        description: The live message that the call belongs to, which may have been retired already.
       view: ToolView
     examples:
       - type: tool_call
@@ -381,7 +385,7 @@ events:
   # Broadcasts: every connection gets these, attached or not.
 
   session_activity:
-    description: Some session's status has changed. Every connection is told.
+    description: Some session's status has changed. Every connection is told, and may be told twice.
     fields:
       sessionId: string
       status: SessionStatus

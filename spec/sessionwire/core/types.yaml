@@ -113,7 +113,7 @@ types:
         description: The directory above. Absent at the top of what the server shows.
       entries:
         type: DirectoryEntry[]
-        description: Sorted by name. Hidden directories are included, and files are not.
+        description: Sorted by name, in an order of the server's choice for case and accents. Hidden directories are included, and files are not.
 
   ModelView:
     description: A model that a session can use.

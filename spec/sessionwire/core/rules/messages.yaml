@@ -28,6 +28,44 @@ rules:
     on: message_retire where read_from <= head
     assert: after_answer
 
+  core.message.retired:
+    text: A live message that has text is replaced by a durable one and retired, even if its run is cancelled.
+    needs: spends
+    reset: attached | error
+    flow:
+      settled:
+        text_delta where read_from <= head && !(session in seen.moved): writing
+        text_delta | message_retire | session_state: settled
+      writing:
+        session_state where batch != null: settled  # A client that fell behind may have missed it.
+        session_state where frame.status == 'idle': overdue
+        message_retire: settled
+        text_delta | session_state: writing
+      overdue:
+        within: ${params.reply_timeout}
+        message_retire | text_delta | session_state: settled
+
+  core.message.streamed:
+    text: >-
+      The deltas of a live message add up to the text and the reasoning of the durable one. A client that
+      joined midway may miss some straight after its first.
+    needs: spends
+    per: ${frame.messageId}
+    remember:
+      midway: {message_start: "${batch != null}"}
+      text_start: {message_start: "", "text_delta where batch != null": "${text_start + frame.delta}"}
+      text_rest: {message_start: "", "text_delta where batch == null": "${text_rest + frame.delta}"}
+      thought_start: {message_start: "", "thinking_delta where batch != null": "${thought_start + frame.delta}"}
+      thought_rest: {message_start: "", "thinking_delta where batch == null": "${thought_rest + frame.delta}"}
+    on: >-
+      message_retire where midway != null && read_from <= head
+      && last_message.role == 'assistant' && !has(last_message.error)
+    assert: >-
+      [[text_start, text_rest, last_message.text],
+      [thought_start, thought_rest, has(last_message.thinking) ? last_message.thinking : '']].all(t,
+      t[0] + t[1] == '' || (t[0] + t[1]).trim() == t[2].trim()
+      || (midway && t[2].startsWith(t[0]) && t[2].endsWith(t[1]) && size(t[0] + t[1]) <= size(t[2])))
+
   core.message.deltas:
     text: The deltas of a live message add up to the text of the durable message that replaces it.
     level: SHOULD
@@ -41,83 +79,32 @@ rules:
     assert: streamed == last_message.text
 
   core.message.roles:
-    text: Only a user message has `attachments`, and only an assistant message has an `error`.
+    text: Only a user message has `attachments`; only an assistant's has `error`, `thinking` or `toolCalls`.
     needs: spends
     on: message
-    assert: "frame.role == 'user' ? !has(frame.error) : !has(frame.attachments)"
+    assert: >-
+      frame.role == 'user' ? !has(frame.error) && !has(frame.thinking) && !has(frame.toolCalls) : !has(frame.attachments)
 
-  core.tool.lifecycle:
-    text: A tool's updates come after its `tool_call` and before its one `tool_end`.
+  core.message.stored:
+    text: Each message of a session has an id of its own, and a `timestamp` in milliseconds.
     needs: spends
-    per: ${frame.callId}
-    reset: attached
-    flow:
-      unknown:
-        tool_call: running
-      running:
-        tool_call | tool_update: running
-        tool_end: ended
-      ended:
-        tool_call: running  # A client that fell behind is sent the call afresh.
-
-  core.tool.result_has_call:
-    text: In the history, a `tool_result` follows the message that lists its call.
-    needs: spends
+    per: ${[session, frame.messageId]}
     remember:
-      listed:
-        attached: []
-        message where has(frame.toolCalls): ${listed + frame.toolCalls.map(c, c.callId)}
-    on: tool_result where read_from == 0
-    assert: frame.callId in listed
+      place: {message: "${frame.seq}"}
+    on: message
+    assert: place in [null, frame.seq] && frame.timestamp > 1e11
 
-  core.tool.result_recorded:
-    text: A tool call that ends has its result recorded in the history.
+  core.message.empty:
+    text: A message may be empty, or nothing but white space.
+    given:
+      text: {enum: ["", " \n"]}
     scenario:
       - do: start_session
-      - do: whole_run
-        with: {say: "${params.tool_prompt}"}
-      - assume: received.exists(e, e.type == 'tool_end')
-      - await: tool_end
-        since: prompt
-        as: ended
-      - expect: tool_result where frame.callId == ended.callId
-        since: prompt
-
-  core.subagent.watch:
-    text: A watch on a subagent yields its transcript past `fromSeq`, before the response.
-    scenario:
-      - do: start_session
-      - do: whole_run
-        with: {say: "${params.subagent_prompt}"}
-      - await: tool_result where frame.name == params.subagent_tool
-        since: prompt
-        as: parent
-      - send: watch_subagent
-        with: {callId: "${parent.callId}", fromSeq: 0}
-      - assert: reply.success && received.exists(e, e.type == 'subagent_events' && e.callId == parent.callId)
-      - await: subagent_events
-        as: whole
-      - let: {first: "${whole.events.filter(e, has(e.seq))[0].seq}"}
-      - send: watch_subagent
-        with: {callId: "${parent.callId}", fromSeq: "${first}"}
-      - never: subagent_events where frame.events.exists(e, has(e.seq) && e.seq <= first)
-
-  core.subagent.own_session:
-    text: A watch is refused if it names a session other than the attached one.
-    scenario:
-      - do: start_session
-      - do: whole_run
-        with: {say: "${params.subagent_prompt}"}
-      - await: tool_result where frame.name == params.subagent_tool
-        since: prompt
-        as: parent
-      - do: start_session
-        conn: b
-      - assume: b.session != a.session
-      - send: watch_subagent
-        with: {sessionId: "${b.session}", callId: "${parent.callId}"}
-      - assert: "!reply.success"
-      - send: watch_subagent
-        conn: b
-        with: {sessionId: "${a.session}", callId: "${parent.callId}"}
-      - assert: "!reply.success"
+      - send: user_message
+        with: {text: "${text}"}
+      - assert: reply.success
+      - expect: message where frame.role == 'user'
+        within: ${params.turn_timeout}
+        unless: error
+        as: stored
+      - assert: stored.text == ''

@@ -4,19 +4,21 @@ rules:
   core.run.answers:
     text: >-
       Whatever happened to a session before, a message sent to it enters the history and is answered by
-      the agent.
+      the agent, and a client that then joins is sent the history and nothing live.
     after_every_plan: true
     scenario:
       # pim stops reporting a session's history after `set_cwd`; core.settings.move_keeps_history covers that.
-      - assume: "!(true in seen.moved)"
       - send: attach
-        with: {sessionId: "${size(seen.session) > 0 ? seen.session[0] : null}", fromSeq: 0}
+        with: {sessionId: "${size(seen.session) > 0 && !(seen.session[0] in seen.moved) ? seen.session[0] : null}", fromSeq: 0}
+      # Until its first answer, a session that has no client may be forgotten.
+      - assert: reply.success || !seen.answered.exists(id, id == seen.session[0])
       - assume: reply.success
       - await: session_state where frame.status == 'idle'
         within: ${params.turn_timeout}
         unless: error
       - send: user_message
         with: {text: "${params.prompt} ${awkward}${tag}"}
+        as: prompt
       - assert: reply.success
       - expect: message where frame.role == 'user' && frame.text.contains(tag)
         within: ${params.turn_timeout}
@@ -24,23 +26,25 @@ rules:
       - expect: message where frame.role == 'assistant'
         within: ${params.turn_timeout}
         unless: error
-
-  core.run.prompt_once:
-    text: A message enters the history once.
-    scenario:
-      - do: start_session
-      - do: whole_run
-        with: {say: "${params.prompt}"}
-      - assert: size(received.filter(e, e.type == 'message' && e.role == 'user' && e.text.contains(tag))) <= 1
+        as: answer
+      - assert: answer.text != '' || has(answer.toolCalls) || has(answer.error)
+      - await: session_state where frame.status == 'idle'
+        within: ${params.turn_timeout}
+        unless: error
+      - let: {known: "${last_seq}"}
+      - do: join_a
+        conn: b
+      - assert: b.head >= known
+      - assume: b.status == 'idle' && b.last_seq == known
+      - assert: "!b.received.exists(e, e.type in ['text_delta', 'thinking_delta', 'tool_call', 'turn_end'])"
+      - drop: cleanly
+        conn: b
 
   core.run.announced:
-    text: A run is announced by a `session_state` that is not idle.
-    scenario:
-      - do: start_session
-      - send: user_message
-      - assume: reply.success
-      - expect: session_state where frame.status != 'idle'
-        unless: error
+    text: A run is announced by a `session_state` that is not idle, before anything is written.
+    needs: spends
+    on: message_start | text_delta | thinking_delta | tool_call where batch == null
+    assert: status != 'idle'
 
   core.run.ends:
     text: A session that is busy makes progress or becomes idle; it never hangs.
@@ -55,14 +59,76 @@ rules:
         session_state where frame.status == 'idle': idle
         session_state | message | tool_result | text_delta | thinking_delta | tool_update: busy
 
+  core.run.replies:
+    text: A run that nobody cancels does not end on a user message or a tool's result; the agent is called on it.
+    needs: spends
+    reset: attached | error
+    flow:
+      answered:
+        message | tool_result where frame.type == 'tool_result' || frame.role == 'user': asked
+        message | tool_result | session_state: answered
+      asked:
+        message where frame.role == 'assistant': answered
+        ? >-
+          session_state where frame.status == 'idle' && batch == null && frame.writable
+          && session in seen.prompted && !(session in seen.cancelled + seen.moved)
+        : overdue
+        session_state where frame.status == 'idle': answered
+        message | tool_result | session_state: asked
+      overdue:
+        within: ${params.reply_timeout}
+        message | tool_result | session_state: answered
+
+  core.run.not_cut_short:
+    text: Nothing but a `cancel` in its own session cuts an answer short.
+    needs: [spends, long_answer_end]
+    on: >-
+      message where frame.role == 'assistant' && !has(frame.error) && !has(frame.toolCalls) && last_seq > 0
+      && last_message.role == 'user' && last_message.text.startsWith(params.long_prompt)
+      && !last_message.text.contains('\n\n') && session in seen.prompted && !(session in seen.cancelled)
+    assert: frame.text.contains(params.long_answer_end)
+
   core.run.reports:
-    text: Each run has at least one `turn_end`, since each of its steps has one.
+    text: Each step of a run has one `turn_end`, the status is `tool` while tools run, and idle only at the end.
+    scenario:
+      - do: start_session
+      - do: whole_run
+        with: {say: "${params.tool_prompt}"}
+      - expect: turn_end
+        since: prompt
+      - never: message_start
+        since: ended
+        for: 100ms
+      - assert: >-
+          size(received.filter(e, e.type == 'turn_end')) == size(received.filter(e, e.type == 'message' && e.role == 'assistant'))
+      - assert: >-
+          !received.exists(e, e.type == 'tool_call') || received.exists(e, e.type == 'session_state' && e.status == 'tool')
+
+  core.run.duration:
+    text: "`durationMs` counts from the start of the run, so it does not fall from one step to the next."
+    needs: spends
+    remember:
+      before:
+        initially: 0
+        turn_end: ${frame.stats.durationMs}
+        session_state where frame.status == 'idle' || batch != null: 0
+        message where frame.role == 'user': 0
+    on: turn_end
+    assert: frame.stats.durationMs >= before
+
+  core.run.cost:
+    text: A session's `cost` includes that of every step so far.
     scenario:
       - do: start_session
       - do: whole_run
         with: {say: "${params.prompt}"}
-      - expect: turn_end
-        since: prompt
+      - do: whole_run
+        with: {say: "${params.prompt}"}
+      - let: {steps: "${received.filter(e, e.type == 'turn_end').map(e, double(e.stats.costUsd))}"}
+      - assume: size(steps) > 1
+      - do: join_a
+        conn: b
+      - assert: b.received.exists(e, e.type == 'session_state' && double(e.cost) >= (steps[0] + steps[1]) * 0.99)
 
   core.run.outlives_connection:
     text: A run goes on to its answer when the connection that started it drops.
@@ -81,40 +147,34 @@ rules:
         within: ${params.turn_timeout}
         unless: error
 
-  core.run.not_cut_short:
-    text: A run is not cut short when the connection that started it drops.
-    scenario:
-      - do: start_session
-      - do: join_a
-        conn: b
-      - do: start_writing
-      - drop: abruptly
-      - await: session_state where frame.status != 'idle'
-        conn: b
-        since: prompt
-        as: began
-      - do: finish_run
-        conn: b
-      - await: message where frame.role == 'assistant'
-        conn: b
-        since: prompt
-      - do: answer_is_whole
-        conn: b
-
   core.run.shared:
-    text: Every client of a session sees its runs live, whoever started them.
+    text: Every client of a session sees its runs live and alike, whoever started them and whoever has left.
     scenario:
       - do: start_session
       - do: join_a
+        conn: c
+      - do: join_a
         conn: b
+      - do: join_a
+        conn: b
+      - drop: cleanly
+        conn: c
       - do: whole_run
-        with: {say: "${params.prompt}"}
-      - await: turn_end
-        since: prompt
-      - expect: turn_end
+        with: {say: "${params.tool_prompt}"}
+      - expect: session_state where frame.status != 'idle'
         conn: b
         since: prompt
-      - assert: b.received.exists(e, e.type == 'text_delta') == a.received.exists(e, e.type == 'text_delta')
+      - await: session_state where frame.status == 'idle'
+        conn: b
+      - send: unwatch_subagent
+      - send: unwatch_subagent
+        conn: b
+      - assert: >-
+          ['message_start', 'message_retire', 'tool_call', 'tool_end', 'turn_end'].all(kind,
+          size(b.received.filter(e, e.type == kind)) == size(a.received.filter(e, e.type == kind)))
+      - assert: >-
+          ['text_delta', 'thinking_delta', 'tool_update'].all(kind,
+          b.received.exists(e, e.type == kind) == a.received.exists(e, e.type == kind))
 
   core.run.failure:
     text: A model call that fails is recorded as an assistant message with an `error`.
