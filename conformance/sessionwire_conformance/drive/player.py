@@ -2,9 +2,10 @@
 
 import asyncio
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
+from typing import Any
 
 from sessionwire_conformance.drive.client import Client
 from sessionwire_conformance.drive.fill import Unfillable, picks
@@ -20,6 +21,7 @@ from sessionwire_conformance.transport.channel import Payload, encode
 
 _LARGEST_GARBAGE = 64 * 2**20
 _SPREAD_SLOTS = 1000
+_OTHER_PICKS = 8
 
 
 class Player:
@@ -136,6 +138,14 @@ class Player:
                 await client.fetch_value_for(line, link, template)
         return line
 
+    def _alternatives(self, step: steps.Send, given: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """The step's fields, and then those with one link at a later choice."""
+        yield given
+        for item in self._survey.variants(step.command)[step.variant].fields:
+            if item.required and self._survey.link(step.command, (item.name,)):
+                pick = given[item.name].get(steps.LINK, 0) if isinstance(given.get(item.name), dict) else 0
+                yield from (given | {item.name: {steps.LINK: pick + more}} for more in range(1, _OTHER_PICKS))
+
     async def _send(self, step: steps.Send) -> None:
         client, command = self._client, step.command
         if not client.may_send(command):
@@ -146,15 +156,19 @@ class Player:
             given = given | {name: line.finished_ids.pop()}
         if step.padding:
             given = given | {UNKNOWN_FIELD: "." * step.padding}
-        try:
-            frame = client.frame(
-                command, record, given, client.variables(line, step.awkward), False, step.odd_id
-            )
-        except Unfillable as lack:
-            if lack.link and step.state == self._survey.home(command):
-                await client.fetch_value_for(line, lack.link)
-            frame = client.frame(command, record, given, client.variables(line, step.awkward))
-        if self._survey.judge.frame("client", frame) is not None:
+        for fields in self._alternatives(step, given):
+            try:
+                variables = client.variables(line, step.awkward)
+                frame = client.frame(command, record, fields, variables, improvise=False, odd_id=step.odd_id)
+            except Unfillable as lack:
+                if lack.link and step.state == self._survey.home(command):
+                    await client.fetch_value_for(line, lack.link)
+                frame = client.frame(command, record, fields, client.variables(line, step.awkward))
+            if self._survey.judge.frame("client", frame) is not None:
+                return
+            if not (step.stay_open and client.monitor.may_close(line.conn, frame)):
+                break
+        else:
             return
         if step.damage == "binary":
             payload = encode(self._spec.transport, frame)

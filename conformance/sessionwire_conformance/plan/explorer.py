@@ -29,6 +29,7 @@ class _Draft:
     connections: int
     variety: float
     capability: str | None
+    stay_open: bool
     steps: list[Step] = field(default_factory=list)
     joined: set[int] = field(default_factory=lambda: {0})
     after: str = ""
@@ -138,7 +139,8 @@ class Explorer:
             if self._random.random() < share + 0.7 * (weight / heaviest) ** 2
         }
         connections = self._random.choice((1, 1, 2, 2, 2, 3, 4))
-        return _Draft(commands or offered, connections, self._random.choice((0.2, 0.5, 0.8, 1)), capability)
+        variety, stay_open = self._random.choice((0.2, 0.5, 0.8, 1)), self._random.random() < 0.75
+        return _Draft(commands or offered, connections, variety, capability, stay_open)
 
     # Parts of steps.
 
@@ -164,13 +166,15 @@ class Explorer:
         command = min(two, key=lambda name: self._pairs[draft.after, name] / draft.commands[name])
         self._pairs[draft.after, command] += 1
         draft.after = command
-        return self._planner.send(command, draft.variety, conn=conn, wait=wait)
+        return self._planner.send(command, draft.variety, conn=conn, wait=wait, stay_open=draft.stay_open)
 
     def _work(self, draft: _Draft, conn: int, variety: float) -> steps.Send:
         """The command that is likeliest to set the server to work."""
         names = self._all_commands(draft)
         weights = [(self._weights[name] * (2 if name in draft.commands else 1)) ** 5 for name in names]
-        return self._planner.send(self._random.choices(names, weights)[0], variety, conn=conn, odd_id=0)
+        return self._planner.send(
+            self._random.choices(names, weights)[0], variety, conn=conn, odd_id=0, stay_open=True
+        )
 
     def _reading(self, draft: _Draft, conn: int, wait: bool = True) -> list[Step]:
         """From the start, from near it, from near the end, or from anywhere."""
@@ -263,8 +267,10 @@ class Explorer:
             way for way in damage.damages(self._survey, send.command, record) if way[0] not in damage.LARGE
         ]
         how, path = self._random.choice([*ways, ("unknown_tag", tag)])
-        draft.steps.append(replace(send, damage=how, damaged=path))
         draft.after = "refusal"
+        draft.steps += [replace(send, damage=how, damaged=path), self._send(draft, send.conn)]
+        # Nothing says what state that leaves the connection in, so little more could be judged on it.
+        draft.steps += [steps.Drop(conn=send.conn), *self._reading(draft, send.conn)]
 
     def _stall(self, draft: _Draft) -> None:
         slot = self._slot(draft)
@@ -289,12 +295,13 @@ class Explorer:
 
     def _build(self, draft: _Draft, seconds: float) -> None:
         """The first of each kind is the plainest and the largest."""
-        first = self._built < len(self._builds)
+        first, ending_open = self._built < len(self._builds), draft.stay_open
+        draft.stay_open = True
         repeat = self._builds[self._built % len(self._builds)](draft, 0 if first else draft.variety)
         self._built += 1
         times = repeat.times if first else self._random.randint(repeat.times // 10 + 2, repeat.times)
         draft.steps.append(replace(repeat, times=times, seconds=seconds if first else seconds / 2))
-        draft.after = "build"
+        draft.after, draft.stay_open = "build", ending_open
         own = self._all_commands(draft)
         for _ in range(3):
             draft.steps.append(self._send(draft, 0))
@@ -302,7 +309,7 @@ class Explorer:
         harmless = [name for name in own if self._weights[name] >= 1 and not self._spec.commands[name].effect]
         resumes = {log.resume for log in self._scope.logs}
         draft.steps += [
-            self._planner.send(name, draft.variety)
+            self._planner.send(name, draft.variety, stay_open=ending_open)
             for name in self._random.sample(harmless, len(harmless))
             if name not in resumes
         ]

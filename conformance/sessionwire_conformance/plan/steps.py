@@ -62,6 +62,8 @@ class Send(Filled):
     reuse_id: bool = False
     odd_id: int = 0
     """Which of some unusual ids to use, such as the empty one. 0 for none."""
+    stay_open: bool = False
+    """Whether to pick other values, or else send nothing, if the server might close the connection for it."""
     padding: int = 0
     """The length of an unknown field that makes the frame large."""
 
