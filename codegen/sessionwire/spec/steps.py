@@ -33,6 +33,8 @@ class Call(Step):
     """Make an HTTP request. Its answer becomes `reply`."""
 
     contract: str
+    method: str | None = None
+    """Another than the contract's, sent with no body. The contract does not judge the answer."""
     values: Template
     token: Template | None = None
     """None for the spec's default. One that gives null sends no token."""

@@ -1,6 +1,7 @@
 """Plays the HTTP steps of one scenario."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from sessionwire.spec import steps
@@ -35,7 +36,7 @@ class HttpSteps:
         if self._stage.venue.target.http_base is None:
             raise GaveUp("there is no HTTP server; see --http")
         ask, requester = self._ask(step, variables), self._requester
-        if requester.probes and min(step.statuses, default=0) < 400:
+        if requester.probes and not step.method and min(step.statuses, default=0) < 400:
             await requester.probe(ask)
             if not requester.probes:
                 raise Probed
@@ -44,24 +45,39 @@ class HttpSteps:
             self._inboxes[step.bind] = events if step.stream else answers
         if not step.wait:
             return _named(step.bind, None)
+        if step.method:
+            await self._await_unjudged(step, answers)
         if (answer := await requester.caller.answer(answers)) is None:
             raise GaveUp(f"`{step.contract}` was not answered")
         if not step.stream:
             await requester.caller.sample(answer, events)
         if step.statuses and answer["status"] not in step.statuses:
             due = " or ".join(map(str, step.statuses))
-            message = f"`{step.contract}` got {answer['status']}, not {due}"
+            message = f"{_described(step)} got {answer['status']}, not {due}"
             message += f": {brief(answer['body'])}" if "body" in answer else ""
             if step.demands:
                 raise Failed(HTTP_CONN, message, cause=f"got {answer['status']}")
             raise GaveUp(message)
         return _named(step.bind, answer)
 
+    async def _await_unjudged(self, step: steps.Call, answers: Inbox) -> None:
+        """No contract demands this answer, so the step does."""
+        seconds = self._ledger.allowance(self._rule)
+        await self._stage.until(lambda: answers.items or answers.ended, seconds)
+        if step.demands and not answers.items and (answers.ended or not math.isinf(seconds)):
+            self._stage.note(0, "note", "end")
+            raise Failed(HTTP_CONN, f"{_described(step)} got no answer", not answers.ended, "no answer")
+
     def _ask(self, step: steps.Call, variables: Variables) -> Ask:
         survey = self._client.survey
         contract = survey.spec.contracts[step.contract]
         given = step.values.fill(variables) | ({"body": None} if step.raw else {})
-        if not self._client.scope.may_guess(contract):  # An example could name somebody's record.
+        sent = replace(contract, name="", method=step.method, body=None) if step.method else contract
+        if not self._client.scope.may_guess(sent):  # An example could name somebody's record.
+            if step.method and not path_params(contract):
+                raise GaveUp(
+                    f"{_described(step)} names no record of the suite's, so it needs --allow disrupts"
+                )
             for param in path_params(contract)[:1]:
                 if param.name not in given and not survey.link(contract.name, (param.name,)):
                     raise GaveUp(
@@ -76,7 +92,7 @@ class HttpSteps:
             raise GaveUp(f"`{step.token}` is null")
         tokenless = step.token and token is None and "authorization" not in map(str.lower, headers or {})
         return Ask(
-            contract=contract,
+            contract=sent,
             values=Filler(survey, contract.name, variables, improvise=True).record(
                 survey.inputs(contract), given
             ),
@@ -134,6 +150,10 @@ class HttpSteps:
         raise Failed(
             HTTP_CONN, f"nothing came {what} within {seconds:.3g} s", timed=True, cause="nothing came"
         )
+
+
+def _described(step: steps.Call) -> str:
+    return f"{step.method} on `{step.contract}`" if step.method else f"`{step.contract}`"
 
 
 def _named(name: str | None, reply: Any) -> Variables:

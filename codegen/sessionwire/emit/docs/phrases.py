@@ -139,6 +139,7 @@ def _call(page: Page, step: Call) -> str:
     token = step.token and (f"the token {template(step.token)}" if step.token.source else "no token")
     return sentences(
         f"request {page.link('contract', step.contract)} over HTTP{_with(step.values)}.",
+        f"Use the method {code(step.method)} instead, with no body." if step.method else "",
         f"Send {token}." if token else "",
         f"Add the headers {assignments(step.headers)}." if step.headers and step.headers.source else "",
         f"The body is exactly {template(step.raw)}." if step.raw else "",

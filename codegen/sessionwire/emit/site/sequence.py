@@ -65,7 +65,8 @@ class Sequence:
                 if step.wait and (answers := self._answers(step.command)):
                     yield self._arrow("reply", _SERVER, lane, answers)
             case Call():
-                yield self._arrow("", lane, _SERVER, f"HTTP {page.link('contract', step.contract)}", number)
+                request = f"{step.method or 'HTTP'} {page.link('contract', step.contract)}"
+                yield self._arrow("", lane, _SERVER, request, number)
                 answer = f"{'**must:** ' * step.demands}HTTP {series(map(str, step.statuses)) or 'response'}"
                 if step.wait:
                     yield self._arrow("expect" if step.demands else "reply", _SERVER, lane, answer)

@@ -15,7 +15,7 @@ from sessionwire.spec.terms import EFFECTS, Effect
 
 MAX_TRAIT_DEPTH = 16
 
-_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
+METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 _PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
 _SCOPE = re.compile(r"[!#-\[\]-~]+")
 _SHARED = ("description", "uses", "security", "scope", "params", "headers", "success_headers", "effect")
@@ -259,8 +259,8 @@ def _route(layers: list[_Layer], params: tuple[Field, ...]) -> tuple[str, str]:
     method, _, path = " ".join(node.text().split()).partition(" ")
     if not _is_path(path):
         raise node.error("bad-route", "expected a method and a path without a query, such as `GET /a/{id}`")
-    if method not in _METHODS:
-        raise node.error("bad-route", f"`{method}` is not an HTTP method{suggest(method, _METHODS)}")
+    if method not in METHODS:
+        raise node.error("bad-route", f"`{method}` is not an HTTP method{suggest(method, METHODS)}")
     prefixes = [layer.keys["prefix"] for layer in layers if "prefix" in layer.keys]
     parts = [*((one, one.text()) for one in prefixes), (node, "" if prefixes and path == "/" else path)]
     declared, earlier = {param.name: param for param in params}, set[str]()

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sessionwire.spec.read.behaviour.cleanup import UNDO_KEYS
 from sessionwire.spec.read.behaviour.models import CLAUSE_KEYS
+from sessionwire.spec.read.contracts import METHODS
 from sessionwire.spec.terms import EFFECTS, LEVELS, SIDES
 from sessionwire.starter.editor.parts import (
     Schema,
@@ -71,6 +72,7 @@ def _step(verb: str, subject: Schema, *others: str) -> Schema:
 _STATUS = {"type": "integer", "minimum": 200, "maximum": 599}
 _STEP_KEYS = {
     "token": text("The bearer token, or `none`. The default is under `credentials`."),
+    "method": choice("Another method on the contract's path. Only this step judges the answer.", METHODS),
     "headers": _values("Request headers."),
     "raw": text("The body's exact text."),
     "gets": one_or_more("Demand this status, or one of these.", _STATUS),
@@ -95,7 +97,7 @@ _STEP = _one_kind(
         "call": _step(
             "call",
             text("Make this contract's request. Its answer becomes `reply`."),
-            *("with", "token", "headers", "raw", "gets", "assuming", "wait", "stream", "as"),
+            *("method", "with", "token", "headers", "raw", "gets", "assuming", "wait", "stream", "as"),
         ),
         "next": _step(
             "next", text("Demand more from this receiver, stream or call."), "where", "within", "as"

@@ -94,7 +94,7 @@ def _in_scenario(spec: Spec, scenario: Scenario) -> Iterator[tuple[object, Known
         elif isinstance(step, Expect):
             known[step.bind or ""] = known_on(spec, [step.pattern]).get("frame", [])
         elif isinstance(step, Call):
-            answer = [answer_to(spec, step.contract, step.statuses)] if step.wait else []
+            answer = [answer_to(spec, step.contract, step.statuses)] if step.wait and not step.method else []
             known["reply"] = known[step.bind or ""] = answer
         elif isinstance(step, Next):
             known[step.bind or ""] = []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 
 from sessionwire.spec.behaviour import Credentials, Rule
 from sessionwire.spec.expressions import Template
@@ -9,10 +10,11 @@ from sessionwire.spec.model import Contract
 from sessionwire.spec.nodes import Entry, Node
 from sessionwire.spec.problems import suggest
 from sessionwire.spec.read.behaviour.context import WHEN_SENDING, Context, name_in
+from sessionwire.spec.read.contracts import METHODS
 from sessionwire.spec.steps import Call, Next, Receiver
 
 VERBS = {
-    "call": ("with", "token", "headers", "raw", "gets", "assuming", "wait", "stream", "as"),
+    "call": ("method", "with", "token", "headers", "raw", "gets", "assuming", "wait", "stream", "as"),
     "next": ("where", "within", "as"),
     "none": ("where", "for"),
     "receiver": ("answers",),
@@ -55,16 +57,19 @@ def _read_call(context: Context, node: Node, keys: dict[str, Node], conn: str | 
     for header in keys["headers"].entries() if "headers" in keys else ():
         if not _HEADER_NAME.fullmatch(header.name):
             raise header.key.error("bad-name", f"`{header.name}` cannot be the name of a header")
+    method = _read_method(context, contract, keys) if "method" in keys else None
+    listed = _status if method else partial(_listed, contract)
     token = keys.get("token")
     if token and token.text() == "none":
         token = Node(None, token.at)
     return Call(
         contract=contract.name,
+        method=method,
         values=context.values(keys.get("with"), context.inputs_of(contract.name)),
         token=context.template(token, None) if token else None,
         headers=context.template(keys["headers"], None) if "headers" in keys else None,
         raw=Template(keys["raw"].text(), keys["raw"].at) if "raw" in keys else None,
-        statuses=tuple(_listed(contract, item) for item in status.one_or_more()) if status else (),
+        statuses=tuple(map(listed, status.one_or_more())) if status else (),
         demands="gets" in keys,
         wait=wait,
         stream=stream,
@@ -72,6 +77,16 @@ def _read_call(context: Context, node: Node, keys: dict[str, Node], conn: str | 
         conn=conn,
         at=node.at,
     )
+
+
+def _read_method(context: Context, contract: Contract, keys: dict[str, Node]) -> str:
+    method = keys["method"].choice(METHODS)
+    for other in context.spec.contracts.values():
+        if (other.method, other.path) == (method, contract.path):
+            raise keys["method"].error("misplaced-key", f"that request is `{other.name}`; call it by name")
+    if clash := keys.get("raw") or keys.get("stream") or keys.get("wait"):
+        raise clash.error("misplaced-key", "a call with `method` has no `raw`, `stream` or `wait`")
+    return method
 
 
 def _status(node: Node) -> int:
