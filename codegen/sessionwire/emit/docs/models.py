@@ -3,6 +3,7 @@
 from sessionwire.emit.docs.markdown import blocks, code, sentences, table, value
 from sessionwire.emit.docs.phrases import duration, frames, template
 from sessionwire.emit.docs.site import Page
+from sessionwire.spec.expressions import Expr
 from sessionwire.spec.state_model import Clause, StateModel
 
 
@@ -17,7 +18,7 @@ def model(page: Page, definition: StateModel) -> str:
             sentences(
                 f"For each {code('item')} of {template(clause.each)}:" if clause.each else "",
                 _meaning(page, clause, definition.is_queue),
-                "It is as recent as the command that its connection is waiting on." if clause.fresh else "",
+                _freshness(clause.fresh) if clause.fresh else "",
             ),
         ]
         for clause in definition.clauses
@@ -26,6 +27,11 @@ def model(page: Page, definition: StateModel) -> str:
         sentences(f"The server keeps {holds}{each}, which all connections share.", _start(definition)),
         table(("On", "Key", "Meaning"), rows),
     )
+
+
+def _freshness(condition: Expr) -> str:
+    subject = "It" if condition.source == "true" else f"If {code(condition.source)}, it"
+    return f"{subject} is as recent as the command that its connection is waiting on."
 
 
 def _start(definition: StateModel) -> str:

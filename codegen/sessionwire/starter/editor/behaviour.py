@@ -143,7 +143,7 @@ _CLAUSE_KEYS = {
     "per": about("The key. The default is the rule's `per`.", {}),
     "each": about("A list. The clause applies once to each `item`.", {}),
     "value": about("The value, as in `${frame.name}`.", {}),
-    "fresh": flag("Whether the event is as recent as the command that its connection is waiting on."),
+    "fresh": _condition("Whether the event is as recent as the command that its connection is waiting on."),
     "filter": _condition("Which `key` and `value` belong in the listing."),
     "complete": _condition("Whether the listing is whole, and not one page. The default is `true`."),
     "ordered": _condition("Whether it must come out before what is put later. The default is `true`."),

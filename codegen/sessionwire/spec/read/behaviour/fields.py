@@ -70,6 +70,7 @@ def _uses(spec: Spec) -> Iterator[tuple[object, Known]]:
             clause.filter,
             clause.complete,
             clause.ordered,
+            clause.fresh,
         )
         yield parts, known_in(spec, clause)
 
