@@ -50,6 +50,9 @@ remember:
   just_joined:
     attached: true
     session_state: false
+  saw_idle:
+    session_state where frame.status == 'idle': true
+    session_state where batch != null: false
   read_from:
     attached: ${joining.fromSeq}
   head:

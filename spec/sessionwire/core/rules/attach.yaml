@@ -191,7 +191,7 @@ rules:
           ['text_delta', 'thinking_delta'].all(kind,
           (snapshot.filter(e, e.type == kind && e.messageId == early.messageId).map(e, e.delta) + [''])[0]
           .startsWith(before.filter(e, e.type == kind).map(e, e.delta).join('')))
-      - assert: b.status != 'idle'
+      - assert: snapshot.exists(e, e.type == 'session_state' && e.status != 'idle')
 
   core.attach.calls:
     text: A client that joins while a tool runs is sent the call.

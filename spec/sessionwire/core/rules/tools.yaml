@@ -21,7 +21,8 @@ rules:
     per: ${frame.messageId}
     remember:
       started: {initially: false, message_start: true}
-    on: tool_call
+    # A client that joined in mid-run may have come after the message was retired.
+    on: tool_call where saw_idle && batch == null
     assert: started
 
   core.tool.result_has_call:
