@@ -62,22 +62,24 @@ class Envelope:
             raise Refusal(f"invalid {self.type}: {place}: {problem['msg']}") from None
 
     def _tolerated(self) -> str | bytes:
-        """The frame again, with null as absent, and a value for each field that pim can do without."""
-        of_journal = self.type.startswith("journal.")
-        fields: dict[str, Any] = {} if of_journal else {"fromSeq": 0, "limit": DEFAULT_LIMIT}
-        spare = "payload" if of_journal else None
+        """The frame again, with null as absent, and a value for each field that pim can do without.
+
+        A command with a dot in its name gets neither. It has an answer of its own, and one that does not fit
+        its shape is owed a failed `response` instead.
+        """
+        strict = "." in self.type
+        fields: dict[str, Any] = {} if strict else {"fromSeq": 0, "limit": DEFAULT_LIMIT}
+        spare = "payload" if self.type.startswith("journal.") else None
         for key, value in self.fields.items():
             if type(value) is str and value.isascii() and key.isascii():  # as most are
                 fields[key] = value
-            elif value is not None:
+            elif strict or value is not None:
                 fields[clean(key)] = value if key == spare else _tamed(value, 2, spare)
         fields["id"] = self.id
-        if of_journal:
-            return json.dumps(fields)
-        if self.type not in ("attach", "watch_subagent", "watch_permissions"):
+        if not strict and self.type not in ("attach", "watch_subagent", "watch_permissions"):
             fields["sessionId"] = ""  # the command acts on the attached session, whatever it says
         # `to_json` is the quicker by far, but cannot write half a surrogate pair.
-        return to_json(fields) if self.id.isascii() else json.dumps(fields)
+        return to_json(fields) if self.id.isascii() and not spare else json.dumps(fields)
 
 
 def open_envelope(data: str | bytes) -> Envelope:
