@@ -97,6 +97,13 @@ links:
   # `string()` mends half a surrogate pair, which a JSON parser is free to refuse.
   session/prompt.params.prompt: [[{type: text, text: "${params.prompt} ${tag}${string(awkward)}"}]]
 
+cleanup:
+  sessions:
+    description: They stay in the history of an agent that keeps one.
+    made: >-
+      response to session/new where has(frame.result)
+      && (agent_offers.loadSession || agent_offers.sessionCapabilities.list != null)
+
 replies:
   prompt:
     to: session/prompt

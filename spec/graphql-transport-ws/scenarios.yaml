@@ -6,6 +6,15 @@ routines:
     - send: subscribe
       with: {id: "1", payload: {query: "${params.endless}"}}
     - await: next where frame.id == '1'
+  start_eight:
+    - {send: subscribe, with: {id: "${group}1", payload: {query: "${params.endless}"}}}
+    - {send: subscribe, with: {id: "${group}2", payload: {query: "${params.endless}"}}}
+    - {send: subscribe, with: {id: "${group}3", payload: {query: "${params.endless}"}}}
+    - {send: subscribe, with: {id: "${group}4", payload: {query: "${params.endless}"}}}
+    - {send: subscribe, with: {id: "${group}5", payload: {query: "${params.endless}"}}}
+    - {send: subscribe, with: {id: "${group}6", payload: {query: "${params.endless}"}}}
+    - {send: subscribe, with: {id: "${group}7", payload: {query: "${params.endless}"}}}
+    - {send: subscribe, with: {id: "${group}8", payload: {query: "${params.endless}"}}}
   run_query:
     - send: subscribe
       with: {id: "${id}", payload: {query: "${params.query}"}}
@@ -203,6 +212,29 @@ rules:
       - do: stays_open
       - expect: complete where frame.id == '1'
 
+  operation.id_reuse_at_once:
+    text: An id may be used again right behind the `subscribe` and the `complete` of its last operation.
+    scenario:
+      - do: connect
+      - send: subscribe
+        with: {id: "1", payload: {query: "${params.query}"}}
+      - send: complete
+        with: {id: "1"}
+      - send: subscribe
+        with: {id: "1", payload: {query: "${params.endless}"}}
+      - send: subscribe
+        with: {id: "2", payload: {query: "${params.endless}"}}
+      - send: complete
+        with: {id: "2"}
+      - send: subscribe
+        with: {id: "2", payload: {query: "{ mark_${tag}: __typename }"}}
+      - do: stays_open
+      - do: run_query
+        with: {id: "3"}
+      - pause: 200ms
+      - send: ping
+      - expect: next where frame.id == '1'
+
   operation.id_reuse_while_resolving:
     text: A query that the client has completed does nothing to the operation that takes its id.
     scenario:
@@ -357,6 +389,39 @@ rules:
       - expect: close 4409
         within: *at_length
         unless: next where frame.id in unsure && !frame.payload.data.exists(key, key.startsWith('mark_'))
+
+  operation.any_id:
+    text: Ids are compared as text, exactly, and none has a meaning of its own.
+    scenario:
+      - do: connect
+      - do: start_endless
+      - {do: run_query, with: {id: "01"}}
+      - {do: run_query, with: {id: "1.0"}}
+      - {do: run_query, with: {id: "1 "}}
+      - send: subscribe
+        with: {id: "a\u00e9\U0001F600", payload: {query: "${params.endless}"}}
+      - {do: run_query, with: {id: "A\u00e9\U0001F600"}}
+      - {do: run_query, with: {id: "ae\u0301\U0001F600"}}
+      - {do: run_query, with: {id: "0"}}
+      - {do: run_query, with: {id: "null"}}
+      - {do: run_query, with: {id: "\"\\\n"}}
+      - {do: run_query, with: {id: constructor}}
+      - {do: run_query, with: {id: __proto__}}
+      - do: stays_open
+
+  operation.many_at_once:
+    text: Dozens of operations may run at once on one connection.
+    scenario:
+      - do: connect
+      - {do: start_eight, with: {group: a}}
+      - {do: start_eight, with: {group: b}}
+      - {do: start_eight, with: {group: c}}
+      - {do: start_eight, with: {group: d}}
+      - {do: start_eight, with: {group: e}}
+      - do: run_query
+        with: {id: "1"}
+      - do: stays_open
+      - expect: next where frame.id == 'e8'
 
   operation.long_id:
     text: An id may be any text, even one too long for the reason of a close frame.

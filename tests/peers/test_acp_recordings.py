@@ -96,6 +96,7 @@ LAWFUL = {
         ("send", {"id": 3, "error": {"code": -32601, "message": "Method not found"}}),
     ],
     "an unstable method": [from_agent("auth/status_update", state="authenticated")],
+    "a null id": [request(None, "session/list"), answer(None, sessions=[])],
     "a title after the turn": [prompt(3), SAID, ENDED, update("session_info_update", title="Hello")],
     "an option of an unknown type": [
         update("config_option_update", configOptions=[SWITCH | {"type": "_slider", "currentValue": 1}])
