@@ -80,9 +80,10 @@ remember:
 links:
   connection_init.payload: {always: "${params.init_payload}"}
   subscribe.id:
-    - "1"
-    - "2"
+    - ${['1', '2', '3'].filter(id, !(id in running))[0]}
     - ${tag}
+    # One that is taken, which closes the socket.
+    - ${reverse(running)[0]}
     # `string()` mends half a surrogate pair, which a JSON parser is free to refuse.
     - ${string(awkward)}${tag}
     - ${string(size(used))}

@@ -102,7 +102,7 @@ rules:
     needs: results
     per: ${frame.id}
     remember: *yielded
-    on: server complete where yielded != null
+    on: server complete where yielded != null && params.results != null
     assert: yielded == params.results
 
   operation.invalid:
