@@ -15,7 +15,13 @@ from tests.manual import ROOT
 from tests.platform.platform_api import serving
 from tests.server.running import TIMEOUT, environment, wait_until
 
-RULES = ["token.no_more_power", "hooks.listed_*", "runner.lifecycle", "orchestrators.suspension", "renamed"]
+RULES = [
+    "token.no_more_power",
+    "hooks.listed_*",
+    "runner.lifecycle",
+    "orchestrators.suspension",
+    "renamed",
+]
 MORE = """
 capability: platform
 x-hook: &hook {config: {url: "https://hook.invalid/"}, active: false}
@@ -47,9 +53,8 @@ def test_no_token_of_the_suites_works_and_no_webhook_is_left(server, folder, mon
     minted, hooks, feed = [], [], TrackingMonitors.feed
 
     def spy(monitors, entry):
-        if entry.kind == "http" and entry.data.get("status") == 201:
-            body = entry.data["body"]
-            minted.extend([body["token"]] if "token" in body else [])
+        if entry.kind == "http" and entry.dir == "recv" and isinstance(body := entry.data.get("body"), dict):
+            minted.extend([body["token"]] if "token" in body and "url" not in body else [])
             hooks.extend([body["id"]] if "ping_url" in body else [])
         return feed(monitors, entry)
 
@@ -65,6 +70,8 @@ def test_no_token_of_the_suites_works_and_no_webhook_is_left(server, folder, mon
     assert len(hooks) > 2
     assert {status(token) for token in minted} == {401}
     assert status(theirs) == 200
+    assert len(server.get("/api/v1/tokens").json()) == 1
+    assert [note for note in report.notes if "could not undo" in note] == []
     server.stop()
     with serving(server.root.parent) as api:
         assert api.everything()["platform_hooks"] == []

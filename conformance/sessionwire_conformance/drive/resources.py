@@ -134,9 +134,13 @@ class TrackingMonitors(Monitors):
         undo = resource.undo
         if undo is None or (values := _filled(undo.values, scope)) is None:
             self._left[resource.name, _UNNAMED if undo else PERMANENT] += 1
-        elif not any(thing.resource is resource and thing.values == values for thing in self.things):
-            token = _filled(undo.token, scope) if undo.token else None
-            self.things.append(Thing(resource, undo, endpoint, values, None if token is None else str(token)))
+            return
+        filled = _filled(undo.token, scope) if undo.token else None
+        token = None if filled is None else str(filled)
+        if not any(
+            one.resource is resource and (one.values, one.token) == (values, token) for one in self.things
+        ):
+            self.things.append(Thing(resource, undo, endpoint, values, token))
             self._reserved += min(2 * took, _MOST_RESERVED)
             self.on_made(self._reserved)
 

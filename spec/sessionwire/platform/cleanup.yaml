@@ -12,7 +12,7 @@ cleanup:
       call: delete_hook_repo
       with: {owner: "${request.owner}", repo: "${request.repo}", hook: "${reply.body.id}"}
       gone: *gone
-    moved:
+    moved: &with_its_repository
       http rename_org 200 where request.org == thing.owner: {owner: "${request.body.name}"}
       http rename_repo 200 where request.owner == thing.owner && request.repo == thing.repo:
         repo: ${request.body.name}
@@ -40,6 +40,16 @@ cleanup:
   personal runner groups:
     made: http create_runner_group_user 201
     undo: {call: delete_runner_group_user, with: {name: "${request.name}", group: "${reply.body.id}"}, gone: *gone}
+
+  claims of imports:
+    description: The import fails. The claim's token ends with its lease, or with the token that claimed.
+    made: http claim_import 200 where reply.body != null
+    undo:
+      call: finish_import
+      with: {owner: "${request.owner}", repo: "${request.repo}", body: {warnings: [], error: The check has ended.}}
+      token: ${reply.body.token}
+      gone: reply.status in [401, 409]
+    moved: *with_its_repository
 
   child agents:
     description: Their tokens end with their orchestrator's, which is revoked.

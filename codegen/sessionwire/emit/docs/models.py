@@ -47,7 +47,11 @@ def _meaning(page: Page, clause: Clause, is_queue: bool) -> str:
     shown = template(clause.value) if clause.value else ""
     match clause.verb:
         case "set":
-            return f"The value becomes {shown}." if shown else "The key exists from now on."
+            return (
+                f"The value becomes {shown}."
+                if shown
+                else "The key has some value, which the frame does not show."
+            )
         case "remove":
             return "The key no longer exists."
         case "report":

@@ -54,7 +54,7 @@ def _clause(parts: list[str], clause: Clause, top: int) -> int:
     shown = _bare(clause.value) if clause.value else ""
     items = _bare(clause.each) if clause.each else ""
     titles = {
-        "set": f"sets it to {shown}" if shown else "creates it",
+        "set": f"sets it to {shown or 'some value'}",
         "remove": "removes it",
         "report": f"must equal {shown}",
         "list": f"must be listed in {items}",
