@@ -13,6 +13,7 @@ from dataclasses import replace
 
 from sessionwire.spec import Spec
 from sessionwire_conformance.deployment import Deployment
+from sessionwire_conformance.drive import lag
 from sessionwire_conformance.drive.venue import Venue
 from sessionwire_conformance.engine import Engine, Progress
 from sessionwire_conformance.errors import CannotRun, describe
@@ -103,7 +104,8 @@ async def _check(
             raise CannotRun(located.broken or f"cannot connect to {deployment}")
         engine = Engine(venues, options, functions, seed, began, deadline, on_progress)
         try:
-            await engine.run()
+            with lag.measuring():
+                await engine.run()
         except CannotRun:
             raise
         except Exception as error:

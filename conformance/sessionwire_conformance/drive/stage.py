@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sessionwire.spec.model import Transport
+from sessionwire_conformance.drive import lag
 from sessionwire_conformance.drive.rota import Rota
 from sessionwire_conformance.drive.venue import Venue
 from sessionwire_conformance.errors import CannotRun
@@ -36,7 +37,8 @@ _KEPT_TAIL = 20
 _KEPT_VIOLATIONS = 1000
 """Past it, only the first of each cause is kept."""
 _SHOWN_FRAME_BYTES = 256 * 2**10
-_SLOW_JUDGING = 0.05
+_FRAMES_AT_A_TIME = 100
+"""A connection is read this far ahead of the others, so that a backlog on it does not make replies late."""
 _MOST_GRACE = 15.0
 
 
@@ -73,9 +75,6 @@ Answerer = Callable[[Line, Observed], Any]
 
 
 class Stage:
-    _judging = 0.0
-    """How long this process has spent judging large entries, during which no plan could read anything."""
-
     def __init__(self, venue: Venue, monitors: Monitors, ends_plan: Callable[[Violation], bool]) -> None:
         """`venue` is the endpoint that the plan is for. A scenario may connect to another too."""
         self.monitors = monitors
@@ -104,7 +103,7 @@ class Stage:
         self._tail: deque[tuple[int, Entry]] = deque(maxlen=_KEPT_TAIL)
         self._bytes = 0
         self._judged = 0
-        self._judging_before = Stage._judging
+        self._lost_before = lag.seconds_lost()
         self._grace = 0.0
         self._over = False
         self._changed = asyncio.Event()
@@ -143,10 +142,7 @@ class Stage:
         if entry.kind != "http":
             entry.endpoint, entry.node = self._places.get(entry.conn, (self.venue.endpoint, entry.node))
         self._extend_deadlines()
-        began = time.monotonic()
         seen = self.monitors.feed(entry)
-        if (spent := time.monotonic() - began) > _SLOW_JUDGING:
-            Stage._judging += spent
         self._bytes += size if entry.dir == "recv" else 0
         self.flooded |= self._bytes > _KEPT_BYTES or len(self._trace) >= _KEPT_ENTRIES
         if size > _SHOWN_FRAME_BYTES and entry.size is None:
@@ -159,7 +155,7 @@ class Stage:
 
     def _extend_deadlines(self) -> float:
         """The suite's own slowness must not make a server late. Returns all the time that has been added."""
-        grace = min(Stage._judging - self._judging_before, _MOST_GRACE)
+        grace = min(lag.seconds_lost() - self._lost_before, _MOST_GRACE)
         for duty in self.monitor.ledger.duties if grace > self._grace else ():
             duty.due += grace - self._grace
         self._grace = grace
@@ -183,11 +179,11 @@ class Stage:
         async def dial(node: int) -> Channel:
             nonlocal started
             self._places[number], started = (venue.endpoint, self.rota.label(node)), self.now
-            judged = Stage._judging
+            lost = lag.seconds_lost()
             try:
                 return await venue.nodes[node].connect()
             except Unreachable:
-                if Stage._judging - judged < 1:
+                if lag.seconds_lost() - lost < 1:
                     raise
             return await dial(node)  # The suite's own slowness may have run the handshake out of time.
 
@@ -204,6 +200,7 @@ class Stage:
         return line
 
     async def _read(self, line: Line) -> None:
+        count = 0
         while line.open and not self._over:
             got = await line.channel.receive()
             if not line.open:
@@ -230,7 +227,10 @@ class Stage:
                             line.frames.append(seen.frame)
                     if line.on_frame and (answer := line.on_frame(line, seen)) is not None:
                         await self.send(line, answer)
-                await asyncio.sleep(0)  # A flood must not starve the clock.
+                count += 1 + len(got) // 1000
+                if count >= _FRAMES_AT_A_TIME:  # A flood must not starve the clock.
+                    count = 0
+                    await asyncio.sleep(0)
 
     async def send(self, line: Line, frame: Any) -> Observed | None:
         return await self.send_payload(line, encode(line.transport, frame))
