@@ -24,6 +24,8 @@ from sessionwire_conformance.workers import Workers
 
 _AIMED_ROUNDS = 3
 _BUILD_SECONDS = 20
+_MOST_BUILDING = 4
+_PLANS_FOR_A_BUILD = 6
 _STALLED_PLANS = 500
 _REPLAYS = 3
 _SHRINK_SECONDS = 8
@@ -70,6 +72,7 @@ class Engine:
         self._workers = Workers(venues, options.jobs)
         self._models = ModelStore()
         self._drawn: deque[Job] = deque()
+        self._builds: list[asyncio.Task[None]] = []
         self._explored = 0
         self._last_growth = 0
         """How many random plans had been begun when something was last seen for the first time."""
@@ -201,8 +204,7 @@ class Engine:
             elif self._unshrunk_later and not queue:
                 workers.start(self._refine(*self._unshrunk_later.popleft()))
                 continue
-            elif explore and not queue and (job := await self._next_random_plan()):
-                workers.start(self._work(job, fixed=False))
+            elif explore and not queue and await self._explore():
                 continue
             if not workers.running:
                 return queue
@@ -213,19 +215,36 @@ class Engine:
         """Whether a plan that began now might not end in time."""
         return self._deadline - self._clock() < min((self._deadline - self._began) / 20, 3)
 
-    async def _next_random_plan(self) -> Job | None:
-        """None once the number asked for is reached, or else when nothing new has turned up for long."""
+    async def _explore(self) -> bool:
+        """Begin a random plan, unless there have been as many as were asked for, or they find nothing new."""
         asked, barren = self._options.plans, self._explored - self._last_growth
-        enough = (
-            barren > max(_STALLED_PLANS, 3 * self._last_growth) if asked is None else self._explored >= asked
-        )
-        if enough or self._is_late:
+        stalled = barren > max(_STALLED_PLANS, 3 * self._last_growth)
+        if (stalled if asked is None else self._explored >= asked) or self._is_late:
+            return False
+        if job := await self._next_build():
+            self._builds.append(self._workers.start(self._work(job, fixed=False)))
+        else:
+            if not self._drawn:
+                self._drawn += await asyncio.to_thread(self._programme.drawn, lambda: not self._is_late)
+            if not self._drawn:
+                return False
+            self._workers.start(self._work(self._drawn.popleft(), fixed=False))
+        self._explored += 1
+        return True
+
+    async def _next_build(self) -> Job | None:
+        """Plans that build up state take long, so they are few, and only a few are under way at a time."""
+        lanes = min(max(self._workers.limit // 3, 1), _MOST_BUILDING)
+        under_way = sum(not task.done() for task in self._builds)
+        if (
+            not self._may_build
+            or under_way >= lanes
+            or len(self._builds) * _PLANS_FOR_A_BUILD > self._explored
+        ):
             return None
-        if not self._drawn:
-            seconds = min(_BUILD_SECONDS, (self._deadline - self._clock()) / 3, (asked or math.inf) / 20)
-            self._drawn += await asyncio.to_thread(self._programme.drawn, seconds * self._may_build)
-        self._explored += bool(self._drawn)
-        return self._drawn.popleft() if self._drawn else None
+        left = self._deadline - self._clock()
+        seconds = min(_BUILD_SECONDS, left / 3, (self._options.plans or math.inf) / 20)
+        return await asyncio.to_thread(self._programme.building, seconds)
 
     async def _work(self, job: Job, fixed: bool) -> None:
         hurried = self._hurried

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Collection, Iterable
+import random
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from sessionwire_conformance.drive.venue import Venue, Venues
@@ -11,7 +12,7 @@ from sessionwire_conformance.plan.explorer import Explorer
 from sessionwire_conformance.plan.focus import Focus
 from sessionwire_conformance.plan.planner import Planner
 
-BATCH = 20
+_BATCH = 20
 _VARIED = 100
 
 
@@ -38,9 +39,15 @@ class Programme:
             for venue in venues.values()
             if venue.scope.rules
         ]
-        # What is aimed at depends on how the server behaves, so it must not disturb the other draws.
+        # When these are drawn depends on how the server behaves, so each kind has a sequence of its own.
         self._aimers = {venue: Planner(venue.scope, seed + 1) for venue, _, _ in self._parts}
         self._explorers = {venue: Explorer(venue.scope, planner) for venue, _, planner in self._parts}
+        self._builders = {
+            venue: Explorer(venue.scope, Planner(venue.scope, seed + 2))
+            for venue, focus, _ in self._parts
+            if focus.roams
+        }
+        self._random = random.Random(seed)
         self._first = True
 
     def fixed(self) -> list[Job]:
@@ -67,26 +74,35 @@ class Programme:
             for venue, planner in self._aimers.items()
             for rule in venue.scope.rules.values()
             if rule.id in unexercised
-            for job in _at(venue, planner.aim_at(rule, BATCH))
+            for job in _at(venue, planner.aim_at(rule, _BATCH))
         ]
 
-    def drawn(self, build_seconds: float) -> list[Job]:
-        """A batch of random plans, shared out by how many rules each endpoint has.
+    def drawn(self, is_wanted: Callable[[], bool]) -> list[Job]:
+        """A batch of random plans, shared out by how many rules each endpoint has, or none.
 
-        It is empty if there are no more. A plan may spend `build_seconds` on building up state.
+        Drawing can be slow, so it stops early once the batch `is_wanted` no longer.
         """
         rules = sum(len(venue.scope.rules) for venue, _, _ in self._parts)
         batches = []
         for venue, focus, planner in self._parts:
-            share = math.ceil(BATCH * len(venue.scope.rules) / rules)
+            share = math.ceil(_BATCH * len(venue.scope.rules) / rules)
+            kinds: list[Iterable[steps.Plan]] = []
             if focus.roams:
-                batches.append(_at(venue, [self._explorers[venue].plan(build_seconds) for _ in range(share)]))
+                kinds.append(self._explorers[venue].plan() for _ in range(share))
             elif self._first:
-                batches.append(_at(venue, planner.vary(_VARIED)))
+                kinds.append(itertools.islice(planner.vary(), _VARIED))
             if planner.chained and (focus.roams or self._first):
-                batches.append(_at(venue, [planner.chain() for _ in range(math.ceil(share / 4))]))
+                kinds.append(planner.chain() for _ in range(math.ceil(share / 4)))
+            batches += [_at(venue, itertools.takewhile(lambda _: is_wanted(), each)) for each in kinds]
         self._first = False
         return agenda.in_turn(*batches)
+
+    def building(self, seconds: float) -> Job | None:
+        """A random plan that spends up to this long on building up state."""
+        if not self._builders:
+            return None
+        venue = self._random.choices(list(self._builders), [len(v.scope.rules) for v in self._builders])[0]
+        return Job(venue, self._builders[venue].plan(seconds))
 
 
 def _at(venue: Venue, plans: Iterable[steps.Plan]) -> list[Job]:

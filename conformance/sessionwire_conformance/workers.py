@@ -7,12 +7,13 @@ from typing import Any
 
 from sessionwire_conformance.drive.venue import Venues
 
-_FEWEST = 4
-_AT_FIRST = 8
+_ON_STDIO = 4
+_FEWEST = 6
+_AT_FIRST = 12
 _MOST = 32
 _MOST_IF_PAID = 12
-_PROMPT_SECONDS = 0.02
-_SLOW_SECONDS = 0.06
+_PROMPT_SECONDS = 0.05
+_SLOW_SECONDS = 0.15
 _REVIEW_SECONDS = 0.25
 
 
@@ -25,7 +26,7 @@ class Workers:
         first = next(iter(venues.values()))
         given = first.scope.circumstances
         # On stdio every connection is a process.
-        fixed = jobs or (None if first.target.url else _FEWEST)
+        fixed = jobs or (None if first.target.url else _ON_STDIO)
         most = _MOST_IF_PAID if "spends" in given.allowed and not given.free_turns else _MOST
         self._fewest, self.limit, self._most = (fixed,) * 3 if fixed else (_FEWEST, _AT_FIRST, most)
 

@@ -16,8 +16,7 @@ from sessionwire_conformance.plan.planner import Planner, commands_in
 from sessionwire_conformance.plan.scope import Scope
 from sessionwire_conformance.plan.steps import Plan, Step
 
-_LENGTHS = (2, 3, 4, 6, 8, 12, 20, 40)
-_BUILD_SHARE = 0.08
+_LENGTHS = (1, 2, 2, 3, 3, 4, 4, 6, 6, 8, 12, 30)
 _KINDS_OF_EVENT = 12
 
 
@@ -61,15 +60,11 @@ class Explorer:
         self._builds = (self._history, self._backlog, self._streams, self._readers, self._churn)
         self._built = 0
 
-    def plan(self, build_seconds: float) -> Plan:
-        """An opening, steps of some kinds, and then the closing checks."""
+    def plan(self, build_seconds: float = 0) -> Plan:
+        """An opening, steps of some kinds, and then the closing checks. The opening may build up state."""
         draft, chance = self._draft(), self._random.random
         length = self._random.choice(_LENGTHS)
-        if (
-            build_seconds
-            and draft.commands
-            and (self._built < 2 * len(self._builds) or chance() < _BUILD_SHARE)
-        ):
+        if build_seconds and draft.commands:
             self._build(draft, build_seconds)
             length = min(length, 8)
         elif chance() < 0.2 or not draft.commands:

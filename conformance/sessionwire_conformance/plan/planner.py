@@ -116,18 +116,12 @@ class Planner:
             fields[UNKNOWN_FIELD] = {"nested": [None]}
         return fields
 
-    def vary(self, count: int) -> list[Plan]:
+    def vary(self) -> Iterator[Plan]:
         """The scenarios and requests in scope, each by itself, with drawn values."""
-        rules = [
-            rule for rule in self._scope.scenarios if rule in self._scope.rules and not self.disturbs(rule)
-        ]
-        plans: list[Plan] = []
+        rules = [r for r in self._scope.scenarios if r in self._scope.rules and not self.disturbs(r)]
         for _ in range(_VARIATIONS):
-            plans += [(self.play(rule),) for rule in rules]
-            plans += [(self.request(name),) for name in self.requestable]
-            if len(plans) >= count:
-                break
-        return plans[:count]
+            yield from ((self.play(rule),) for rule in rules)
+            yield from ((self.request(name),) for name in self.requestable)
 
     def chain(self) -> Plan:
         """Requests alone, in any order. Links make each work on what an earlier one made."""

@@ -79,7 +79,11 @@ class Survey:
     def successes(self, rule: str) -> set[str]:
         """The contracts that a scenario calls, other than to see them refuse."""
         calls = (step for step in self.steps[rule] if isinstance(step, Call))
-        return {step.contract for step in calls if min(step.statuses, default=0) < 400 and not step.raw}
+        return {
+            step.contract
+            for step in calls
+            if min(step.statuses, default=0) < 400 and not step.raw and not step.method
+        }
 
     def variants(self, command: str) -> list[Record]:
         shapes = alternatives(self.spec, self.spec.commands[command].shape)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from websockets import exceptions
 from websockets.asyncio.client import ClientConnection, connect
-from websockets.frames import CloseCode
+from websockets.frames import CloseCode, Frame, Opcode
 from websockets.protocol import Event
 from websockets.typing import Subprotocol
 
@@ -45,6 +45,9 @@ class _Connection(ClientConnection):
     def process_event(self, event: Event) -> None:
         if not self._discarding:
             super().process_event(event)
+        if isinstance(event, Frame) and event.opcode is Opcode.CLOSE:
+            # The library reports a close only once TCP ends, which a server may put off for seconds.
+            self.transport.close()
 
     async def close(self, code: int = CloseCode.NORMAL_CLOSURE, reason: str = "") -> None:
         """The server's close frame may be behind messages that nobody is going to read."""
