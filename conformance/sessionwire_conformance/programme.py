@@ -91,8 +91,8 @@ class Programme:
                 kinds.append(self._explorers[venue].plan() for _ in range(share))
             elif self._first:
                 kinds.append(itertools.islice(planner.vary(), _VARIED))
-            if planner.chained and (focus.roams or self._first):
-                kinds.append(planner.chain() for _ in range(math.ceil(share / 4)))
+            if planner.chained and (focus.roams or focus.chains or self._first):
+                kinds.append(planner.chain() for _ in range(math.ceil(share / (3 if focus.roams else 1))))
             batches += [_at(venue, itertools.takewhile(lambda _: is_wanted(), each)) for each in kinds]
         self._first = False
         return agenda.in_turn(*batches)

@@ -229,6 +229,7 @@ class Client:
         def enough() -> bool:
             nonlocal position
             names.update(seen.name for seen in line.received[position:] if seen.request is None)
+            names.difference_update(self._venue.broadcasts.names)
             position = len(line.received)
             return len(names) >= kinds or not line.open
 

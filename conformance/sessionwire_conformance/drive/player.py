@@ -218,7 +218,10 @@ class Player:
         await self._stage.while_owed(lambda: not any(line.conn.pending and line.usable for line in lines))
         # A command that was refused or damaged may still have had an effect that nobody can foresee.
         self._client.loose_ends |= any(line.conn.pending for line in lines)
+        self._stage.keeps_everything = self._survey.may_read(step.rule, self._stage.venue.broadcasts.names)
         try:
             await ScenarioRun(self._client, self._requester, step).run()
         except GaveUp as reason:
             self.gave_up[step.rule] = str(reason)
+        finally:
+            self._stage.keeps_everything = False

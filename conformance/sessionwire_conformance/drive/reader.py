@@ -40,7 +40,12 @@ class Reader:
         for log in self._client.scope.logs:
             streams = self._streams(log)
             for stream in streams[:_AUDITED] + streams[_AUDITED:][-1:]:
+                before = len(self._stage.lines)
                 await self._audit(log, stream)
+                # The first stream's reader stays, for what the rest of the plan writes.
+                for line in self._stage.lines[before:] if stream is not streams[0] and log.caught_up else ():
+                    if line.open and not self._client.monitor.ledger.duties.on(line.conn.id):
+                        await self._client.drop(line, abruptly=False)
 
     async def _audit(self, log: Log, stream: Stream) -> None:
         """A stream may be gone for good, so a node's refusal is a fault only if another then has it."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from sessionwire.spec.model import Transport
 from sessionwire_conformance.drive import lag
+from sessionwire_conformance.drive.broadcasts import Broadcasts
 from sessionwire_conformance.drive.rota import Rota
 from sessionwire_conformance.drive.venue import Venue
 from sessionwire_conformance.errors import CannotRun
@@ -90,6 +91,9 @@ class Stage:
         """The reason, perhaps empty, for the last close by the server."""
         self.secrets: set[str] = set()
         """The tokens that were sent or minted."""
+        self.keeps_everything = False
+        """Whether copies of other plans' broadcasts are wanted too, as they are while a scenario runs."""
+        self._token = object()
         self._tasks: list[asyncio.Task[None]] = []
         self._closers: list[Callable[[], None]] = []
         self._places: dict[int, tuple[str | None, int | None]] = {}
@@ -163,6 +167,8 @@ class Stage:
 
     def _take_stock(self) -> None:
         violations = self.monitor.ledger.violations
+        if len(violations) == self._judged:
+            return
         self._over |= any(self._ends_plan(violation) for violation in violations[self._judged :])
         fresh = violations[self._judged :]
         del violations[self._judged :]
@@ -195,11 +201,11 @@ class Stage:
         self._record(Entry(started, number, "send", "note", "open"), 0)
         transport = replace(venue.scope.survey.spec.transport, kind=venue.target.kind)  # type: ignore[arg-type]
         line = Line(channel, self.monitors[venue.endpoint].conns[number], transport, on_frame, node)
-        line.reading = asyncio.create_task(self._read(line))
+        line.reading = asyncio.create_task(self._read(line, venue.broadcasts))
         self.lines.append(line)
         return line
 
-    async def _read(self, line: Line) -> None:
+    async def _read(self, line: Line, broadcasts: Broadcasts) -> None:
         count = 0
         while line.open and not self._over:
             got = await line.channel.receive()
@@ -218,19 +224,24 @@ class Stage:
                 self._record(Entry(self.now, line.conn.id, "recv", "raw", "(not read)", size=got.size), 0)
                 self._hang_up(line, abruptly=True)
             else:
-                for seen in self._record(
-                    decode(line.transport, got, self.now, line.conn.id, "recv"), len(got)
-                ):
-                    if not self.flooded:
-                        line.received.append(seen)
-                        if seen.kind == "message":
-                            line.frames.append(seen.frame)
-                    if line.on_frame and (answer := line.on_frame(line, seen)) is not None:
-                        await self.send(line, answer)
+                if self.keeps_everything or not broadcasts.is_copy(self._token, line.conn.state, got):
+                    await self._take(line, got, broadcasts)
                 count += 1 + len(got) // 1000
                 if count >= _FRAMES_AT_A_TIME:  # A flood must not starve the clock.
                     count = 0
                     await asyncio.sleep(0)
+
+    async def _take(self, line: Line, payload: Payload, broadcasts: Broadcasts) -> None:
+        entry = decode(line.transport, payload, self.now, line.conn.id, "recv")
+        for seen in self._record(entry, len(payload)):
+            if not seen.batch:
+                broadcasts.note(self._token, payload, seen)
+            if not self.flooded:
+                line.received.append(seen)
+                if seen.kind == "message":
+                    line.frames.append(seen.frame)
+            if line.on_frame and (answer := line.on_frame(line, seen)) is not None:
+                await self.send(line, answer)
 
     async def send(self, line: Line, frame: Any) -> Observed | None:
         return await self.send_payload(line, encode(line.transport, frame))

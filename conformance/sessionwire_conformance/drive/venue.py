@@ -3,7 +3,9 @@
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from sessionwire_conformance.drive.broadcasts import Broadcasts
 from sessionwire_conformance.plan.scope import Scope
 from sessionwire_conformance.transport.target import Target
 
@@ -15,6 +17,10 @@ class Venue:
     """The endpoint on each node of the deployment, in the order of the user's URLs."""
     reply_times: deque[float] = field(default_factory=lambda: deque(maxlen=200))
     """The seconds that the latest replies took."""
+
+    @cached_property
+    def broadcasts(self) -> Broadcasts:
+        return Broadcasts(self.scope.survey.spec)
 
     @property
     def target(self) -> Target:

@@ -7,7 +7,7 @@ from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.state_model import StateModel
 from sessionwire.spec.steps import Call, Send
 from sessionwire_conformance.plan.planner import commands_in
-from sessionwire_conformance.plan.scope import Scope, stands_alone
+from sessionwire_conformance.plan.scope import Scope, contracts_in, stands_alone
 
 
 class Focus:
@@ -23,6 +23,8 @@ class Focus:
         """The logs to write, resume and read back."""
         self.roams = False
         """Whether a free plan could show something that the rules' own plans cannot."""
+        self.chains = False
+        """Whether a free chain of requests could."""
         for rule in scope.rules.values():
             self._add(rule)
 
@@ -48,8 +50,7 @@ class Focus:
         definition = rule.definition
         contracts = [name for name, each in self._behaviour.contract_rules.items() if each == rule.id]
         contracts += [name for (name, _), each in self._behaviour.security_rules.items() if each == rule.id]
-        if isinstance(definition, Invariant) and definition.on.kind == "http":
-            contracts += definition.on.names
+        contracts += contracts_in(rule)
         if rule.receives and definition is None:
             self._scenarios.update(
                 name for name in self._scope.scenarios if self._behaviour.rules[name].receives
@@ -57,7 +58,9 @@ class Focus:
             return
         if contracts or stands_alone(definition):
             self._scenarios.update([rule.id], self._using(contracts))
-            return
+            self.chains |= isinstance(definition, StateModel)
+            if not (isinstance(definition, StateModel) and list(commands_in(rule))):
+                return
         if self._scope.circumstances.failover is not None:  # Only work under way has anything to lose.
             self.roams = True
             self._work(rule)

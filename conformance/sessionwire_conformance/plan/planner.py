@@ -13,7 +13,7 @@ from sessionwire.spec.shapes import Record
 from sessionwire.spec.state_model import StateModel
 from sessionwire.spec.uses import within
 from sessionwire_conformance.plan import steps
-from sessionwire_conformance.plan.scope import Scope
+from sessionwire_conformance.plan.scope import Scope, contracts_in
 from sessionwire_conformance.plan.steps import LINK, Plan
 from sessionwire_conformance.plan.survey import Path
 from sessionwire_conformance.plan.value_pool import ValuePool
@@ -125,8 +125,24 @@ class Planner:
 
     def chain(self) -> Plan:
         """Requests alone, in any order. Links make each work on what an earlier one made."""
-        names = self.random.choices(self.chained, k=self.random.randint(3, 8))
-        return tuple(map(self.request, names))
+        chance, survey = self.random.random, self._survey
+        offered = self.random.choice(self._modelled) if self._modelled and chance() < 0.8 else self.chained
+        # Some records can only be made by a scenario.
+        openings = [
+            rule
+            for rule in self._scope.scenarios
+            if not (self.disturbs(rule) or survey.spec.behaviour.rules[rule].receives)
+            and not survey.successes(rule).isdisjoint(offered)
+        ]
+        opening = [self.play(self.random.choice(openings))] if openings and chance() < 0.5 else []
+        names = self.random.choices(offered, k=self.random.choice((4, 8, 16, 30)))
+        return (*opening, *map(self.request, names))
+
+    @cached_property
+    def _modelled(self) -> list[list[str]]:
+        """The contracts of each model."""
+        models = (rule for rule in self._scope.rules.values() if isinstance(rule.definition, StateModel))
+        return [own for rule in models if (own := [n for n in contracts_in(rule) if n in self.chained])]
 
     @cached_property
     def requestable(self) -> list[str]:

@@ -8,8 +8,11 @@ from typing import Any
 
 from sessionwire.spec.behaviour import Invariant, Log, PythonRule, Reply, Rule, Scenario
 from sessionwire.spec.model import Contract, Message
+from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.problems import suggest
 from sessionwire.spec.shapes import Field
+from sessionwire.spec.state_model import StateModel
+from sessionwire.spec.uses import within
 from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.plan.steps import Play
 from sessionwire_conformance.plan.survey import Survey, every_rule
@@ -199,12 +202,9 @@ class Scope:
 
     @cached_property
     def contracts(self) -> list[Contract]:
-        """Those whose rule is to be judged, or whose answers an invariant is about."""
+        """Those whose rule is to be judged, or whose answers an invariant or a model is about."""
         spec = self.survey.spec
-        subjects = (
-            rule.definition.on for rule in self.rules.values() if isinstance(rule.definition, Invariant)
-        )
-        watched = {name for pattern in subjects if pattern.kind == "http" for name in pattern.names}
+        watched = {name for rule in self.rules.values() for name in contracts_in(rule)}
         return [
             spec.contracts[name]
             for name, rule in spec.behaviour.contract_rules.items()
@@ -237,6 +237,12 @@ class Scope:
     def epilogue(self) -> tuple[Play, ...]:
         closing = [rule for rule, scenario in self.scenarios.items() if scenario.after_every_plan]
         return tuple(Play(rule=rule, conn=EPILOGUE_SLOT * (n + 1)) for n, rule in enumerate(closing))
+
+
+def contracts_in(rule: Rule) -> list[str]:
+    """Those whose answers an invariant or a model is about."""
+    patterns = within(rule.definition, Pattern) if isinstance(rule.definition, Invariant | StateModel) else ()
+    return sorted({name for pattern in patterns if pattern.kind == "http" for name in pattern.names})
 
 
 def path_params(contract: Contract) -> list[Field]:

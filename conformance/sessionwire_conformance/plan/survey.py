@@ -1,6 +1,7 @@
 """What the planner and the driver work out from a spec once: links, inputs and routes between states."""
 
 from collections import deque
+from collections.abc import Collection
 from functools import cached_property
 
 from sessionwire.spec import Spec
@@ -11,7 +12,7 @@ from sessionwire.spec.judge import Judge
 from sessionwire.spec.model import JSONRPC_RESPONSE, Contract
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.shapes import Field, Record
-from sessionwire.spec.steps import Call, Step, unfold
+from sessionwire.spec.steps import Call, Step, Via, unfold
 from sessionwire.spec.traverse import alternatives
 from sessionwire.spec.uses import within
 
@@ -38,6 +39,7 @@ class Survey:
         self.spec = spec
         self.judge = Judge(spec)
         self.examples = Examples(spec)
+        self._read: dict[str, set[str] | None] = {}
         self._links = {(link.owner, link.path): link for link in spec.behaviour.links}
 
     def link(self, owner: str, path: Path) -> Link | None:
@@ -75,6 +77,18 @@ class Survey:
             for rule in behaviour.rules.values()
             if isinstance(rule.definition, Scenario)
         }
+
+    def may_read(self, rule: str, events: Collection[str]) -> bool:
+        """Whether a scenario's outcome could depend on one of these events."""
+        if rule not in self._read:
+            steps = self.steps[rule]
+            anything = any(isinstance(step, Via) for step in steps) or any(
+                "received" in expr.source for expr in within(steps, Expr)
+            )
+            self._read[rule] = (
+                None if anything else {n for each in within(steps, Pattern) for n in each.names}
+            )
+        return (names := self._read[rule]) is None or not names.isdisjoint(events)
 
     def successes(self, rule: str) -> set[str]:
         """The contracts that a scenario calls, other than to see them refuse."""

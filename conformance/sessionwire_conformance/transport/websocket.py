@@ -83,7 +83,7 @@ async def dial(
             ping_interval=None,
             close_timeout=1,
             max_size=MAX_FRAME_BYTES,
-            max_queue=4,
+            max_queue=16,
             logger=QUIET,
             create_connection=_Connection,
         )

@@ -32,11 +32,12 @@ rules:
         within: ${params.turn_timeout}
         unless: error
       - let: {known: "${last_seq}"}
-      - do: join_a
+      - send: attach
         conn: b
-      - assert: b.head >= known
-      - assume: b.status == 'idle' && b.last_seq == known
-      - assert: "!b.received.exists(e, e.type in ['text_delta', 'thinking_delta', 'tool_call', 'turn_end'])"
+        with: {sessionId: "${a.session}", fromSeq: 0}
+      - assert: reply.success && b.head >= known
+      - never: text_delta | thinking_delta | tool_call | turn_end where b.status == 'idle' && b.last_seq == known
+        conn: b
       - drop: cleanly
         conn: b
 
