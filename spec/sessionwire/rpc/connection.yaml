@@ -20,6 +20,9 @@ remember:
     response to request where request.call.method == 'create' && frame.ok: ${frame.result.id}
   held:
     response to request where request.call.method == 'attach' && frame.ok: ${frame.result.sessionId}
+  turned_away:
+    initially: false
+    hello_error: true
 
 links:
   hello.version: [1, 1, 1, 1, 0, 2, 8]
@@ -29,7 +32,12 @@ links:
     - {method: list, args: []}
     - {method: create, args: [{cwd: "${params.rpc_cwd}"}]}
     - {method: create, args: [{cwd: "/no/such/directory/${tag}"}]}
+    - {method: create, args: [{id: "${tag}${awkward}", cwd: "${params.rpc_cwd}"}]}
+    - {method: create, args: [{id: "${created + ''}", cwd: "${params.rpc_cwd}"}]}
+    - {method: create, args: [{id: "${created + '0'}", cwd: "${params.rpc_cwd}"}]}
     - {method: attach, args: ["${created + ''}"]}
+    - {method: attach, args: ["${created.substring(0, size(created) - 1)}"]}
+    - one_of: "${seen.created.map(id, {'method': 'attach', 'args': [id]})}"
     - {method: attach, args: ["no-such-session-${awkward}${tag}"]}
     - {method: prompt, args: ["no-such-session-${tag}", ["${params.prompt} ${tag}"]]}
 
@@ -108,6 +116,10 @@ routines:
     - send: request
       with: {call: {method: create, args: [{cwd: "${params.rpc_cwd}"}]}}
     - assume: reply.ok
+
+  create_named:
+    - send: request
+      with: {call: {method: create, args: [{id: "${name}", cwd: "${params.rpc_cwd}"}]}}
 
   attach:
     - send: request

@@ -28,7 +28,7 @@ types:
   Run:
     description: What every end of a run has.
     fields:
-      runId: {type: Id, description: "Our decision: the id of the user message that began it."}
+      runId: {type: Id, description: "Our decision: the id of the user message that began it, which is its `event_id` in `journal`."}
       leafId: {type: Id, description: The last entry of the conversation when the run ended.}
 
   FinishedRun:

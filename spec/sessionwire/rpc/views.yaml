@@ -3,11 +3,15 @@ capability: rpc
 # One journal, many views. `rpc` has no call that reads a history, so what is begun elsewhere is continued here.
 
 routines:
+  say_as:
+    - send: request
+      with: {call: {method: prompt, args: ["${held}", "${form}"]}}
+    # A server may be unable to use a prompt, and a model call may fail.
+    - assume: reply.ok && reply.result.ok && reply.result.value.kind == 'completed'
+
   # Says `said` in the held session. `answer` is the pieces of text in the run's final message.
   say_over_rpc:
-    - send: request
-      with: {call: {method: prompt, args: ["${held}", ["${said}"]]}}
-    - assume: reply.ok && reply.result.ok && reply.result.value.kind == 'completed'
+    - {do: say_as, with: {form: ["${said}"]}}
     - let:
         answer: "${reply.result.value.finalMessage.content.filter(part, part.type == 'text').map(part, part.text.trim())}"
 
@@ -36,7 +40,7 @@ rules:
     needs: spends
     scenario:
       - do: hold_new
-      - let: {first: "${params.prompt} ${tag}"}
+      - let: {first: "${params.prompt} ${awkward}${tag}"}
       - do: say_over_rpc
         with: {said: "${first}"}
       - let: {first_answer: "${answer}"}
@@ -52,6 +56,70 @@ rules:
           - expect: message where frame.role == 'assistant' && first_answer.all(part, frame.text.contains(part))
           - expect: message where frame.role == 'user' && frame.text == said
           - expect: message where frame.role == 'assistant' && answer.all(part, frame.text.contains(part))
+          - assert: >-
+              answer.all(part, last_message.text.contains(part)) && (answer != [] || last_message.text.trim() == '')
+
+  rpc.views.every_form:
+    text: The text of a prompt enters the history, whether it comes beside pictures, as one message or as several.
+    needs: spends
+    scenario:
+      - do: hold_new
+      - let: {said: "${['-1', '-2', '-3', '-4'].map(n, params.prompt + ' ' + awkward + tag + n)}"}
+      - {do: say_as, with: {form: ["${said[0]}", []]}}
+      - {do: say_as, with: {form: [{role: user, content: [{type: text, text: "${said[1]}"}], timestamp: 0}]}}
+      - do: say_as
+        with: {form: [[{role: user, content: "${said[2]}", timestamp: 0}, {role: user, content: "${said[3]}", timestamp: 0}]]}
+      - via: core
+        conn: b
+        steps:
+          - send: attach
+            with: {sessionId: "${a.held}", fromSeq: 0}
+          - assume: reply.success
+          - assert: said.all(text, received.exists_one(e, e.type == 'message' && e.role == 'user' && e.text.contains(text)))
+
+  rpc.views.refused_left_out:
+    text: A prompt that gives `LaneBusy` never enters the history.
+    needs: spends
+    scenario:
+      - do: hold_new
+      - do: start_long_run
+      - {do: prompt, with: {session: "${held}", say: "${params.prompt} refused"}}
+      - assume: reply.ok && !reply.result.ok  # or else the run was over too soon
+      - {await: "response where frame.id == 'running'", since: running, within: "${params.turn_timeout}"}
+      - {do: prompt, with: {session: "${held}", say: "${params.prompt}"}}
+      - via: core
+        conn: b
+        steps:
+          - send: attach
+            with: {sessionId: "${a.held}", fromSeq: 0}
+          - assume: reply.success
+          - never: message where frame.role == 'user' && frame.text.contains('refused ' + tag)
+
+  rpc.views.cancelled:
+    text: A run that a `core` client cancels before its answer is whole is of the kind `aborted`.
+    needs: spends
+    scenario:
+      - do: hold_new
+      - via: core
+        conn: b
+        steps:
+          - send: attach
+            with: {sessionId: "${a.held}", fromSeq: 0}
+          - assume: reply.success
+      - do: start_long_run
+      - via: core
+        conn: b
+        steps:
+          - {await: message_start, within: "${params.turn_timeout}", unless: error}
+          - send: cancel
+          - assume: reply.success
+      - await: response where frame.id == 'running' && frame.ok && frame.result.ok
+        within: ${params.turn_timeout}
+        as: ended
+      - assume: ended.result.value.kind != 'failed'  # The model call may have failed first.
+      - assert: >-
+          ended.result.value.kind == 'aborted' || ended.result.value.finalMessage.content.exists(part,
+          part.type == 'text' && part.text.contains(params.long_answer_end))
 
   rpc.views.followed_over_core:
     text: A `core` client can join a session that `rpc` holds, and is sent the messages of its runs.
@@ -73,18 +141,19 @@ rules:
           - expect: message where frame.role == 'assistant' && answer.all(part, frame.text.contains(part))
 
   rpc.views.read_over_journal:
-    text: A session begun over `rpc` is a thread of `journal`, in which the prompt is the cause of the whole answer.
+    text: A session begun over `rpc` is a thread of `journal`, in which the event `runId` is the prompt and causes the answer.
     needs: spends
     scenario:
       - do: hold_new
       - do: say_over_rpc
         with: {said: "${params.prompt} ${tag}"}
+      - let: {run: "${reply.result.value}"}
       - via: journal
         conn: b
         steps:
           - send: journal.query
             with: {thread_id: "${a.held}", types: [USER_MESSAGE]}
-          - assert: reply.type == 'journal.page' && size(reply.events) == 1
+          - assert: reply.type == 'journal.page' && reply.events.map(event, event.event_id) == [run.runId]
           - let: {content: "${reply.events[0].payload.content}"}
           - assert: "type(content) == string ? content == said : content.exists(block, block.type == 'text' && block.text == said)"
           - send: journal.query

@@ -92,3 +92,36 @@ def failed_run_reported_as_completed(link, frame):
 def lane_busy_names_the_request(link, frame):
     if error := outcome(link, frame).get("error"):
         error["operationId"] = frame["id"]
+
+
+@fault("create.listed", answer="request")
+def listed_session_has_another_time(link, frame):
+    for session in frame.get("result", ()) if answers(link, "list") else ():
+        session["createdAt"] += 1
+
+
+@fault("attach.unknown_session", answer="request")
+def unknown_session_is_said_to_be_in_use(link, frame):
+    if code(frame) == "session_not_found" and link.request["call"]["args"][0].startswith("no-such"):
+        frame["error"]["code"] = "session_in_use"
+
+
+@fault("hold.waits_for_prompt", patch="sessionwire_server.surfaces.rpc.calls.Calls._attach")
+def attach_lets_go_during_a_run(attach):
+    async def at_once(calls, name):
+        async with calls._turn:
+            calls._last_prompt = None
+        return await attach(calls, name)
+
+    return at_once
+
+
+@fault("views.every_form", patch="sessionwire_server.surfaces.rpc.calls.read_prompt")
+def only_the_first_message_is_read(read_prompt):
+    return lambda arguments: read_prompt([arguments[0][:1]] if isinstance(arguments[0], list) else arguments)
+
+
+@fault("views.cancelled", answer="request")
+def cancelled_run_reported_as_completed(link, frame):
+    if (value := outcome(link, frame).get("value", {})).get("kind") == "aborted":
+        value["kind"] = "completed"

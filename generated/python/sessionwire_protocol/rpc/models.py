@@ -435,7 +435,7 @@ class Run(WireModel):
     """What every end of a run has."""
 
     run_id: Annotated[Id, Field(alias="runId")]
-    """Our decision: the id of the user message that began it."""
+    """Our decision: the id of the user message that began it, which is its `event_id` in `journal`."""
     leaf_id: Annotated[Id, Field(alias="leafId")]
     """The last entry of the conversation when the run ended."""
 
@@ -445,7 +445,7 @@ class FinishedRun(CheckedModel):
     """A run that is over. It has both of the last two fields, or neither."""
 
     run_id: Annotated[Id, Field(alias="runId")]
-    """Our decision: the id of the user message that began it."""
+    """Our decision: the id of the user message that began it, which is its `event_id` in `journal`."""
     leaf_id: Annotated[Id, Field(alias="leafId")]
     """The last entry of the conversation when the run ended."""
     final_entry_id: Annotated[Id | MISSING, Field(alias="finalEntryId")] = MISSING
@@ -462,7 +462,7 @@ class RunCompleted(CheckedModel):
         extra="forbid",
     )
     run_id: Annotated[Id, Field(alias="runId")]
-    """Our decision: the id of the user message that began it."""
+    """Our decision: the id of the user message that began it, which is its `event_id` in `journal`."""
     leaf_id: Annotated[Id, Field(alias="leafId")]
     """The last entry of the conversation when the run ended."""
     final_entry_id: Annotated[Id | MISSING, Field(alias="finalEntryId")] = MISSING
@@ -480,7 +480,7 @@ class RunAborted(CheckedModel):
         extra="forbid",
     )
     run_id: Annotated[Id, Field(alias="runId")]
-    """Our decision: the id of the user message that began it."""
+    """Our decision: the id of the user message that began it, which is its `event_id` in `journal`."""
     leaf_id: Annotated[Id, Field(alias="leafId")]
     """The last entry of the conversation when the run ended."""
     final_entry_id: Annotated[Id | MISSING, Field(alias="finalEntryId")] = MISSING
@@ -498,7 +498,7 @@ class RunFailed(CheckedModel):
         extra="forbid",
     )
     run_id: Annotated[Id, Field(alias="runId")]
-    """Our decision: the id of the user message that began it."""
+    """Our decision: the id of the user message that began it, which is its `event_id` in `journal`."""
     leaf_id: Annotated[Id, Field(alias="leafId")]
     """The last entry of the conversation when the run ended."""
     final_entry_id: Annotated[Id | MISSING, Field(alias="finalEntryId")] = MISSING
@@ -516,7 +516,7 @@ class RunDeferred(WireModel):
         extra="forbid",
     )
     run_id: Annotated[Id, Field(alias="runId")]
-    """Our decision: the id of the user message that began it."""
+    """Our decision: the id of the user message that began it, which is its `event_id` in `journal`."""
     leaf_id: Annotated[Id, Field(alias="leafId")]
     """The last entry of the conversation when the run ended."""
     kind: Literal["suspended"] = "suspended"
@@ -532,7 +532,7 @@ class RunMissingIdentities(WireModel):
         extra="forbid",
     )
     run_id: Annotated[Id, Field(alias="runId")]
-    """Our decision: the id of the user message that began it."""
+    """Our decision: the id of the user message that began it, which is its `event_id` in `journal`."""
     leaf_id: Annotated[Id, Field(alias="leafId")]
     """The last entry of the conversation when the run ended."""
     kind: Literal["suspended"] = "suspended"

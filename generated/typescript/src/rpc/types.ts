@@ -301,7 +301,7 @@ export type RunValue = RunCompleted | RunAborted | RunFailed | RunDeferred | Run
 
 /** What every end of a run has. */
 export interface Run {
-  /** Our decision: the id of the user message that began it. */
+  /** Our decision: the id of the user message that began it, which is its `event_id` in `journal`. */
   runId: Id;
   /** The last entry of the conversation when the run ended. */
   leafId: Id;
@@ -312,7 +312,7 @@ export interface Run {
  * Checked: finalEntryId and finalMessage come together
  */
 export interface FinishedRun {
-  /** Our decision: the id of the user message that began it. */
+  /** Our decision: the id of the user message that began it, which is its `event_id` in `journal`. */
   runId: Id;
   /** The last entry of the conversation when the run ended. */
   leafId: Id;
@@ -327,7 +327,7 @@ export interface FinishedRun {
  * Checked: finalEntryId and finalMessage come together
  */
 export interface RunCompleted {
-  /** Our decision: the id of the user message that began it. */
+  /** Our decision: the id of the user message that began it, which is its `event_id` in `journal`. */
   runId: Id;
   /** The last entry of the conversation when the run ended. */
   leafId: Id;
@@ -343,7 +343,7 @@ export interface RunCompleted {
  * Checked: finalEntryId and finalMessage come together
  */
 export interface RunAborted {
-  /** Our decision: the id of the user message that began it. */
+  /** Our decision: the id of the user message that began it, which is its `event_id` in `journal`. */
   runId: Id;
   /** The last entry of the conversation when the run ended. */
   leafId: Id;
@@ -359,7 +359,7 @@ export interface RunAborted {
  * Checked: finalEntryId and finalMessage come together
  */
 export interface RunFailed {
-  /** Our decision: the id of the user message that began it. */
+  /** Our decision: the id of the user message that began it, which is its `event_id` in `journal`. */
   runId: Id;
   /** The last entry of the conversation when the run ended. */
   leafId: Id;
@@ -373,7 +373,7 @@ export interface RunFailed {
 
 /** The run waits for a model's answer. */
 export interface RunDeferred {
-  /** Our decision: the id of the user message that began it. */
+  /** Our decision: the id of the user message that began it, which is its `event_id` in `journal`. */
   runId: Id;
   /** The last entry of the conversation when the run ended. */
   leafId: Id;
@@ -385,7 +385,7 @@ export interface RunDeferred {
 
 /** The run waits for tools or models that the server lacks. */
 export interface RunMissingIdentities {
-  /** Our decision: the id of the user message that began it. */
+  /** Our decision: the id of the user message that began it, which is its `event_id` in `journal`. */
   runId: Id;
   /** The last entry of the conversation when the run ended. */
   leafId: Id;
