@@ -15,11 +15,17 @@ parameters:
   subagent_permission_prompt:
     description: A message that makes a subagent's tool ask in the same way.
 
-# Outside its scenarios the suite watches only its own sessions, and grants nothing.
+remember:
+  own_request:
+    permission_request where frame.sessionId in seen.session: ${frame.permission}
+
+# Outside its scenarios the suite answers only the requests of its own sessions, and grants nothing.
 links:
-  watch_permissions.sessionId: {always: "${session}"}
-  answer_permission.requestId: ${tag}
-  answer_permission.optionId: ${tag}
+  watch_permissions.sessionId: ["${session}", "no-such-session-${tag}", {one_of: "${seen.session}"}]
+  answer_permission.requestId: ["${tag}", "${own_request.id}"]
+  answer_permission.optionId:
+    - ${tag}
+    - ${own_request.options.filter(o, o.kind == 'reject_once')[0].optionId}
 
 routines:
   watch_a:
@@ -44,8 +50,10 @@ routines:
   # The sender leaves, or else a request that is never shown would be reported as a run that hangs.
   must_be_shown:
     - do: start_session
-    - do: watch_a
+    - send: watch_permissions
       conn: b
+      with: {sessionId: "${a.session}"}
+    - assert: reply.success
     - do: start_run
     - drop: cleanly
     - expect: permission_request
@@ -79,15 +87,12 @@ routines:
   refused_as_not_pending:
     - assert: "!reply.success && reply.error.startsWith('not_pending')"
 
-  told_of_choice:
+  told_of_end:
     - expect: permission_resolved where frame.requestId == asked.permission.id
       since: prompt
       as: ended
-    - assert: ended.outcome == 'answered' && ended.optionId == options.reject_once
 
   call_is_in_session:
-    - await: tool_result
-      since: prompt
     - assert: asked.sessionId == session
     - expect: tool_result where frame.callId == asked.callId
       since: prompt

@@ -142,3 +142,77 @@ def withdrawal_names_an_option(link, frame):
 @fault("cancel.withdraws", event="permission_resolved")
 def cancel_leaves_the_prompt_up(link, frame):
     return [] if frame["outcome"] == "withdrawn" else None
+
+
+@fault("watch.accepted", answer="unwatch_permissions")
+def unwatch_fails_with_no_watch(link, frame):
+    if not link.has_sent("watch_permissions"):
+        frame.update(success=False, error="not watching")
+
+
+@fault("watch.all_watchers", event="permission_request permission_resolved", command="watch_permissions")
+def watch_of_every_session_hears_nothing_new(link, frame):
+    if frame["type"] == "watch_permissions":
+        link.notes.update(everywhere="sessionId" not in frame)
+        return None
+    return [] if link.notes.get("everywhere") and not is_catching_up(link) else None
+
+
+@fault("watch.oldest_first", event="permission_request", answer="watch_permissions")
+def pending_requests_newest_first(link, frame):
+    if frame["type"] == "response":
+        return [*reversed(link.notes.pop("held", [])), frame]
+    if is_catching_up(link):
+        link.notes.setdefault("held", []).append(frame)
+        return []
+    return None
+
+
+@fault("watch.unknown_session", answer="watch_permissions")
+def failed_watch_ends_the_earlier_one(link, frame):
+    if not frame["success"]:
+        link.tell_server("unwatch_permissions")
+
+
+@fault("request.outlives_watch", event="permission_request", command="unwatch_permissions")
+def unwatch_rejects_the_request(link, frame):
+    if frame["type"] == "permission_request":
+        link.notes["asked"] = frame
+    elif "asked" in link.notes:
+        answer(link, link.notes["asked"], "reject_once")
+
+
+@fault("request.same", event="permission_request")
+def request_shown_again_with_no_title(link, frame):
+    if is_catching_up(link):
+        frame["permission"]["title"] = ""
+
+
+@fault("request.expiry", event="permission_request")
+def expiry_in_seconds(link, frame):
+    frame["expiresAt"] = 1_766_655_000
+
+
+@fault("request.status", event="session_state")
+def waiting_session_seems_to_think(link, frame):
+    if link.attach.get("sessionId") and frame["status"] == "tool":
+        frame["status"] = "thinking"
+
+
+@fault("answer.counts", event="permission_resolved")
+def watchers_told_of_another_option(link, frame):
+    if "optionId" in frame:
+        frame["optionId"] = "allow"
+
+
+@fault("resolved.session", event="permission_resolved")
+def end_names_no_session(link, frame):
+    if not any("sessionId" in each for each in link.commands if each["type"] == "watch_permissions"):
+        frame["sessionId"] = ""
+
+
+@fault("resolved.same", event="permission_resolved")
+def others_told_that_it_expired(link, frame):
+    if frame["outcome"] == "answered" and not link.has_sent("answer_permission"):
+        frame["outcome"] = "expired"
+        del frame["optionId"]
