@@ -36,20 +36,28 @@ logs:
 remember:
   chat:
     channel.info to channel.open where !frame.members.exists(m, has(m.session)): ${frame.channel}
+  chat_seq:
+    channel.posted: ${frame.seq}
+  chat_message:
+    channel.posted: ${frame.message.id}
 
 links:
-  channel.open.org: suite
+  channel.open.org: [suite, suite.a-b_c]
   channel.open.members:
     - [{name: ana, can: speak, unverified: true}, {name: bo, can: speak}, {name: cy, can: listen}]
-  channel.open.maxBytes: []
-  channel.get.channel: ["${chat}", {one_of: "${seen.chat}"}]
-  channel.post.channel: ["${chat}", {one_of: "${seen.chat}"}]
-  channel.post.from: [ana, bo, cy]
-  channel.post.text: ${awkward}${tag}
+    - [{name: bo, can: speak}, {name: an, can: listen}, {name: ana, can: speak}, {name: Ana, can: listen}]
+    - [{name: cy, can: speak}, {name: Zoë 李, can: speak, unverified: true}, {name: ana, can: speak}]
+  channel.open.maxBytes: [67108864, 2000, 1]
+  channel.get.channel: &chats ["${chat}", {one_of: "${seen.chat}"}]
+  channel.post.channel: *chats
+  channel.post.from: [ana, bo, ana, bo, cy, an, Ana, Zoë 李]
+  channel.post.text: ["${awkward}${tag}", " ${tag}${awkward}\n", "", again]
+  channel.post.answers: ["${chat_message}", "${tag}"]
+  channel.post.key: [k, k1, K, "${tag}"]
   channel.post.reserved: []
-  channel.follow.channel: ["${chat}", {one_of: "${seen.chat}"}]
-  channel.follow.after: [0, 1, 2]
-  channel.unfollow.channel: ["${chat}", {one_of: "${seen.chat}"}]
+  channel.follow.channel: *chats
+  channel.follow.after: [0, 1, 2, {one_of: "${seen.chat_seq}"}]
+  channel.unfollow.channel: *chats
 
 # These act on the channel `room`.
 routines:
@@ -75,10 +83,19 @@ routines:
   channel_refused:
     - assert: reply.type == 'channel.error' && reply.code == code
 
-  channel_holds:
+  channel_get:
     - send: channel.get
       with: {channel: "${room}"}
-    - assert: reply.type == 'channel.info' && reply.head == count
+
+  channel_follow_four:
+    - &another {do: channel_open}
+    - &followed {do: channel_follow}
+    - *another
+    - *followed
+    - *another
+    - *followed
+    - *another
+    - *followed
 
   # Sets `largest` to 65,536 bytes in half as many characters.
   channel_largest:
@@ -91,5 +108,5 @@ routines:
     - do: start_session
     - send: channel.open
       with: {members: [{name: ana, can: speak}, {name: bot, can: speak, session: "${session}"}]}
-    - assume: reply.type == 'channel.info'
+    - assert: reply.type == 'channel.info'
     - let: {room: "${reply.channel}"}

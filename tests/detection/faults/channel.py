@@ -49,8 +49,9 @@ def a_note_lets_agents_go_on(link, frame):
 
 
 @fault("follow.ends", command="channel.unfollow")
-def unfollow_ignored(link, frame):
-    frame["channel"] += "x"
+async def unfollow_ignored(link, frame):
+    await link.emit({"type": "channel.unfollowed", "id": frame["id"], "channel": frame["channel"]})
+    return []
 
 
 @fault("logs.messages.order", event="channel.message")
@@ -61,3 +62,37 @@ def channel_message_sent_twice(link, frame):
 @fault("agent.answers", command="channel.post")
 def agent_is_given_notes(link, frame):
     frame.pop("note", None)
+
+
+@fault("info.same", answer="channel.get")
+def listeners_left_out_of_a_channel(link, frame):
+    if "members" in frame:
+        frame["members"] = [member for member in frame["members"] if member["can"] == "speak"]
+
+
+@fault("info.head", answer="channel.post")
+def refused_post_takes_a_number(link, frame):
+    if frame.get("code") == "message_too_large":
+        link.tell_server("channel.post", channel=link.request["channel"], text="", **{"from": "ana"})
+
+
+@fault("info.kept_bytes", answer="channel.get")
+def line_feeds_are_not_counted(link, frame):
+    if "head" in frame:
+        frame["keptBytes"] -= frame["head"]
+
+
+@fault("message.same", event="channel.message")
+def followers_get_trimmed_text(link, frame):
+    frame["message"]["text"] = frame["message"]["text"].strip()
+
+
+@fault("follow.limit", answer="channel.follow")
+def follow_past_the_limit_fails_with_no_reason(link, frame):
+    if frame.get("code") == "too_many_followed":
+        frame["code"] = "store_failed"
+
+
+@fault("follow.goes_on", event="channel.message")
+def attach_ends_a_follow(link, frame):
+    return [] if link.session and frame["message"]["text"] == "two" else None
