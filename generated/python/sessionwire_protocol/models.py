@@ -3598,10 +3598,9 @@ class UnwatchPermissionsCommand(WireModel):
 
 class AnswerPermissionCommand(WireModel):
     """
-    Choose an option. The first answer wins, and is stored before the tool or any client hears of it. It
-    needs no attach and no watch. A failure changes nothing. Its `error` starts with `not_pending` if
-    the request is unknown or has ended, and with `option_not_offered` if the request has no such
-    option.
+    Choose an option. The first answer wins. It needs no attach and no watch. A failure changes nothing.
+    Its `error` starts with `not_pending` if the request is unknown or has ended, and with
+    `option_not_offered` if the request has no such option.
     """
 
     type: Literal["answer_permission"] = "answer_permission"
@@ -4496,8 +4495,8 @@ class JournalCaughtUpEvent(WireModel):
 
 class PermissionRequestEvent(WireModel):
     """
-    A tool is waiting for an answer. The request is stored before it is shown, and does not depend on
-    any connection. Several may be pending in one session, whose status stays `tool` meanwhile.
+    A tool is waiting for an answer. The request does not depend on any connection. Several may be
+    pending in one session, whose status stays `tool` meanwhile.
     """
 
     type: Literal["permission_request"] = "permission_request"

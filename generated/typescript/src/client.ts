@@ -466,10 +466,9 @@ export class Client extends BaseClient<Event> {
   }
 
   /**
-   * Choose an option. The first answer wins, and is stored before the tool or any client hears
-   * of it. It needs no attach and no watch. A failure changes nothing. Its `error` starts with
-   * `not_pending` if the request is unknown or has ended, and with `option_not_offered` if the
-   * request has no such option.
+   * Choose an option. The first answer wins. It needs no attach and no watch. A failure changes
+   * nothing. Its `error` starts with `not_pending` if the request is unknown or has ended, and
+   * with `option_not_offered` if the request has no such option.
    */
   answerPermission(
     fields: Fields<types.AnswerPermissionCommand, "type", "id">,

@@ -206,10 +206,9 @@ export interface Handler {
   /** End the connection's watch, if it has one. It always succeeds, and requests stay pending. */
   unwatchPermissions(command: types.UnwatchPermissionsCommand): Awaitable<types.ResponseEvent>;
   /**
-   * Choose an option. The first answer wins, and is stored before the tool or any client hears
-   * of it. It needs no attach and no watch. A failure changes nothing. Its `error` starts with
-   * `not_pending` if the request is unknown or has ended, and with `option_not_offered` if the
-   * request has no such option.
+   * Choose an option. The first answer wins. It needs no attach and no watch. A failure changes
+   * nothing. Its `error` starts with `not_pending` if the request is unknown or has ended, and
+   * with `option_not_offered` if the request has no such option.
    */
   answerPermission(command: types.AnswerPermissionCommand): Awaitable<types.ResponseEvent>;
   /** Read the agent's state. It starts nothing. That of a new thread is idle and empty. */

@@ -3502,10 +3502,9 @@ export interface UnwatchPermissionsCommand {
 }
 
 /**
- * Choose an option. The first answer wins, and is stored before the tool or any client hears
- * of it. It needs no attach and no watch. A failure changes nothing. Its `error` starts with
- * `not_pending` if the request is unknown or has ended, and with `option_not_offered` if the
- * request has no such option.
+ * Choose an option. The first answer wins. It needs no attach and no watch. A failure changes
+ * nothing. Its `error` starts with `not_pending` if the request is unknown or has ended, and
+ * with `option_not_offered` if the request has no such option.
  */
 export interface AnswerPermissionCommand {
   type: "answer_permission";
@@ -4326,9 +4325,8 @@ export interface JournalCaughtUpEvent {
 }
 
 /**
- * A tool is waiting for an answer. The request is stored before it is shown, and does not
- * depend on any connection. Several may be pending in one session, whose status stays `tool`
- * meanwhile.
+ * A tool is waiting for an answer. The request does not depend on any connection. Several may
+ * be pending in one session, whose status stays `tool` meanwhile.
  */
 export interface PermissionRequestEvent {
   type: "permission_request";

@@ -12,12 +12,12 @@ rules:
       - assert: reply.events[0].payload == typed.payload
 
   journal.append.kept:
-    text: An event of any type is stored with all that it was given, and any connection reads it back the same.
+    text: An event of any type is stored with all that it was given.
     scenario:
       - let:
           sent:
             type: SUITE_${tag}
-            payload: {text: "${awkward}", list: [1, 2.5, null, {deep: true}], nothing: null}
+            payload: {text: "é😀\0\n", list: [1, 2.5, null, {deep: true}], nothing: null}
             actor_id: suite
             event_id: ${tag}
             runtime_id: suite_runtime
@@ -30,16 +30,80 @@ rules:
       - send: journal.append
         with: {event: "${sent}"}
       - assert: reply.type == 'journal.appended' && sent.all(field, reply.events[0][field] == sent[field])
-      - let: {stored: "${reply.events}"}
       - send: journal.get
         conn: b
         with: {event_id: "${sent.event_id}"}
-      - assert: reply.type == 'journal.page' && reply.events == stored
+      - assert: reply.type == 'journal.page'
 
   journal.append.answers_each:
     text: The answer to an append has one event for each that was sent.
     on: journal.appended
     assert: "size(frame.events) == (request.type == 'journal.append' ? 1 : size(request.events))"
+
+  journal.append.as_sent:
+    text: An event with no idempotency key is stored as it was sent, with the default for each field that it lacks.
+    on: journal.appended to journal.append where !has(request.event.idempotency_key)
+    # Half a surrogate pair cannot be stored as UTF-8, so U+FFFD may stand for it in a payload's text.
+    assert: >-
+      frame.events.all(e,
+      ['type', 'actor_id', 'event_id', 'runtime_id', 'timestamp', 'schema_version', 'caused_by', 'correlation_id', 'thread_id']
+      .all(field, field in request.event ? e[field] == request.event[field]
+        : field == 'event_id' ? e.event_id.matches('(?i)^[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$')
+        : field == 'runtime_id' ? e.runtime_id == 'local_runtime'
+        : field == 'timestamp' ? e.timestamp > 1e11
+        : field == 'schema_version' ? e.schema_version == 1
+        : !(field in e))
+      && (e.payload == request.event.payload || e.payload.text.contains('\ufffd')))
+
+  journal.append.rises:
+    text: A new event's sequence is higher than any that was given out before it was sent.
+    on: journal.appended to journal.append | journal.append_batch where alone && journal_sequence != null
+    assert: frame.events.all(e, has(e.idempotency_key) || e.sequence > journal_sequence)
+
+  journal.append.durable:
+    text: After a crash the journal has each event that was acknowledged, and knows its idempotency key.
+    scenario:
+      - do: journal_tree
+      - &keyed
+        send: journal.append
+        with: {event: {type: SUITE_A, actor_id: suite, thread_id: "${t}", idempotency_key: "${t}", payload: 5}}
+      - assume: reply.type == 'journal.appended'
+      - let: {stored: "${tree + reply.events}"}
+      - restart: abruptly
+      - *keyed
+      - send: journal.query
+        with: {thread_id: "${t}"}
+      - assert: reply.type == 'journal.page' && reply.events == stored
+
+  journal.append.limits:
+    text: A payload that is over 64 levels deep fails with `invalid_payload`, and one over 1 MiB in ASCII with `too_large`.
+    scenario:
+      - let: {t: "${tag}", nested: 0}
+      - &nest {do: journal_nest}
+      - *nest
+      - *nest
+      - *nest
+      - {send: journal.append, with: {event: {type: SUITE_A, actor_id: suite, payload: "${nested}"}}}
+      - assert: reply.type == 'journal.appended'
+      - {send: journal.append, with: {event: {type: SUITE_A, actor_id: suite, thread_id: "${t}", payload: "${[[nested]]}"}}}
+      - {do: journal_refused, with: {code: invalid_payload}}
+      # 56 cubed is 175,616 characters, each of which takes 6 bytes in ASCII.
+      - let: {row: éééééééééééééééééééééééééééééééééééééééééééééééééééééééé}
+      - let: {large: "${row.split('é').join(row.split('é').join(row))}"}
+      - {send: journal.append, with: {event: {type: SUITE_A, actor_id: suite, thread_id: "${t}", payload: "${large}"}}}
+      - {do: journal_refused, with: {code: too_large}}
+      - {do: journal_thread_is, with: {payloads: []}}
+
+  journal.error.has_cause:
+    text: A command fails only with a code whose cause it can have.
+    on: journal.error where frame.code != 'store_failed'
+    assert: >-
+      request.type in ['journal.append', 'journal.append_batch']
+      ? frame.code in ['invalid_payload', 'too_large', 'session_owned'] || (frame.code == 'duplicate_event'
+        && (has(request.event) ? [request.event] : request.events).exists(e, has(e.event_id)))
+      : frame.code == 'unknown_event' ? ['after', 'before'].exists(bound, bound in request && !(alone && request[bound] == journal_event))
+      : frame.code == 'too_many_descendants' ? has(request.caused_by)
+      : frame.code in ['already_subscribed', 'too_many_subscriptions'] && request.type == 'journal.subscribe'
 
   journal.append.invalid_payload:
     text: A payload that does not fit its known type fails with `invalid_payload`, and is not stored.
@@ -53,19 +117,15 @@ rules:
         with: {payloads: []}
 
   journal.append.idempotent:
-    text: An append with a known idempotency key gives the first event, whoever sends it, and stores nothing.
-    scenario:
-      - let: {t: "${tag}"}
-      - send: journal.append
-        with: {event: {type: SUITE_A, actor_id: suite, thread_id: "${t}", idempotency_key: "${t}", payload: 1}}
-      - assume: reply.type == 'journal.appended'
-      - let: {first: "${reply.events}"}
-      - send: journal.append
-        conn: b
-        with: {event: {type: SUITE_B, actor_id: suite, thread_id: "${t}", idempotency_key: "${t}", payload: 2}}
-      - assert: reply.type == 'journal.appended' && reply.events == first
-      - do: journal_thread_is
-        with: {payloads: [1]}
+    text: An idempotency key gives one event, whoever sends it, and no other stored event has the key.
+    model:
+      - report: journal.appended to journal.append where has(request.event.idempotency_key)
+        per: ${request.event.idempotency_key}
+        value: ${frame.events[0].event_id}
+      - report: journal.appended | journal.page
+        each: ${frame.events.filter(e, has(e.idempotency_key))}
+        per: ${item.idempotency_key}
+        value: ${item.event_id}
 
   journal.batch.in_order:
     text: A batch is stored in its order, and a key that it repeats gives the same event again.
@@ -78,6 +138,12 @@ rules:
             - {type: SUITE_A, actor_id: suite, thread_id: "${t}", payload: 1}
             - {type: SUITE_A, actor_id: suite, thread_id: "${t}", idempotency_key: "${t}", payload: 2}
       - assert: reply.type == 'journal.appended' && reply.events.map(e, e.payload) == [0, 1, 0]
+      - assert: reply.events[0].sequence < reply.events[1].sequence
+      - send: journal.append
+        conn: b
+        with: {event: {type: SUITE_B, actor_id: suite, thread_id: "${t}", idempotency_key: "${t}", payload: 3}}
+      - assert: reply.type == 'journal.appended'
+      - assume: reply.events[0].payload == 0
       - do: journal_thread_is
         with: {payloads: [0, 1]}
 
@@ -92,6 +158,7 @@ rules:
             - {type: SUITE_A, actor_id: suite, thread_id: "${t}", event_id: "${t}-0", payload: 6}
       - do: journal_refused
         with: {code: duplicate_event}
+      - assert: "!has(reply.index) || reply.index == 1"
       - do: journal_thread_is
         with: {payloads: [0, 1, 2, 3, 4]}
 

@@ -23,16 +23,22 @@ rules:
       && frame.events.map(e, e.sequence) == frame.events.map(e, e.sequence).distinct().sort()
 
   journal.subscribe.replays:
-    text: A subscription is sent the stored events past its bound before `journal.caught_up`.
+    text: A subscription is sent all the stored events past its bound before `journal.caught_up`.
     scenario:
       - do: journal_tree
+      - let: {digits: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10]}
+      - let: {many: "${digits.map(i, digits.map(j, string(i) + '.' + string(j)).join(' ')).join(' ')}"}
+      - send: journal.append_batch
+        with:
+          events: "${many.split(' ').map(n, {'type': 'SUITE_C', 'actor_id': 'suite', 'thread_id': t, 'payload': n})}"
+      - assert: reply.type == 'journal.appended'
       - send: journal.subscribe
         with: {thread_id: "${t}", after: "${t}-1"}
         as: sub
       - expect: journal.caught_up where frame.subscription_id == sub.id
         since: sub
       - do: journal_delivered
-        with: {payloads: 2 3 4}
+        with: {payloads: "2 3 4 ${many}"}
 
   journal.subscribe.no_gap:
     text: Events that another client appends while a subscription begins, and afterwards, all follow its replay.
@@ -46,7 +52,7 @@ rules:
       - do: journal_note
         conn: b
         with: {n: 5}
-      - await: journal.caught_up where frame.subscription_id == sub.id
+      - expect: journal.caught_up where frame.subscription_id == sub.id
         since: sub
       - do: journal_note
         conn: b
@@ -57,13 +63,41 @@ rules:
         with: {payloads: 3 4 5 6}
 
   journal.subscribe.filtered:
-    text: A subscription with no bound gets only new events, and only those that meet its conditions.
+    text: A subscription gets only events that meet its conditions, and with no bound only new ones.
+    per: "${frame.type == 'journal.subscribed' ? frame.id : frame.subscription_id}"
+    remember:
+      wanted:
+        journal.subscribed: ${request}
+      past:
+        journal.subscribed: >-
+          ${has(request.after_sequence) ? request.after_sequence : has(request.after) ? 0 : frame.head_sequence}
+    on: journal.delivery where wanted != null
+    assert: >-
+      frame.events.all(e, e.sequence > past
+      && (!has(wanted.after) || e.event_id != wanted.after)
+      && (!has(wanted.types) || wanted.types == [] || e.type in wanted.types)
+      && (!has(wanted.actor_ids) || wanted.actor_ids == [] || e.actor_id in wanted.actor_ids)
+      && (!has(wanted.thread_id) || e.thread_id == wanted.thread_id))
+
+  journal.subscribe.ends:
+    text: Nothing of a subscription follows `journal.unsubscribed`.
+    per: >-
+      ${frame.type == 'journal.subscribed' ? frame.id
+      : frame.type == 'journal.unsubscribed' ? request.subscription_id : frame.subscription_id}
+    remember:
+      over: {initially: false, journal.subscribed: false, journal.unsubscribed: true}
+    on: journal.delivery | journal.caught_up
+    assert: "!over"
+
+  journal.subscribe.goes_on:
+    text: A subscription with no bound catches up and gets new events, even after an `attach` and the end of another.
     scenario:
       - do: journal_tree
-      - send: journal.subscribe
-        with: {thread_id: "${t}", types: [SUITE_A], actor_ids: [suite]}
-        as: sub
-      - assume: reply.type == 'journal.subscribed'
+      - {send: journal.subscribe, with: {thread_id: "${t}"}, as: ended}
+      - {send: journal.subscribe, with: {thread_id: "${t}", types: [SUITE_A], actor_ids: [suite]}, as: sub}
+      - {expect: journal.caught_up where frame.subscription_id == sub.id, since: sub}
+      - do: start_session
+      - {send: journal.unsubscribe, with: {subscription_id: "${ended.id}"}}
       - send: journal.append_batch
         with:
           events:
@@ -71,28 +105,24 @@ rules:
             - {type: SUITE_A, actor_id: suite_2, thread_id: "${t}", payload: 6}
             - {type: SUITE_A, actor_id: suite, payload: 7}
             - {type: SUITE_A, actor_id: suite, thread_id: "${t}", payload: 8}
-      - await: journal.delivery where frame.events.exists(e, e.payload == 8)
+      - expect: journal.delivery where frame.subscription_id == sub.id && frame.events.exists(e, e.payload == 8)
         since: sub
-      - do: journal_delivered
-        with: {payloads: "8"}
 
-  journal.subscribe.ends:
-    text: Nothing of a subscription follows `journal.unsubscribed`, and the connection's others go on.
+  journal.subscribe.limits:
+    text: A connection has one subscription with an id, and 16 at most. Ending one frees its place.
     scenario:
       - let: {t: "${tag}"}
-      - send: journal.subscribe
-        with: {thread_id: "${t}"}
-        as: ended
-      - send: journal.subscribe
-        with: {thread_id: "${t}"}
-        as: kept
-      - assume: reply.type == 'journal.subscribed'
-      - send: journal.unsubscribe
-        with: {subscription_id: "${ended.id}"}
-      - do: journal_note
-        with: {n: 0}
-      - expect: journal.delivery where frame.subscription_id == kept.id
-        since: kept
-      - never: journal.delivery where frame.subscription_id == ended.id
-        for: 500ms  # A push that follows the store may come after the barrier.
-        since: kept
+      - &four {do: journal_subscribe_four, conn: b}
+      - {send: journal.subscribe, conn: b, with: {id: "${reply.id}", thread_id: "${t}"}}
+      - {do: journal_refused, with: {code: already_subscribed}}
+      - *four
+      - *four
+      - *four
+      - assert: reply.type == 'journal.subscribed'
+      - {send: journal.unsubscribe, conn: b, with: {subscription_id: "${t}"}}
+      - assert: reply.type == 'journal.unsubscribed'
+      - &one_more {send: journal.subscribe, conn: b, with: {thread_id: "${t}"}}
+      - {do: journal_refused, with: {code: too_many_subscriptions}}
+      - {send: journal.unsubscribe, conn: b, with: {subscription_id: "${b.journal_subscription}"}}
+      - *one_more
+      - assert: reply.type == 'journal.subscribed'

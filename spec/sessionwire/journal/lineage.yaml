@@ -139,11 +139,15 @@ parameters:
   recall_prompt:
     description: A message that makes the agent repeat, word for word, each user message or summary that it was given.
 
+remember:
+  journal_checkpoint:
+    journal.marked to journal.checkpoint: ${frame.event_id}
+
 links:
-  journal.fork.session_id: ${session}
-  journal.fork.at_event_id: []
+  journal.fork.session_id: ["${session}", "no-such-session-${tag}"]
+  journal.fork.at_event_id: ["${last_message.messageId}", "${journal_checkpoint}", "${tag}"]
   journal.checkpoint.session_id: ${session}
   journal.restore.session_id: ${session}
-  journal.restore.checkpoint_id: ${tag}
+  journal.restore.checkpoint_id: ["${tag}", "${journal_checkpoint}"]
   journal.compact.session_id: ${session}
   journal.compact.summary: {always: "Nothing of note has been said. ${tag}"}

@@ -27,26 +27,54 @@ parameters:
   file_change_prompt:
     description: A harmless message whose turn is recorded as changing a file.
 
-# A journal is never emptied, so the suite writes little, all as the actor `suite`, and replays only its own.
+# A journal is never emptied, so the suite writes only types and actors of its own, and replays only its own threads.
 links:
   journal.append.event:
-    - {type: SUITE_NOTE, actor_id: suite, thread_id: "${journal_thread}", payload: {text: "${awkward}"}}
-    - {type: SUITE_NOTE, actor_id: suite, idempotency_key: "${tag}", payload: {}}
+    - {type: SUITE_A, actor_id: suite, thread_id: "${journal_thread}", payload: {text: "${awkward}"}}
+    - {type: SUITE_A, actor_id: suite, thread_id: "${tag}", event_id: "${tag}", payload: null}
+    - {type: SUITE_AB, actor_id: suite_2, thread_id: "${journal_thread}", caused_by: "${journal_event}", payload: [0.5]}
+    - {type: SUITE_B, actor_id: suite, thread_id: "${journal_thread}-1", timestamp: 0, schema_version: 0, payload: ""}
+    - {type: SUITE_B, actor_id: suite_2, idempotency_key: "${tag}", correlation_id: "${tag}", payload: {}}
+    - {type: SUITE_A, actor_id: suite, idempotency_key: "${journal_key}", payload: "${tag}"}
+    - {type: SUITE_A, actor_id: suite, event_id: "${journal_event}", payload: "${tag}"}
   journal.append_batch.events:
     - []
-    - [{type: SUITE_NOTE, actor_id: suite, payload: 1}, {type: SUITE_NOTE, actor_id: suite, payload: 2}]
+    - - {type: SUITE_A, actor_id: suite, thread_id: "${journal_thread}", event_id: "${tag}", payload: 1}
+      - {type: SUITE_B, actor_id: suite_2, thread_id: "${journal_thread}", caused_by: "${tag}", payload: 2}
+    - - {type: SUITE_AB, actor_id: suite, idempotency_key: "${tag}", payload: 1}
+      - {type: SUITE_AB, actor_id: suite, idempotency_key: "${tag}", payload: 2}
+  journal.get.event_id: &journal_events ["${journal_event}", "${tag}", {one_of: "${seen.journal_event}"}]
+  journal.causal_chain.event_id: *journal_events
+  journal.causal_chain.limit: &journal_limits [1, 2, 10, 0, -1]
+  journal.latest.count: [1, 2, 10, 0]
+  journal.query.after: *journal_events
+  journal.query.before: *journal_events
+  journal.query.caused_by: *journal_events
+  journal.query.after_sequence: &journal_sequences [0, {one_of: "${seen.journal_sequence}"}]
+  journal.query.before_sequence: *journal_sequences
+  journal.query.types: &journal_types [[SUITE_A], [], [SUITE_B, SUITE_AB], [SUITE], [suite_a]]
+  journal.query.actor_ids: &journal_actors [[suite], [], [suite_2, suite], [suite_]]
+  journal.query.thread_id: ["${journal_thread}", {one_of: "${seen.journal_thread}"}]
+  journal.query.limit: *journal_limits
   journal.subscribe.thread_id: {always: "${journal_thread}"}
-  journal.subscribe.after: []
-  journal.get.event_id: ["${tag}", {one_of: "${seen.journal_event}"}]
-  journal.causal_chain.event_id: ["${tag}", {one_of: "${seen.journal_event}"}]
-  journal.query.caused_by: {one_of: "${seen.journal_event}"}
+  journal.subscribe.after: *journal_events
+  journal.subscribe.after_sequence: *journal_sequences
+  journal.subscribe.types: *journal_types
+  journal.subscribe.actor_ids: *journal_actors
+  journal.unsubscribe.subscription_id: ["${journal_subscription}", "${tag}", {one_of: "${seen.journal_subscription}"}]
 
 remember:
   journal_event:
     journal.appended where size(frame.events) > 0: ${frame.events[0].event_id}
+  journal_sequence:
+    journal.appended where size(frame.events) > 0: ${frame.events[size(frame.events) - 1].sequence}
+  journal_key:
+    journal.appended: ${frame.events[0].idempotency_key}
   journal_thread:
     initially: suite
-    journal.append where has(frame.event.thread_id): ${frame.event.thread_id}
+    journal.appended where size(frame.events[0].thread_id) < 100: ${frame.events[0].thread_id}
+  journal_subscription:
+    journal.subscribed: ${frame.id}
 
 routines:
   # Five events in the new thread `t`, whose payloads are 0 to 4. 0 causes 1 and 3, and 1 causes 2.
@@ -60,7 +88,8 @@ routines:
           - {type: SUITE_A, actor_id: suite_2, thread_id: "${t}", event_id: "${t}-2", payload: 2, caused_by: "${t}-1"}
           - {type: SUITE_C, actor_id: suite_2, thread_id: "${t}", event_id: "${t}-3", payload: 3, caused_by: "${t}-0"}
           - {type: SUITE_B, actor_id: suite, thread_id: "${t}", event_id: "${t}-4", payload: 4}
-    - assume: reply.type == 'journal.appended' && size(reply.events) == 5
+    - assert: reply.type == 'journal.appended'
+    - assume: size(reply.events) == 5
     - let: {tree: "${reply.events}"}
 
   # One more event in `t`, with the payload `n`.
@@ -79,6 +108,19 @@ routines:
 
   journal_refused:
     - assert: reply.type == 'journal.error' && reply.code == code
+
+  journal_subscribe_four:
+    - &subscribe {send: journal.subscribe, with: {thread_id: "${t}"}}
+    - *subscribe
+    - *subscribe
+    - *subscribe
+
+  # Puts `nested` inside 16 more lists.
+  journal_nest:
+    - let: {nested: "${[[[[nested]]]]}"}
+    - let: {nested: "${[[[[nested]]]]}"}
+    - let: {nested: "${[[[[nested]]]]}"}
+    - let: {nested: "${[[[[nested]]]]}"}
 
   # Sets `said` to the user's message of a whole run in a new session.
   journal_run:

@@ -71,3 +71,37 @@ def event_lost_between_replay_and_live(link, frame):
 @fault("subscribe.ends", command="journal.unsubscribe")
 def unsubscribe_ignored(link, frame):
     frame["subscription_id"] = ""
+
+
+@fault("append.as_sent", command="journal.append")
+def default_runtime_is_another(link, frame):
+    frame["event"].setdefault("runtime_id", "server")
+
+
+@fault("append.limits", answer="journal.append")
+def large_payload_called_invalid(link, frame):
+    if frame.get("code") == "too_large":
+        frame["code"] = "invalid_payload"
+
+
+@fault("event.unchanged", answer="journal.get")
+def event_read_with_another_time(link, frame):
+    for event in frame.get("events", ()):
+        event["timestamp"] += 1
+
+
+@fault("query.filters", command="journal.query")
+def actors_ignored_beside_types(link, frame):
+    if frame.get("types"):
+        frame.pop("actor_ids", None)
+
+
+@fault("subscribe.filtered", command="journal.subscribe")
+def subscription_ignores_actors(link, frame):
+    frame.pop("actor_ids", None)
+
+
+@fault("subscribe.limits", answer="journal.subscribe")
+def subscription_id_taken_twice(link, frame):
+    if frame.get("code") == "already_subscribed":
+        frame["code"] = "too_many_subscriptions"

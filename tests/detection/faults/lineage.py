@@ -43,3 +43,14 @@ def summary_is_lost(link, frame):
 @fault("compact.history", event="notice")
 def compaction_is_not_shown(link, frame):
     return []
+
+
+@fault("fork.settings", command="journal.fork")
+def fork_name_ignored(link, frame):
+    frame.pop("name", None)
+
+
+@fault("checkpoint.recorded", answer="journal.checkpoint")
+def checkpoint_has_the_wrong_sequence(link, frame):
+    if "sequence" in frame:
+        frame["sequence"] -= 1
