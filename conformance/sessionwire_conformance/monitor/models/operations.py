@@ -5,11 +5,13 @@ Times are ticks of one counter that every plan of a run shares. All that matters
 
 import math
 import re
-from collections import deque
+from collections import OrderedDict, deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from sessionwire.spec.state_model import Clause, Verb
 from sessionwire_conformance.monitor.ledger import Duty, Ledger
 from sessionwire_conformance.monitor.observed import Conn, key_of
 from sessionwire_conformance.trace import Entry
@@ -30,7 +32,7 @@ SOMETHING = Unknown("some value")
 """Anything but null."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, slots=True)
 class Origin:
     """The frames that did something, for a finding to point at."""
 
@@ -61,17 +63,22 @@ class Observation:
     since: float
     at: float
     origin: Origin
-    lenient: bool
-    """Whether a client that the trace does not show may have changed the state."""
-    reader: Conn | None = None
+    reader: "Reader | None" = None
     """For an event that answers nothing. One connection's events never go back in time."""
-    left_out: Any = None
+    left_out: Callable[[Any], bool] | None = None
     """For a key that a listing lacks: says of a value whether it belongs in that listing."""
-    lane: object = None
-    """For a queue: the clause by which the value came out."""
-    shared: bool = False
-    """For a queue: whether all readers are shown the same values, in the same order."""
-    joined: str | None = None
+    clause: Clause | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Reader:
+    """What one connection's events have shown of one key."""
+
+    since: float
+    """They show no state that is older than this."""
+    floor: float = BEFORE_ALL
+    """They have shown a value that was written no earlier than this."""
+    last: Observation | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -84,30 +91,61 @@ class Subscriber:
     since: float
     duty: Duty | None = None
 
+    def release(self) -> None:
+        self.ledger.release(self.duty)
+        self.duty = None
+
+
+class Unanswered(OrderedDict[object, float]):
+    """Commands, each with the time at which it was sent, the oldest first."""
+
+    @property
+    def earliest(self) -> float:
+        return next(iter(self.values()), NEVER)
+
 
 @dataclass(eq=False, kw_only=True)
 class Cell:
     """The state of one key."""
 
     key: Any
-    unanswered: dict[object, float] = field(default_factory=dict)
-    """The commands that may be changing it, each with the time at which it was sent."""
+    strays: set[Verb]
+    """What commands of this model may have done to keys that only their lost answers would have named."""
+    unanswered: Unanswered = field(default_factory=Unanswered)
+    """The commands that may be changing it."""
     waiting: deque[Observation] = field(default_factory=deque)
     """What cannot be compared until those have been answered."""
     subscribers: dict[Conn, Subscriber] = field(default_factory=dict)
-    current: WeakKeyDictionary[Conn, float] = field(default_factory=WeakKeyDictionary)
-    """A connection's events show no state of this key that is older than this."""
+    readers: WeakKeyDictionary[Conn, Reader] = field(default_factory=WeakKeyDictionary)
+    owned: bool = False
+    """False while it has only been seen among others, as in a listing."""
     lenient: bool = False
-    """Whether something that the model does not describe may change it."""
+    """Whether something that the trace does not show may change it, so that a new value is no fault."""
+    changed_unseen: bool = False
+    """Whether that has happened, so that an old value coming back is no fault either."""
     judged: bool = True
 
     def compare(self, seen: Observation) -> Mismatch | bool:
         """False if nothing was known to compare it with."""
         raise NotImplementedError
 
-    def owed_to(self, subscriber: Subscriber) -> tuple[str, str] | None:
-        """What this connection has yet to be told, as a cause and a message."""
+    def owed_to(self, subscriber: Subscriber) -> Mismatch | None:
+        """What this connection has yet to be told."""
         raise NotImplementedError
+
+    def reset(self, now: float) -> None:
+        """Something that the model does not describe may have changed it."""
+        raise NotImplementedError
+
+    def abandon(self) -> None:
+        """It is never judged again."""
+        self.judged = False
+        self._stop_waiting()
+
+    def _stop_waiting(self) -> None:
+        self.waiting.clear()
+        for subscriber in self.subscribers.values():
+            subscriber.release()
 
 
 def comparable(value: Any) -> Any:

@@ -1,24 +1,29 @@
 """The state of every model. The plans of a run share one, since they share the server."""
 
 import itertools
-from collections import defaultdict
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from sessionwire_conformance.monitor.models.operations import Cell
+from sessionwire.spec.state_model import Verb
+from sessionwire_conformance.monitor.models.operations import Cell, Unanswered
 
 
 @dataclass(eq=False)
 class Table:
     """One model's keys."""
 
-    cells: dict[Hashable, Cell] = field(default_factory=dict)
-    unplaced: dict[object, float] = field(default_factory=dict)
-    """Unanswered commands whose key only the answer will give, each with the time at which it was sent."""
-    blocked: set[Cell] = field(default_factory=set)
-    """The cells with observations waiting."""
+    cells: OrderedDict[Hashable, Cell] = field(default_factory=OrderedDict)
+    unplaced: Unanswered = field(default_factory=Unanswered)
+    """The commands whose key only the answer will give."""
+    blocked: deque[tuple[float, Cell]] = field(default_factory=deque)
+    """When each observation that is waiting for those arrived, and its cell."""
+    strays: set[Verb] = field(default_factory=set)
+    """What such commands may have done, if their answers were lost."""
     complete: bool = True
     """False once a key that is not in `cells` may have been written."""
+    has_outsider: bool = False
+    """Whether any plan has sent a command that the model does not describe."""
 
 
 class ModelStore:

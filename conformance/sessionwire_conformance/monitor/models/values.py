@@ -1,8 +1,7 @@
 """A key that holds a value, as the set of values that it may have had at each moment."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from sessionwire_conformance.monitor.models.operations import (
     ANYTHING,
@@ -17,7 +16,7 @@ from sessionwire_conformance.monitor.models.operations import (
     Unknown,
     same,
 )
-from sessionwire_conformance.monitor.observed import Conn, brief
+from sessionwire_conformance.monitor.observed import brief
 
 _KEPT_WRITES = 100
 
@@ -33,17 +32,13 @@ class Write:
     replaced: float = NEVER
     """When another value is known to have taken its place."""
     refused: bool = False
+    merged: bool = False
+    """Whether it stands for all the writes that were dropped to bound memory."""
 
 
 @dataclass(eq=False, kw_only=True)
 class ValueCell(Cell):
     writes: list[Write]
-    told: WeakKeyDictionary[Conn, Any] = field(default_factory=WeakKeyDictionary)
-    """The last value that each connection had in an event."""
-    _floors: WeakKeyDictionary[Conn, float] = field(default_factory=WeakKeyDictionary)
-    """Each connection has seen a value that was written no earlier than this."""
-    _horizon: float = BEFORE_ALL
-    """Writes that were still possible before this have been dropped, to bound memory."""
 
     def write(self, write: Write) -> None:
         if write.end != NEVER and not write.refused:
@@ -53,82 +48,106 @@ class ValueCell(Cell):
             if self._repeats(write):
                 self.writes[-1].end = write.end
                 return
-        self.writes.append(write)
-        if len(self.writes) > _KEPT_WRITES:
-            if over := next((each for each in self.writes if each.refused or each.replaced != NEVER), None):
-                self.writes.remove(over)
-                self._horizon = self._horizon if over.refused else max(self._horizon, over.replaced)
-            elif lost := next((each for each in self.writes if each.end == NEVER), None):
-                self.writes.remove(lost)
+        self._keep(write)
+
+    def reset(self, now: float) -> None:
+        self.writes = [Write(ANYTHING, BEFORE_ALL, now)]
+        self._stop_waiting()
+
+    @property
+    def is_absent(self) -> bool:
+        return not self.waiting and not self.unanswered and all(e.value is None for e in self._possible())
 
     def _repeats(self, write: Write) -> bool:
         """Whether it says again what the last write said, as a replayed event does."""
         last = self.writes[-1]
-        standing = last.replaced == NEVER and not last.refused and last.start <= write.start
-        return standing and not isinstance(write.value, Unknown) and same(last.value, write.value)
+        standing = last.replaced == NEVER and last.end != NEVER and not last.refused
+        known = not isinstance(write.value, Unknown)
+        return standing and known and last.start <= write.start and same(last.value, write.value)
+
+    def _keep(self, write: Write) -> None:
+        self.writes.append(write)
+        if len(self.writes) <= _KEPT_WRITES:
+            return
+        if not self.writes[0].merged:
+            self.writes.insert(0, Write(ANYTHING, BEFORE_ALL, BEFORE_ALL, replaced=BEFORE_ALL, merged=True))
+        merged, *others = self.writes
+        over = next((each for each in others if each.refused or each.replaced != NEVER), others[0])
+        self.writes.remove(over)
+        if not over.refused:
+            merged.end, merged.replaced = max(merged.end, over.end), max(merged.replaced, over.replaced)
 
     def _possible(self) -> list[Write]:
         return [each for each in self.writes if each.replaced == NEVER and not each.refused]
 
     def compare(self, seen: Observation) -> Mismatch | bool:
-        floor = self._floors.get(seen.reader, BEFORE_ALL) if seen.reader else BEFORE_ALL
-        earlier = [each for each in self.writes if each.start < seen.at]
-        possible = [e for e in earlier if e.replaced > seen.since and e.end >= floor and not e.refused]
-        fitting = [each for each in possible if _fits(each.value, seen)]
+        floor = seen.reader.floor if seen.reader else BEFORE_ALL
+        possible = [
+            each
+            for each in self.writes
+            if each.replaced > seen.since and each.start < seen.at and each.end >= floor and not each.refused
+        ]
+        fitting = {each for each in possible if _fits(each.value, seen)}
         if not fitting:
-            return self._mismatch(seen, earlier, possible)
+            return self._mismatch(seen, possible)
         for each in possible:
             if each not in fitting and each.end < seen.since:
                 each.replaced = min(each.replaced, seen.at)
         if seen.reader:
-            self._floors[seen.reader] = max(floor, min(each.start for each in fitting))
+            seen.reader.floor = max(floor, min(each.start for each in fitting))
         known = not any(each.value is ANYTHING for each in fitting)
-        if len(fitting) == 1 and not seen.left_out:
-            only = fitting[0]
+        only = fitting.pop()
+        if not (fitting or seen.left_out or only.merged):
             only.end = min(only.end, seen.at)
             only.value = seen.value if isinstance(only.value, Unknown) else only.value
         return known
 
-    def _mismatch(self, seen: Observation, earlier: list[Write], possible: list[Write]) -> Mismatch | bool:
-        once = [e for e in reversed(earlier) if not isinstance(e.value, Unknown) and _fits(e.value, seen)]
-        outsider = (seen.lenient or self.lenient) and not once
+    def _mismatch(self, seen: Observation, possible: list[Write]) -> Mismatch | bool:
+        earlier = (e for e in reversed(self.writes) if e.start < seen.at and not isinstance(e.value, Unknown))
+        once = next((each for each in earlier if _fits(each.value, seen)), None)
+        self.changed_unseen |= self.lenient and not once
         if not seen.left_out:  # Later frames are compared with this one, so one fault gives one finding.
-            self.writes.append(Write(seen.value, BEFORE_ALL, seen.at, seen.origin))
-        if outsider or not possible or seen.since < self._horizon:
+            self._keep(Write(seen.value, BEFORE_ALL, seen.at, seen.origin))
+        if self.changed_unseen or not possible or self._may_be_stray(seen, possible):
             return False
         name, latest = f"`{seen.origin.name}`", possible[-3:]
-        subject = "the value" if self.key == () else brief(self.key)
         expected = " or ".join(_described(each, seen) for each in latest)
-        origins = tuple(each.origin for each in (*latest, *once[:1]) if each.origin)
+        origins = tuple(each.origin for each in (*latest, once) if each and each.origin)
         if seen.left_out:
-            return Mismatch(
-                f"{name} leaves an item out", f"{name} lacks {subject}, which is {expected}", origins
-            )
-        message = f"{name} says that {subject} is {_shown(seen.value)}, but it is {expected}"
-        if once and once[0].refused and once[0].origin:
-            by = once[0].origin
-            return Mismatch(
-                f"a refused `{by.name}` took effect",
-                f"{message}; {by.describe(seen.origin)} was refused",
-                origins,
-            )
+            message = f"{name} lacks {self._subject}, which is {expected}"
+            return Mismatch(f"{name} leaves an item out", message, origins)
+        message = f"{name} says that {self._subject} is {_shown(seen.value)}, but it is {expected}"
+        if once and once.refused and (by := once.origin):
+            message += f"; {by.describe(seen.origin)} was refused"
+            return Mismatch(f"a refused `{by.name}` took effect", message, origins)
         if all(each.value is None for each in possible):
             return Mismatch(f"{name} has an item that does not exist", message, origins)
         return Mismatch(f"{name} has {'an earlier' if once else 'a wrong'} value", message, origins)
 
-    def owed_to(self, subscriber: Subscriber) -> tuple[str, str] | None:
-        possible = self._possible()
-        if subscriber.conn in self.told:
-            last = self.told[subscriber.conn]
-            if any(isinstance(each.value, Unknown) or same(each.value, last) for each in possible):
-                return None
-        elif any(each.start < subscriber.since or each.end == NEVER for each in possible):
+    def _may_be_stray(self, seen: Observation, possible: list[Write]) -> bool:
+        """A `set` whose key only its answer gives makes a new key, and such a `remove` may hit any."""
+        if seen.value is None:
+            return "remove" in self.strays
+        return "set" in self.strays and any(each.value is None for each in possible)
+
+    def owed_to(self, subscriber: Subscriber) -> Mismatch | None:
+        values = [each.value for each in self._possible()]
+        if not values or any(isinstance(value, Unknown) for value in values):
             return None
-        if not possible:
+        if (reader := self.readers.get(subscriber.conn)) and reader.last:
+            is_current = any(_fits(value, reader.last) for value in values)
+        else:  # A server need not tell of a write that changes nothing.
+            moment = subscriber.since
+            first = [e.value for e in self.writes if e.start < moment < e.replaced and not e.refused]
+            is_current = any(isinstance(old, Unknown) or same(old, new) for old in first for new in values)
+        if is_current:
             return None
-        subject = "the value" if self.key == () else brief(self.key)
-        what = f"connection {subscriber.conn.id} was not told that {subject} is {_shown(possible[-1].value)}"
-        return "a reader is not told", what
+        what = f"connection {subscriber.conn.id} was not told that {self._subject} is {_shown(values[-1])}"
+        return Mismatch("a reader is not told", what)
+
+    @property
+    def _subject(self) -> str:
+        return "the value" if self.key == () else brief(self.key)
 
 
 def _fits(value: Any, seen: Observation) -> bool:
