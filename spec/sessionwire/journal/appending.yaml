@@ -57,7 +57,7 @@ rules:
 
   journal.append.rises:
     text: A new event's sequence is higher than any that was given out before it was sent.
-    on: journal.appended to journal.append | journal.append_batch where alone && journal_sequence != null
+    on: journal.appended to journal.append | journal.append_batch where journal_alone && journal_sequence != null
     assert: frame.events.all(e, has(e.idempotency_key) || e.sequence > journal_sequence)
 
   journal.append.durable:
@@ -101,7 +101,7 @@ rules:
       request.type in ['journal.append', 'journal.append_batch']
       ? frame.code in ['invalid_payload', 'too_large', 'session_owned'] || (frame.code == 'duplicate_event'
         && (has(request.event) ? [request.event] : request.events).exists(e, has(e.event_id)))
-      : frame.code == 'unknown_event' ? ['after', 'before'].exists(bound, bound in request && !(alone && request[bound] == journal_event))
+      : frame.code == 'unknown_event' ? ['after', 'before'].exists(bound, bound in request && !(journal_alone && request[bound] == journal_event))
       : frame.code == 'too_many_descendants' ? has(request.caused_by)
       : frame.code in ['already_subscribed', 'too_many_subscriptions'] && request.type == 'journal.subscribe'
 

@@ -64,6 +64,8 @@ links:
   journal.unsubscribe.subscription_id: ["${journal_subscription}", "${tag}", {one_of: "${seen.journal_subscription}"}]
 
 remember:
+  journal_alone:  # At an answer: no other command of the journal overlapped with the one that it answers.
+    client any: ${size(pending) == 0}
   journal_event:
     journal.appended where size(frame.events) > 0: ${frame.events[0].event_id}
   journal_sequence:

@@ -12,14 +12,14 @@ rules:
     text: "`unwatch_permissions` succeeds, as does a watch of every session or of the connection's own."
     on: >-
       response to watch_permissions | unwatch_permissions
-      where !has(request.sessionId) || (alone && request.sessionId == session)
+      where !has(request.sessionId) || (watch_alone && request.sessionId == session)
     assert: frame.success
 
   permissions.watch.scope:
     text: A connection hears only of the session that its latest watch names, if it names one.
     remember:
       watched:
-        response to watch_permissions where frame.success: "${alone && has(request.sessionId) ? request.sessionId : null}"
+        response to watch_permissions where frame.success: "${watch_alone && has(request.sessionId) ? request.sessionId : null}"
     on: permission_request | permission_resolved where watched != null && !('watch_permissions' in pending)
     assert: frame.sessionId == watched
 
@@ -28,7 +28,7 @@ rules:
     remember:
       unwatched:
         initially: false
-        response to unwatch_permissions: ${alone}
+        response to unwatch_permissions: ${watch_alone}
         watch_permissions: false
     on: permission_request | permission_resolved
     assert: "!unwatched"

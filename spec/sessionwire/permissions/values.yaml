@@ -16,6 +16,8 @@ parameters:
     description: A message that makes a subagent's tool ask in the same way.
 
 remember:
+  watch_alone:  # At a response: no other of these commands overlapped with the one that it answers.
+    watch_permissions | unwatch_permissions | attach: ${size(pending) == 0}
   own_request:
     permission_request where frame.sessionId in seen.session: ${frame.permission}
 
