@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from dataclasses import dataclass
 from typing import Any, Final, NoReturn
 
@@ -21,6 +22,8 @@ NOT_ATTACHED = "not attached: send `attach` first"
 
 _TOO_DEEP = f"the command nests more than {MAX_DEPTH} levels deep"
 _HUGE = 10**18  # beyond any `seq` or limit, and within what a database can bind
+_REMARKS = ("annotation", "comment")  # kept as they were sent, and stored as JSON
+_LARGEST_DOUBLE = int(sys.float_info.max)
 _MAX_DIGITS = 310  # as many as a double can have; reading a longer integer is slow
 _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 
@@ -126,7 +129,7 @@ def _check_version(version: object) -> None:
         raise VersionMismatch(f"unsupported protocol version {shown}; this server speaks {PROTOCOL_VERSION}")
 
 
-def _tamed(value: Any, depth: int = 1, spare: str | None = None) -> Any:
+def _tamed(value: Any, depth: int = 1, spare: str | None = None, most: int = _HUGE) -> Any:
     """The value without what could trip the layers below: half surrogates and vast numbers.
 
     A field named `spare` is a user's own data, and is left as it is.
@@ -134,17 +137,19 @@ def _tamed(value: Any, depth: int = 1, spare: str | None = None) -> Any:
     match value:
         case str():
             return clean(value)
-        case int() | float() if abs(value) >= _HUGE:
-            return _HUGE if value > 0 else -_HUGE
+        case int() | float() if abs(value) >= most:
+            return most if value > 0 else -most
         case float() if value.is_integer():
             return int(value)
         case list() | dict() if depth > MAX_DEPTH:
             raise Refusal(_TOO_DEEP)
         case list():
-            return [_tamed(item, depth + 1, spare) for item in value]
+            return [_tamed(item, depth + 1, spare, most) for item in value]
         case dict():
             return {
-                clean(key): item if key == spare else _tamed(item, depth + 1, spare)
+                clean(key): item
+                if key == spare
+                else _tamed(item, depth + 1, spare, _LARGEST_DOUBLE if key in _REMARKS else most)
                 for key, item in value.items()
             }
     return value
