@@ -762,9 +762,8 @@ class Client(BaseClient[Event]):
         params: wire.ReviewTarget,
         timeout: float | None = None,
     ) -> wire.ResponseEvent | wire.ReviewDiagnosticsEvent | wire.ReviewErrorEvent:
-        """Read what has been said about the agent itself, oldest first. The record starts afresh when it
-        would pass 256 KiB as JSON Lines. That clients can read it, and that a turn which meets an
-        error adds to it, are our decisions.
+        """Read what has been said about the agent itself, oldest first. A server may drop old entries.
+        That clients can read it, and that a turn which meets an error adds to it, are our decisions.
         """
         fields = {"id": id, "params": params}
         return await self._call("agent.diagnostics", fields, timeout)
@@ -778,7 +777,7 @@ class Client(BaseClient[Event]):
     ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadEvent:
         """Open a thread at revision 1, with a new session or on one that exists. It starts no turn. If
         the session already has a pending thread, the answer is that thread, unchanged. Refusals:
-        `not_found` for the session, `bad_workspace`.
+        `not_found` for the session, `bad_workspace`, `state_too_large`.
         """
         fields = {"id": id, "params": params}
         return await self._call("thread.create", fields, timeout)

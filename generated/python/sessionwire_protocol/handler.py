@@ -413,9 +413,8 @@ class Handler(Protocol):
         command: wire.AgentDiagnosticsCommand,
         /,
     ) -> wire.ResponseEvent | wire.ReviewDiagnosticsEvent | wire.ReviewErrorEvent:
-        """Read what has been said about the agent itself, oldest first. The record starts afresh when it
-        would pass 256 KiB as JSON Lines. That clients can read it, and that a turn which meets an
-        error adds to it, are our decisions.
+        """Read what has been said about the agent itself, oldest first. A server may drop old entries.
+        That clients can read it, and that a turn which meets an error adds to it, are our decisions.
         """
 
     @abstractmethod
@@ -426,7 +425,7 @@ class Handler(Protocol):
     ) -> wire.ResponseEvent | wire.ReviewErrorEvent | wire.ReviewThreadEvent:
         """Open a thread at revision 1, with a new session or on one that exists. It starts no turn. If
         the session already has a pending thread, the answer is that thread, unchanged. Refusals:
-        `not_found` for the session, `bad_workspace`.
+        `not_found` for the session, `bad_workspace`, `state_too_large`.
         """
 
     @abstractmethod

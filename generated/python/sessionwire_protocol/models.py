@@ -2930,11 +2930,11 @@ class ReviewArtifactMeta(WireModel):
     title: Annotated[StrictStr, Where(max_length=256)] | MISSING = MISSING
     """A name to show in lists."""
     cwd: Annotated[StrictStr, Where(max_length=4096)] | MISSING = MISSING
-    """Where the agent works, if not in `repoRoot`."""
+    """The directory of a new session, if not `repoRoot`."""
 
 
 class ReviewArtifact(WireModel):
-    """What a thread is about. The agent is shown its first 32,768 characters, and never changes it."""
+    """What a thread is about. Only `thread.revise` changes it."""
 
     content: ReviewContent
     meta: ReviewArtifactMeta | MISSING = MISSING
@@ -2994,7 +2994,7 @@ class ReviewAnnotation(WireModel):
     author: ReviewId | MISSING = MISSING
     """Absent for the reviewer, and `embedded-agent` for the thread's agent."""
     target: Any | MISSING = MISSING
-    """The client's own, kept and shown to the agent."""
+    """The client's own. It is kept, and goes into a submission's `context`."""
 
 
 class ReviewThread(WireModel):
@@ -3739,9 +3739,8 @@ class AgentPermissionCommand(WireModel):
 
 class AgentDiagnosticsCommand(WireModel):
     """
-    Read what has been said about the agent itself, oldest first. The record starts afresh when it would
-    pass 256 KiB as JSON Lines. That clients can read it, and that a turn which meets an error adds to
-    it, are our decisions.
+    Read what has been said about the agent itself, oldest first. A server may drop old entries. That
+    clients can read it, and that a turn which meets an error adds to it, are our decisions.
     """
 
     type: Literal["agent.diagnostics"] = "agent.diagnostics"
@@ -3766,7 +3765,7 @@ class ThreadCreateCommand(WireModel):
     """
     Open a thread at revision 1, with a new session or on one that exists. It starts no turn. If the
     session already has a pending thread, the answer is that thread, unchanged. Refusals: `not_found`
-    for the session, `bad_workspace`.
+    for the session, `bad_workspace`, `state_too_large`.
     """
 
     type: Literal["thread.create"] = "thread.create"

@@ -556,9 +556,9 @@ export class Client extends BaseClient<Event> {
   }
 
   /**
-   * Read what has been said about the agent itself, oldest first. The record starts afresh when
-   * it would pass 256 KiB as JSON Lines. That clients can read it, and that a turn which meets
-   * an error adds to it, are our decisions.
+   * Read what has been said about the agent itself, oldest first. A server may drop old entries.
+   * That clients can read it, and that a turn which meets an error adds to it, are our
+   * decisions.
    */
   agentDiagnostics(
     fields: Fields<types.AgentDiagnosticsCommand, "type", "id">,
@@ -570,7 +570,7 @@ export class Client extends BaseClient<Event> {
   /**
    * Open a thread at revision 1, with a new session or on one that exists. It starts no turn. If
    * the session already has a pending thread, the answer is that thread, unchanged. Refusals:
-   * `not_found` for the session, `bad_workspace`.
+   * `not_found` for the session, `bad_workspace`, `state_too_large`.
    */
   threadCreate(
     fields: Fields<types.ThreadCreateCommand, "type", "id">,

@@ -248,15 +248,15 @@ export interface Handler {
   /** Answer the request that the phase shows. Refusals: `not_pending`, `option_not_offered`. */
   agentPermission(command: types.AgentPermissionCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewStateEvent>;
   /**
-   * Read what has been said about the agent itself, oldest first. The record starts afresh when
-   * it would pass 256 KiB as JSON Lines. That clients can read it, and that a turn which meets
-   * an error adds to it, are our decisions.
+   * Read what has been said about the agent itself, oldest first. A server may drop old entries.
+   * That clients can read it, and that a turn which meets an error adds to it, are our
+   * decisions.
    */
   agentDiagnostics(command: types.AgentDiagnosticsCommand): Awaitable<types.ResponseEvent | types.ReviewDiagnosticsEvent | types.ReviewErrorEvent>;
   /**
    * Open a thread at revision 1, with a new session or on one that exists. It starts no turn. If
    * the session already has a pending thread, the answer is that thread, unchanged. Refusals:
-   * `not_found` for the session, `bad_workspace`.
+   * `not_found` for the session, `bad_workspace`, `state_too_large`.
    */
   threadCreate(command: types.ThreadCreateCommand): Awaitable<types.ResponseEvent | types.ReviewErrorEvent | types.ReviewThreadEvent>;
   /** Read a thread. Refusal: `not_found`, for the thread or the revision. */

@@ -2776,7 +2776,7 @@ export type ReviewThreadStatus = "pending" | "resolved";
  */
 export type ReviewContent = string;
 
-/** What a thread is about. The agent is shown its first 32,768 characters, and never changes it. */
+/** What a thread is about. Only `thread.revise` changes it. */
 export interface ReviewArtifact {
   content: ReviewContent;
   meta?: {
@@ -2786,7 +2786,7 @@ export interface ReviewArtifact {
      */
     title?: string;
     /**
-     * Where the agent works, if not in `repoRoot`.
+     * The directory of a new session, if not `repoRoot`.
      * Must have at most 4096 characters.
      */
     cwd?: string;
@@ -2867,7 +2867,7 @@ export interface ReviewAnnotation {
   replyTo?: ReviewId;
   /** Absent for the reviewer, and `embedded-agent` for the thread's agent. */
   author?: ReviewId;
-  /** The client's own, kept and shown to the agent. */
+  /** The client's own. It is kept, and goes into a submission's `context`. */
   target?: unknown;
 }
 
@@ -3644,9 +3644,9 @@ export interface AgentPermissionCommand {
 }
 
 /**
- * Read what has been said about the agent itself, oldest first. The record starts afresh when
- * it would pass 256 KiB as JSON Lines. That clients can read it, and that a turn which meets
- * an error adds to it, are our decisions.
+ * Read what has been said about the agent itself, oldest first. A server may drop old entries.
+ * That clients can read it, and that a turn which meets an error adds to it, are our
+ * decisions.
  */
 export interface AgentDiagnosticsCommand {
   type: "agent.diagnostics";
@@ -3658,7 +3658,7 @@ export interface AgentDiagnosticsCommand {
 /**
  * Open a thread at revision 1, with a new session or on one that exists. It starts no turn. If
  * the session already has a pending thread, the answer is that thread, unchanged. Refusals:
- * `not_found` for the session, `bad_workspace`.
+ * `not_found` for the session, `bad_workspace`, `state_too_large`.
  */
 export interface ThreadCreateCommand {
   type: "thread.create";

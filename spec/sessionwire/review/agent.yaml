@@ -106,8 +106,8 @@ commands:
 
   agent.diagnostics:
     description: >-
-      Read what has been said about the agent itself, oldest first. The record starts afresh when it would
-      pass 256 KiB as JSON Lines. That clients can read it, and that a turn which meets an error adds to it,
+      Read what has been said about the agent itself, oldest first. A server may drop old entries.
+      That clients can read it, and that a turn which meets an error adds to it,
       are our decisions.
     extends: Request
     fields:

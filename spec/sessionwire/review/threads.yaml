@@ -25,13 +25,13 @@ types:
     maxBytes: 1048576
 
   ReviewArtifact:
-    description: What a thread is about. The agent is shown its first 32,768 characters, and never changes it.
+    description: What a thread is about. Only `thread.revise` changes it.
     fields:
       content: ReviewContent
       meta?:
         fields:
           title?: {type: string, maxLength: 256, description: A name to show in lists.}
-          cwd?: {type: string, maxLength: 4096, description: "Where the agent works, if not in `repoRoot`."}
+          cwd?: {type: string, maxLength: 4096, description: "The directory of a new session, if not `repoRoot`."}
 
   ReviewWorkspace:
     description: Where a thread's files are.
@@ -69,7 +69,7 @@ types:
       body: {type: string, minLength: 1}
       replyTo?: {type: ReviewId, description: The annotation that it answers.}
       author?: {type: ReviewId, description: "Absent for the reviewer, and `embedded-agent` for the thread's agent."}
-      target?: {type: any, description: "The client's own, kept and shown to the agent."}
+      target?: {type: any, description: "The client's own. It is kept, and goes into a submission's `context`."}
 
   ReviewThread:
     description: An artifact under review, with its history and the remarks on it.
@@ -99,7 +99,7 @@ commands:
     description: >-
       Open a thread at revision 1, with a new session or on one that exists. It starts no turn. If the session
       already has a pending thread, the answer is that thread, unchanged. Refusals: `not_found` for the
-      session, `bad_workspace`.
+      session, `bad_workspace`, `state_too_large`.
     extends: Request
     fields:
       params:

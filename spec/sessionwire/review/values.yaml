@@ -9,37 +9,69 @@ parameters:
 remember:
   thread:
     review.thread to thread.create: ${frame.thread.id}
+  thread_session:
+    review.thread to thread.create: ${frame.thread.sessionId}
+  thread_said:  # The last message that can be commented on.
+    review.thread to thread.create: null
+    review.state where frame.state.threadId == thread: >-
+      ${frame.state.messages.filter(m, m.complete && size(m.text) > 8).reverse()[0]}
+  thread_failure:
+    review.state where frame.state.threadId == thread: ${frame.state.submissions.filter(s, s.status == 'failed')[0].id}
+
+x-plan: &plan "# Plan\n\nRound each total once, after tax. ${awkward}${tag}"
+x-in-plan: &in_plan {quote: each total, prefix: "Round ", suffix: " once", blockIndex: 1, start: 6, end: 16}
+x-in-message: &in_message
+  {quote: "${thread_said.text.substring(0, 8)}", prefix: "", suffix: "", blockIndex: 0, start: 0, end: 8}
+x-nowhere: &nowhere {quote: "§§§§ ${tag}", prefix: "", suffix: "", blockIndex: 0, start: 0, end: 1}
+x-harmless: &harmless "${params.prompt} ${tag}"
 
 # The suite acts only on threads that it made, each with a session of its own, and grants nothing at random.
 links:
-  thread.create.params: [{artifact: {content: "# Plan\n\nRound each total once, after tax. ${awkward}"}}]
-  thread.get.params: [{id: "${thread}"}, {id: "${thread}", revision: 2}, {id: "${tag}"}]
-  thread.revise.params: [{id: "${thread}", content: "# Plan\n\nRound each total once. ${awkward}${tag}"}]
+  thread.create.params:
+    - {artifact: {content: *plan}}
+    - {artifact: {content: *plan, meta: {title: "Zoë's plan ${tag}"}}}
+    - {sessionId: "${thread_session}"}
+  thread.get.params:
+    - {id: "${thread}"}
+    - {id: "${thread}", revision: 1}
+    - {id: "${thread}", revision: 2}
+    - {id: "${thread}", revision: 10}
+    - {id: "${tag}"}
+    - one_of: &threads "${seen.thread.map(id, {'id': id})}"
+  thread.list.params:
+    - {}
+    - {status: pending, limit: 200}
+    - {status: resolved, limit: 200}
+    - {limit: 1}
+    - {sessionId: "${thread_session}"}
+    - {sessionId: "${thread_session}", status: pending}
+    - {before: "${thread}", limit: 2}
+  thread.revise.params: [{id: "${thread}", content: *plan}]
   thread.annotate.params:
-    - id: ${thread}
-      annotation:
-        id: ${tag}
-        kind: note
-        anchor: {quote: each total, prefix: "Round ", suffix: " once", blockIndex: 1, start: 6, end: 16}
-        body: ${awkward}${tag}
+    - {id: "${thread}", annotation: {id: "${tag}", kind: note, anchor: *in_plan, body: "${awkward}${tag}"}}
+    - {id: "${thread}", annotation: {id: n1, kind: comment, anchor: *in_plan, body: *harmless}}
+    - {id: "${thread}", annotation: {id: n10, kind: note, anchor: *in_plan, body: *harmless, target: {line: [1.5, null]}}}
+    - {id: "${thread}", annotation: {id: n10, kind: note, anchor: *nowhere, body: *harmless, replyTo: n1}}
+    - {id: "${thread}", annotation: {id: n1, kind: note, anchor: *nowhere, body: *harmless}}
   thread.resolve.params: [{id: "${thread}"}]
   thread.delete.params: [{id: "${thread}"}]
-  thread.watch.params: [{id: "${thread}"}]
-  agent.get.params: [{id: "${thread}"}, {id: "${tag}"}]
+  thread.watch.params: [{id: "${thread}"}, {id: "${tag}"}, {one_of: *threads}]
+  agent.get.params: [{id: "${thread}"}, {id: "${tag}"}, {one_of: *threads}]
   agent.prompt.params:
     - {id: "${thread}", text: "${params.prompt} ${awkward}${tag}"}
     - {id: "${thread}", text: "${params.long_prompt} ${awkward}${tag}"}
+    - {id: "${thread}", text: " ${params.tool_prompt} ${tag}\n", context: "${tag}"}
+    - {id: "${thread}", text: "${params.failing_prompt} ${tag}"}
+    - {id: "${thread}", text: ""}
+    - {id: "${thread}", text: "", retry: "${thread_failure}"}
     - {id: "${thread}", text: "", retry: "${tag}"}
   agent.configure.params: [{id: "${thread}"}, {id: "${thread}", configId: "${tag}", value: "${tag}"}]
   agent.comment.params:
-    - id: ${thread}
-      comment:
-        id: ${tag}
-        messageId: ${tag}
-        anchor: {quote: "${tag}", prefix: "", suffix: "", blockIndex: 0, start: 0, end: 1}
-        body: ${params.prompt}
-        sent: false
-  agent.uncomment.params: [{id: "${thread}", commentId: "${tag}"}]
+    - {id: "${thread}", comment: {id: "${tag}", messageId: "${tag}", anchor: *nowhere, body: *harmless, sent: false}}
+    - {id: "${thread}", comment: {id: c1, messageId: "${thread_said.id}", anchor: *in_message, body: *harmless, sent: true}}
+    - {id: "${thread}", comment: {id: c10, messageId: "${thread_said.id}", anchor: *in_message, body: *harmless, sent: false}}
+    - {id: "${thread}", comment: {id: c1, messageId: "${thread_said.id}", anchor: *nowhere, body: *harmless, sent: false}}
+  agent.uncomment.params: [{id: "${thread}", commentId: c1}, {id: "${thread}", commentId: c10}]
   agent.cancel.params: [{id: "${thread}"}]
   agent.permission.params: [{id: "${thread}", requestId: "${tag}", optionId: "${tag}"}]
   agent.diagnostics.params: [{id: "${thread}"}]
@@ -146,6 +178,14 @@ routines:
             kind: ${kind}
             anchor: {quote: "${quote}", prefix: "", suffix: "", blockIndex: 1, start: 0, end: "${size(quote)}"}
             body: ${params.prompt} ${name}
+
+  try_annotation_reply:
+    - send: thread.annotate
+      with:
+        params:
+          id: ${a.thread}
+          annotation:
+            {id: second, kind: note, anchor: *in_plan, body: *harmless, replyTo: "${root}", author: "${author}", target: [1.0e+30]}
 
   refused_with:
     - assert: reply.type == 'review.error' && reply.code == code

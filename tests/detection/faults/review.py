@@ -22,7 +22,7 @@ async def thread_watch_never_ends(link, frame):
     return []
 
 
-@fault("thread.revisions", command="thread.get")
+@fault("thread.content", command="thread.get")
 def old_revision_is_lost(link, frame):
     frame["params"].pop("revision", None)
 
@@ -75,3 +75,45 @@ def diagnostic_is_part_of_the_answer(link, frame):
         link.notes["messages"] = frame["state"]["messages"]
     for diagnostic in frame.get("diagnostics", ()):
         diagnostic["text"] = link.notes["messages"][-1]["text"]
+
+
+@fault("thread.listed", command="thread.list")
+def threads_of_any_status_listed(link, frame):
+    frame["params"].pop("status", None)
+
+
+@fault("thread.resolved", answer="thread.revise")
+def resolved_thread_seems_revised(link, frame):
+    if is_refusal(frame, "thread_resolved"):
+        link.pass_in({"type": "thread.get", "id": frame["id"], "params": link.request["params"]})
+        return []
+    return None
+
+
+@fault("list.before", command="thread.list")
+def every_page_of_threads_is_the_first(link, frame):
+    frame["params"].pop("before", None)
+
+
+@fault("comment.kept", command="agent.comment")
+def comment_loses_its_place(link, frame):
+    frame["params"]["comment"]["anchor"]["end"] = 0
+
+
+@fault("annotation.kept", command="thread.annotate")
+def annotation_loses_its_target(link, frame):
+    frame["params"]["annotation"].pop("target", None)
+
+
+@fault("submission.kept", answer="agent.get")
+def submission_shown_with_another_text(link, frame):
+    state = frame.get("state", {})
+    for submission in state.get("submissions", ()):
+        submission["prompt"] += "."
+        next(message for message in state["messages"] if message["id"] == submission["id"])["text"] += "."
+
+
+@fault("watch.goes_on", answer="thread.watch")
+def refused_watch_ends_the_earlier_one(link, frame):
+    if is_refusal(frame, "not_found"):
+        link.tell_server("thread.unwatch")

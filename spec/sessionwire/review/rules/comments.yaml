@@ -28,24 +28,87 @@ rules:
       - {do: refused_with, with: {code: message_incomplete}}
 
   review.comment.draft:
-    text: A comment is stored unsent and starts nothing. Until it is sent, it can be replaced or removed.
+    text: A comment is stored unsent and starts nothing. Until it is sent it can be replaced, or removed with its replies.
     scenario:
       - do: get_answer
       - do: comment_on_answer
         with: {name: first, say: Why?}
-      - let: {words: "Why not? ${awkward}${tag}"}
       - do: comment_on_answer
-        with: {name: first, say: "${words}"}
-      - assert: reply.type == 'review.state' && reply.state.comments.map(c, c.body) == [words]
+        with: {name: first, say: "Why not? ${awkward}${tag}"}
+      - assert: reply.type == 'review.state' && size(reply.state.comments) == 1
       - assert: "!reply.state.comments[0].sent && size(reply.state.submissions) == 1"
-      - send: agent.uncomment
+      - do: try_reply
+        with: {name: second, root: first, message_id: "${answer.id}"}
+      - &uncomment
+        send: agent.uncomment
         with: {params: {id: "${thread}", commentId: first}}
       - assert: reply.type == 'review.state' && reply.state.comments == []
+      - *uncomment
+      - {do: refused_with, with: {code: not_found}}
+
+  review.comment.kept:
+    text: Every state shows each comment as it was last given, until it is removed.
+    model:
+      - set: review.state to agent.comment
+        per: ${[request.params.id, request.params.comment.id]}
+        value: >-
+          ${[request.params.comment].map(c, [c.messageId, c.body,
+          ['quote', 'prefix', 'suffix', 'blockIndex', 'start', 'end'].map(field, c.anchor[field])])}
+      - remove: review.state to agent.uncomment
+        per: ${[request.params.id, request.params.commentId]}
+      # A reply goes when the comment that it answers does.
+      - forget: agent.comment where has(frame.params.comment.replyTo)
+        per: ${[frame.params.id, frame.params.comment.id]}
+      - list: review.state
+        each: ${frame.state.comments.filter(c, !has(c.replyTo))}
+        per: ${[frame.state.threadId, item.id]}
+        value: >-
+          ${[item].map(c, [c.messageId, c.body,
+          ['quote', 'prefix', 'suffix', 'blockIndex', 'start', 'end'].map(field, c.anchor[field])])}
+        filter: key[0] == frame.state.threadId
+
+  review.annotation.kept:
+    text: Every read of a thread shows each annotation as it was last given, whatever has been revised since.
+    model:
+      - set: review.thread to thread.annotate
+        per: ${[request.params.id, request.params.annotation.id]}
+        value: >-
+          ${[request.params.annotation].map(n, ['kind', 'body', 'replyTo', 'target'].map(field, field in n ? n[field] : null)
+          + ['quote', 'prefix', 'suffix', 'blockIndex', 'start', 'end'].map(field, n.anchor[field]))}
+      - list: review.thread
+        each: ${frame.thread.annotations}
+        per: ${[frame.thread.id, item.id]}
+        value: >-
+          ${[item].map(n, ['kind', 'body', 'replyTo', 'target'].map(field, field in n ? n[field] : null)
+          + ['quote', 'prefix', 'suffix', 'blockIndex', 'start', 'end'].map(field, n.anchor[field]))}
+        filter: key[0] == frame.thread.id
+        complete: "!has(request.params.revision)"
+
+  review.annotation.replies:
+    text: >-
+      A reply to an annotation needs no anchor that resolves. One to an unknown annotation is refused with
+      `bad_reply`, and one that claims to be the agent's with `immutable`.
+    scenario:
+      - do: open_thread
+      - do: try_annotation
+        with: {name: first, kind: note, quote: after tax}
+      - assume: reply.type == 'review.thread'
+      - {send: thread.revise, with: {params: {id: "${thread}", content: "§§§§"}}}
+      - do: try_annotation_reply
+        with: {root: first, author: reviewer}
+      - assert: reply.type == 'review.thread' && reply.thread.annotations.exists(n, n.id == 'second')
+      - do: try_annotation_reply
+        with: {root: unknown}
+      - {do: refused_with, with: {code: bad_reply}}
+      - do: try_annotation_reply
+        with: {root: first, author: embedded-agent}
+      - {do: refused_with, with: {code: immutable}}
+      - do: read_thread
 
   review.comment.sent:
     text: >-
-      A comment that is submitted carries its quote and message, and is marked sent. Changing or removing it
-      is then refused with `immutable`.
+      A comment that is submitted carries its quote and message, and is marked sent. Changing or removing it,
+      or giving its id to an annotation, is then refused with `immutable`.
     scenario:
       - do: get_answer
       - do: comment_on_answer
@@ -60,6 +123,9 @@ rules:
       - {do: refused_with, with: {code: immutable}}
       - send: agent.uncomment
         with: {params: {id: "${thread}", commentId: first}}
+      - {do: refused_with, with: {code: immutable}}
+      - do: try_annotation
+        with: {name: first, kind: note, quote: after tax}
       - {do: refused_with, with: {code: immutable}}
       - do: settle
 

@@ -63,6 +63,29 @@ rules:
       frame.state.submissions.all(s, frame.state.messages.exists_one(m,
       m.id == s.id && m.role == 'user' && m.complete && m.text == s.prompt))
 
+  review.state.consistent:
+    text: >-
+      A state that has a submission names its agent. Each tool call belongs to a submission, and is open only
+      while one runs, as is a turn.
+    on: review.state where has(frame.state.submissions) && size(frame.state.submissions) > 0
+    assert: >-
+      has(frame.state.harness) && frame.state.tools.all(t, frame.state.submissions.exists(s, s.id == t.turnId))
+      && (frame.state.phase.kind in ['running', 'permission']
+      || (frame.state.turn.kind == 'idle' && !frame.state.tools.exists(t, t.status in ['pending', 'in_progress'])))
+
+  review.submission.kept:
+    text: A submission that a prompt's answer shows is in every later state, with the same text.
+    model:
+      - set: review.state to agent.prompt
+        each: &submissions "${has(frame.state.submissions) ? frame.state.submissions : []}"
+        per: ${[frame.state.threadId, item.id]}
+        value: ${item.prompt}
+      - list: review.state
+        each: *submissions
+        per: ${[frame.state.threadId, item.id]}
+        value: ${item.prompt}
+        filter: key[0] == frame.state.threadId
+
   review.watch.only_after_asking:
     text: A connection that has never sent `thread.watch` hears of no change.
     remember:
@@ -95,33 +118,44 @@ rules:
         within: ${params.turn_timeout}
       - expect: agent.turn where frame.turn.kind == 'idle'
         since: submitting
+      - assert: >-
+          !received.exists(e, e.type == 'agent.submission' && e.status == 'completed')
+          || received.exists(e, e.type == 'agent.turn' && e.turn.kind == 'running')
+      - do: try_annotation
+        conn: b
+        with: {name: aside, kind: note, quote: "${tag}"}
+      - assume: reply.type == 'review.thread'
+      - expect: thread.updated where frame.threadId == thread
 
   review.watch.ends:
     text: A connection hears nothing of a thread after `thread.unwatch`, or after it watches another.
+    remember:
+      overlapped:
+        thread.watch | thread.unwatch: ${size(pending) > 0}
+      watched:
+        review.done to thread.watch | thread.unwatch: "${overlapped ? null : request.type == 'thread.watch' ? request.params.id : ''}"
+    on: thread.updated | agent.updated | agent.submission | agent.turn where watched != null && !('thread.watch' in pending)
+    assert: frame.threadId == watched
+
+  review.watch.goes_on:
+    text: A watch outlasts an `attach`, a watch that is refused, and the end of other connections' watches.
     scenario:
-      - do: open_thread
-      - do: watch_thread
-        conn: b
-      - send: thread.unwatch
-        conn: b
-      - assert: reply.type == 'review.done'
-      - do: watch_thread
-        conn: c
       - send: thread.create
-        conn: c
       - assume: reply.type == 'review.thread'
+      - {send: thread.unwatch, conn: b}
+      - assert: reply.type == 'review.done'
+      - {do: watch_thread, conn: b}
+      - {send: thread.unwatch, conn: b}
+      - assert: reply.type == 'review.done'
+      - {do: watch_thread, conn: c}
+      - {send: thread.create, conn: c}
+      - {send: thread.watch, conn: c, with: {params: {id: "${c.thread}"}}}
       - send: thread.watch
-        conn: c
-        with: {params: {id: "${c.thread}"}}
-      - assume: reply.type == 'review.done'
-      - send: thread.revise
-        as: revising
-      - await: thread.updated
-      - never: thread.updated
-        for: 500ms  # A push that follows the store may come after the barrier.
-        conn: b
-        since: revising
-      - never: thread.updated where frame.threadId == a.thread
-        for: 500ms  # A push that follows the store may come after the barrier.
-        conn: c
-        since: revising
+      - assert: reply.type == 'review.done'
+      - do: start_session
+      - {send: thread.watch, with: {params: {id: "${tag}"}}}
+      - {send: thread.revise, as: revising}
+      - assume: reply.type == 'review.thread'
+      - {expect: thread.updated where frame.threadId == thread, since: revising}
+      - {send: thread.unwatch, conn: b}
+      - {send: thread.unwatch, conn: c}

@@ -5,16 +5,26 @@ rules:
     text: A prompt is trimmed and starts at once, and when it completes so do its answers.
     scenario:
       - do: open_thread
-      - let: {words: "${params.prompt} ${awkward}${tag}"}
+      - let: {words: "${params.prompt} é😀 ${tag}"}
       - do: try_prompt
         with: {say: "  ${words}\n"}
       - assert: reply.type == 'review.state' && reply.state.submissions.map(s, s.prompt) == [words]
       - let: {submitted: "${reply.state.submissions[0]}"}
       - assert: submitted.status != 'queued'
       - do: settle
+      - assert: reply.state.submissions[0].status == 'completed' || reply.state.phase.kind == 'failed'
       - assume: reply.state.submissions[0].status == 'completed'
       - assert: reply.state.messages.exists(m, m.role == 'agent' && m.submissionId == submitted.id)
       - assert: reply.state.phase.kind == 'idle' && reply.state.messages.all(m, m.complete)
+
+  review.prompt.queued:
+    text: The answer to a prompt with a text shows a submission of that text, whose `quote` is the prompt's `context`.
+    # Only ASCII, since languages differ in what else they trim.
+    on: review.state to agent.prompt where !has(request.params.retry) && request.params.text.matches('^[ -~]*[!-~][ \n]*$')
+    assert: >-
+      frame.state.submissions.exists(s, s.prompt == request.params.text.trim()
+      && (!has(request.params.context) || request.params.context == '' || s.quote == request.params.context
+      || s.quote.contains('\ufffd')))
 
   review.prompt.blank:
     text: A prompt with nothing to queue succeeds, and queues nothing.
@@ -37,11 +47,12 @@ rules:
         with: {name: aside, kind: note, quote: each total}
       - do: try_annotation
         with: {name: on-plan, kind: comment, quote: each total}
-      - assume: reply.type == 'review.thread'
+      - assert: reply.type == 'review.thread'
       - let: {earlier: "${submitted.id}"}
       - do: submit
         with: {say: "${params.prompt} ${tag}"}
       - assert: reply.state.submissions.map(s, s.commentId) == [earlier, 'on-plan', 'on-answer', submitted.id]
+      - assert: reply.state.submissions[1].quote == 'each total' && reply.state.submissions[1].context.contains('"on-plan"')
       - do: settle
       - assert: reply.state.submissions.all(s, s.status in ['completed', 'failed'])
       - do: try_prompt
@@ -62,7 +73,9 @@ rules:
       - assert: reply.state.submissions[0].status == 'completed' || reply.state.phase.kind == 'failed'
 
   review.prompt.failure:
-    text: When the model call fails, so do the submission and the phase, and no answer is complete.
+    text: >-
+      When the model call fails, so do the submission and the phase, and no answer is complete.
+      There is a diagnostic, and a new turn ends that phase.
     scenario:
       - do: open_thread
       - do: submit
@@ -70,6 +83,12 @@ rules:
       - do: settle
       - assert: reply.state.submissions[0].status == 'failed' && reply.state.phase.kind == 'failed'
       - assert: "!reply.state.messages.exists(m, m.role == 'agent' && m.complete)"
+      - send: agent.diagnostics
+      - assert: reply.type == 'review.diagnostics' && size(reply.diagnostics) > 0
+      - do: submit
+        with: {say: "${params.prompt} ${tag}"}
+      - do: settle
+      - assert: reply.state.submissions[1].status == 'failed' || reply.state.phase.kind == 'idle'
 
   review.retry.runs_again:
     text: A retry runs a failed submission again. It ignores its text, and adds no submission or user message.
@@ -107,7 +126,8 @@ rules:
       - do: submit
         with: {say: "${params.prompt} ${tag}"}
       - assume: submitted.status == 'queued'
-      - do: stop_turn
+      - send: agent.cancel
+      - assert: reply.type == 'review.state'
       - expect: agent.submission where frame.submissionId == held.id && frame.status == 'failed'
         since: submitting
         within: ${params.turn_timeout}
