@@ -1616,9 +1616,9 @@ class HookConfigInput(WireModel):
         ),
     ]
     """
-    A loopback address gets 422. These are our decisions: so does a private one, unless the server's
-    operator allows it; so does a URL that is not http or https, or that holds a password; and the
-    length.
+    A loopback address gets 422, unless the server's operator allows it. These are our decisions: the
+    same goes for a private one; a URL that is not http or https, or that holds a password, always gets
+    422; and the length.
     """
     content_type: HookContentType | MISSING = MISSING
     """When absent, it means "json"."""
@@ -1647,9 +1647,9 @@ class HookConfigPatch(WireModel):
         | MISSING
     ) = MISSING
     """
-    A loopback address gets 422. These are our decisions: so does a private one, unless the server's
-    operator allows it; so does a URL that is not http or https, or that holds a password; and the
-    length.
+    A loopback address gets 422, unless the server's operator allows it. These are our decisions: the
+    same goes for a private one; a URL that is not http or https, or that holds a password, always gets
+    422; and the length.
     """
     content_type: HookContentType | MISSING = MISSING
     secret: Annotated[StrictStr, Where(min_length=1, max_length=256)] | MISSING = MISSING
@@ -2591,7 +2591,7 @@ class TokenInput(WireModel):
     """The only repositories that it may be used on, which must exist. Unless given, the maker's."""
     grants: Annotated[list[AgentGrant], Where(max_items=5)] | MISSING = MISSING
     """
-    For an agent alone. The maker must have the scopes that they bring.
+    For an agent alone; for a person it is refused. The maker must have the scopes that they bring.
 
     When absent, it means [].
     """

@@ -1483,9 +1483,9 @@ export type HookEvents = FeedEventName[];
 /** Where and how to deliver. */
 export interface HookConfigInput {
   /**
-   * A loopback address gets 422. These are our decisions: so does a private one, unless the
-   * server's operator allows it; so does a URL that is not http or https, or that holds a
-   * password; and the length.
+   * A loopback address gets 422, unless the server's operator allows it. These are our
+   * decisions: the same goes for a private one; a URL that is not http or https, or that holds a
+   * password, always gets 422; and the length.
    * Must have at most 2048 characters and be a URL.
    */
   url: string;
@@ -1506,9 +1506,9 @@ export interface HookConfigInput {
 /** The parts of a hook's configuration to change. */
 export interface HookConfigPatch {
   /**
-   * A loopback address gets 422. These are our decisions: so does a private one, unless the
-   * server's operator allows it; so does a URL that is not http or https, or that holds a
-   * password; and the length.
+   * A loopback address gets 422, unless the server's operator allows it. These are our
+   * decisions: the same goes for a private one; a URL that is not http or https, or that holds a
+   * password, always gets 422; and the length.
    * Must have at most 2048 characters and be a URL.
    */
   url?: string;
@@ -2454,7 +2454,8 @@ export interface TokenInput {
    */
   repos?: RepositoryPath[];
   /**
-   * For an agent alone. The maker must have the scopes that they bring.
+   * For an agent alone; for a person it is refused. The maker must have the scopes that they
+   * bring.
    * Must have at most 5 items.
    * @defaultValue []
    */

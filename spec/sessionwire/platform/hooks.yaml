@@ -33,8 +33,8 @@ types:
         syntax: url
         maxLength: 2048
         description: >-
-          A loopback address gets 422. These are our decisions: so does a private one, unless the server's operator
-          allows it; so does a URL that is not http or https, or that holds a password; and the length.
+          A loopback address gets 422, unless the server's operator allows it. These are our decisions: the same goes
+          for a private one; a URL that is not http or https, or that holds a password, always gets 422; and the length.
         examples: ["https://hook.invalid/x"]
       content_type?: {type: HookContentType, default: json}
       secret: {type: string, minLength: 1, maxLength: 256, description: The key that signs. It is never given back.}

@@ -3,6 +3,15 @@ capability: platform
 x-here: &here {owner: "${org}", repo: "${repo}"}
 x-child: &child {publicKey: "ed25519:AAAA"}
 
+remember:
+  platform_orchestrator:
+    http set_orchestrator 200: ${reply.body.agent}
+
+links:
+  set_orchestrator.body.agent: ${platform_orchestrator}
+  revoke_orchestrator.sponsor: ${platform_orchestrator.split('/')[0]}
+  revoke_orchestrator.label: ${platform_orchestrator.split('/')[1]}
+
 routines:
   fresh_orchestrator:
     - do: fresh_repository
@@ -36,7 +45,7 @@ rules:
       - assert: reply.body == []
 
   platform.orchestrators.within_parent:
-    text: A child gets no grant that its orchestrator lacks, and is named for the same person.
+    text: A child is named for the same person, gets nothing that its orchestrator lacks, and has one repository.
     scenario:
       - do: fresh_orchestrator
       - call: spawn_child
@@ -49,7 +58,14 @@ rules:
         gets: 201
       - assert: reply.body.name == person + '/one' && reply.body.sponsor == lead_name
       - assert: reply.body.grants == ['review'] && 'pulls:write' in reply.body.scopes
-      - assert: reply.body.scopes.all(s, s in ['repo:read', 'pulls:write', 'channel:write'])
+      - assert: reply.body.scopes.all(s, s in ['repo:read', 'pulls:write'])
+      - let: {child: "${reply.body}"}
+      - assert: child.human == person && child.repo == full_name
+      - {call: spawn_child, with: {<<: *here, body: {<<: *child, label: one}}, token: "${lead}", gets: 409}
+      - {call: current_token, token: "${child.token}", gets: 200}
+      - assert: reply.body.id == child.request_id && reply.body.repos == [full_name]
+      - {call: revoke_token, with: {id: "${token_id}"}, assuming: 200}
+      - {call: current_token, token: "${child.token}", gets: 401}
 
   platform.orchestrators.limit:
     text: Of spawns that race for an orchestrator's last place, one succeeds and the rest get 403.
@@ -75,25 +91,33 @@ rules:
       - assert: reply.body.suspended && reply.body.suspended_by == lead_name
       - {call: suspend_agent, with: *one, token: "${lead}", gets: 409}
       - {call: list_orchestrators_repo, with: *here, token: "${child.token}", gets: 403}
+      - {call: list_children, with: *here, token: "${lead}", gets: 200}
+      - assert: reply.body.map(c, [c.name, c.suspended, c.suspended_by]) == [[child.name, true, lead_name]]
       - {call: resume_agent, with: *one, token: "${lead}", gets: 200}
+      - {call: resume_agent, with: *one, token: "${lead}", gets: 409}
       - {call: list_orchestrators_repo, with: *here, token: "${child.token}", gets: 200}
 
   platform.orchestrators.cascade:
-    text: Revoking a grant revokes its children, their descendants and their grants, but not the orchestrator.
+    text: Revoking a grant revokes its children, their descendants and their grants, but not the orchestrator. They stay listed.
     scenario:
       - do: fresh_orchestrator
       - do: fresh_child
         with: {label: one, by: "${lead}"}
       - let: {middle: "${child}"}
-      - {call: set_orchestrator_repo, with: {<<: *here, body: {agent: "${middle.name}"}}, assuming: 200}
-      - do: fresh_child
-        with: {label: two, by: "${middle.token}"}
+      - {call: set_orchestrator_repo, with: {<<: *here, body: {agent: "${middle.name}"}}, gets: 200}
+      - {call: spawn_child, with: {<<: *here, body: {<<: *child, label: two}}, token: "${middle.token}", gets: 201}
+      - let: {child: "${reply.body}"}
+      - {call: list_children, with: *here, token: "${middle.token}", gets: 200}
+      - assert: reply.body.map(c, c.name) == [child.name]
+      - {call: list_orchestrators_repo, with: *here, gets: 200}
+      - assert: reply.body.orchestrators.map(o, o.agent) == [lead_name, middle.name]
       - {call: revoke_orchestrator_repo, with: &lead {<<: *here, sponsor: "${person}", label: lead}, gets: 200}
       - assert: size(reply.body.revoked) == 2 && [middle.name, child.name].all(n, n in reply.body.revoked)
       - {call: list_orchestrators_repo, with: *here, token: "${middle.token}", gets: 401}
       - {call: list_orchestrators_repo, with: *here, token: "${child.token}", gets: 401}
       - {call: list_orchestrators_repo, with: *here, token: "${lead}", gets: 200}
-      - assert: reply.body.orchestrators == []
+      - {call: list_children, with: *here, gets: 200}
+      - assert: reply.body.map(c, c.name) == [middle.name, child.name] && reply.body.all(c, c.revoked_at != null)
       - {call: revoke_orchestrator_repo, with: *lead, gets: 404}
 
   platform.orchestrators.org_grant:
@@ -112,6 +136,8 @@ rules:
         gets: 201
       - {call: list_orchestrators_org, with: {org: "${org}"}, gets: 200}
       - assert: reply.body.orchestrators.map(o, o.children) == [2] && reply.body.orchestrators[0].scope == 'org'
+      - {call: list_orchestrators_repo, with: *here, gets: 200}
       - {call: revoke_orchestrator_org, with: {org: "${org}", sponsor: "${person}", label: lead}, gets: 200}
       - assert: reply.body.revoked == [person + '/two']
       - {call: list_orchestrators_repo, with: *here, token: "${child.token}", gets: 200}
+      - assert: reply.body.orchestrators.map(o, o.children) == [1]

@@ -24,19 +24,35 @@ rules:
       - {call: get_repository, with: {owner: "${org}", repo: "${repo}"}, token: "${token}", gets: [403, 404]}
 
   platform.rename.taken:
-    text: A rename to a name that is taken, in any case, is refused and changes nothing.
+    text: A rename to a name that is taken, in any case, gets 409, one to the present name gets 422, and neither changes anything.
     scenario:
       - do: fresh_repository
       - {do: another_repository, with: {name: taken}}
       - {call: rename_repo, with: {owner: "${org}", repo: "${repo}", body: {name: TAKEN}}, gets: 409}
+      - {call: rename_repo, with: {body: {name: taken}}, gets: 422}
+      - {call: rename_org, with: {body: {name: "${org}"}}, gets: 422}
+      - {call: create_organization, with: {body: {name: "${org}-taken"}}, assuming: 201}
+      - {call: rename_org, with: {org: "${org}", body: {name: "${org}-TAKEN"}}, gets: 409}
       - {call: get_rename_repo, with: {owner: "${org}", repo: "${repo}"}, gets: 200}
       - assert: reply.body.job == null
 
+  platform.rename.job:
+    text: The job of a rename says what was renamed, and has counted every repository once it is complete.
+    on: http get_rename 200 where reply.body.job.phase == 'complete'
+    assert: >-
+      reply.body.job.copied == size(reply.body.job.repos) && reply.body.job.rebound == size(reply.body.job.repos)
+      && reply.body.job.error == null && (!reply.body.job.org || reply.body.job.orgOwner)
+      && (reply.body.job.org || size(reply.body.job.repos) == 1)
+
   platform.rename.all_follows:
-    text: An organisation's repositories, profile and runner groups follow it to its new name.
+    text: An organisation's repositories, with their ids, and its profile, hooks and runner groups follow it to its new name.
     scenario:
       - do: fresh_repository
-      - {call: update_profile_org, with: {org: "${org}", body: {location: Here}}, gets: 200}
+      - {call: get_repository, assuming: 200, as: before}
+      - {do: idle_hook}
+      - {call: update_profile_org, with: {org: "${org}", body: {location: Here, displayName: "é 日本語 😀"}}, gets: 200}
+      - {call: update_profile_org, with: {org: "${org}", body: {displayName: ""}}, gets: 200}
+      - {call: get_profile_org, gets: 200}
       - call: update_runner_group_org
         with: {org: "${org}", group: default, body: {repositories: ["${full_name}"]}}
         gets: 200
@@ -49,3 +65,6 @@ rules:
       - {call: get_runner_group_org, with: {org: "${org}-new", group: default}, gets: 200}
       - assert: reply.body.repositories == [org + '-new/' + repo]
       - {call: get_repository, with: {owner: "${org}", repo: "${repo}"}, gets: 404}
+      - {call: get_repository, gets: 200}
+      - assert: reply.body.id == before.body.id
+      - {call: get_hook_repo, gets: 200}

@@ -31,7 +31,7 @@ types:
         items: AgentGrant
         maxItems: 5
         default: []
-        description: For an agent alone. The maker must have the scopes that they bring.
+        description: For an agent alone; for a person it is refused. The maker must have the scopes that they bring.
       note?: {type: string, maxLength: 280, default: ""}
       expires_in?:
         type: integer

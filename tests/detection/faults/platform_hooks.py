@@ -43,3 +43,32 @@ def signature_leaves_out_the_timestamp(headers_of):
 @fault("hooks.chosen_events", patch=f"{PLATFORM}.hooks.store.hooks_of")
 def hook_is_sent_kinds_it_did_not_choose(hooks_of):
     return lambda sql, place: [hook._replace(events="push issues") for hook in hooks_of(sql, place)]
+
+
+@fault("hooks.kept_repo", response="list_hooks_repo")
+def listed_hook_has_its_first_events(exchange):
+    exchange.body = exchange.body.replace(b'"issues"', b'"push"')
+
+
+@fault("hooks.kept_org", response="list_hooks_org")
+def hooks_of_an_organisation_are_not_listed(exchange):
+    if exchange.status == 200:
+        exchange.answer(200, [])
+
+
+@fault("hooks.written", patch=f"{PLATFORM}.hooks.operations._save")
+def patch_resets_the_content_type(save):
+    def resetting(call, hook, given):
+        return save(call, hook._replace(content_type="json") if "events" in given else hook, given)
+
+    return resetting
+
+
+@fault("feed.complete", patch=f"{PLATFORM}.feed.reading.read")
+def feed_from_its_start_leaves_out_a_push(read):
+    def lossy(call, after, repository_ids):
+        batch = read(call, after, repository_ids)
+        kept = [event for event in batch.events if after or event["payload"] != {"n": 2}]
+        return batch._replace(events=kept)
+
+    return lossy

@@ -28,3 +28,11 @@ def suspension_is_never_lifted(set_suspension):
 @fault("orchestrators.cascade", patch=f"{PLATFORM}.store.revoke_account")
 def revoked_children_keep_their_tokens(revoke_account):
     return lambda sql, account_id, at: None
+
+
+@fault("orchestrators.listed", response="list_orchestrators")
+def listed_grant_has_the_default_limit(exchange):
+    if exchange.status == 200:
+        with exchange.json() as page:
+            for grant in page["orchestrators"]:
+                grant["child_limit"] = 10

@@ -30,3 +30,11 @@ def receipt_keeps_a_token(redact):
 @fault("receipts.events", patch=f"{RECEIPTS}.writing._actions")
 def receipt_without_a_state_is_announced(actions):
     return lambda receipt: actions(receipt) or ["updated"]
+
+
+@fault("receipts.listed", response="list_receipts")
+def listed_receipt_loses_its_files(exchange):
+    if exchange.status == 200:
+        with exchange.json() as receipts:
+            for receipt in receipts:
+                receipt["files"]["read"] = []

@@ -45,3 +45,32 @@ def admin_implies_every_scope(has_scope):
 @fault("repository.private", patch=f"{PLATFORM}.model.Caller.sees")
 def private_repository_is_seen_by_all(_):
     return lambda caller, repository: True
+
+
+@fault("token.recorded", response="list_tokens")
+def listed_token_has_another_note(exchange):
+    if exchange.status == 200:
+        with exchange.json() as tokens:
+            for token in tokens:
+                token["note"] += "."
+
+
+@fault("token.expires", patch=f"{PLATFORM}.model.Token.is_live")
+def token_never_expires(is_live):
+    return lambda token, at: is_live(token, "2000")
+
+
+@fault("organization.members", response="list_members")
+def former_admin_is_still_listed_as_one(exchange):
+    if exchange.status == 200:
+        with exchange.json() as members:
+            if members and members[0]["name"].endswith("-a"):
+                members[-1]["role"] = "admin"
+
+
+@fault("repository.recorded", response="list_repositories_org")
+def private_repository_is_listed_as_public(exchange):
+    if exchange.status == 200:
+        with exchange.json() as repositories:
+            for repository in repositories:
+                repository["private"] = False
