@@ -59,6 +59,7 @@ remember:
     attached: ${frame.head}
   last_message:
     message: ${frame}
+    attached: null
   last_text:
     user_message where frame.text.startsWith(params.prompt): ${frame.text}
   call:

@@ -181,6 +181,7 @@ rules:
         unless: session_state where frame.status == 'idle' && last_seq > 0
         as: early
       - pause: 50ms
+      - assume: size(received.filter(e, e.type == 'message_start' && e.messageId == early.messageId)) == 1
       - let: {before: "${received.filter(e, has(e.delta) && e.messageId == early.messageId)}"}
       - do: join_a
         conn: b

@@ -120,7 +120,7 @@ rules:
       - assume: reply.success
       - {await: "response where frame.id == reply.id", as: stopped}
       - do: finish_run
-      - never: message_start
+      - never: message_start | error
         since: stopped
         for: 100ms
       - assume: size(received.filter(e, e.type == 'message' && e.role == 'user')) == 1
@@ -211,14 +211,17 @@ rules:
 
   core.cancel.not_an_error:
     text: A cancelled run is not recorded as a failure.
-    scenario:
-      - do: start_session
-      - do: start_writing
-      - send: cancel
-      - assume: reply.success
-      - do: finish_run
-      - never: message | error where frame.type == 'error' || has(frame.error)
-        since: prompt
+    needs: spends
+    remember:
+      meant_to_fail:
+        initially: true
+        attached: true
+        message where frame.role == 'user': ${params.failing_prompt != null && frame.text.contains(params.failing_prompt)}
+      failure:
+        cancel: null
+        message where has(frame.error) && !meant_to_fail: ${frame.error}
+    on: response to cancel where frame.success && alone && !meant_to_fail
+    assert: failure == null
 
   core.cancel.idle:
     text: "`cancel` on an idle session fails."

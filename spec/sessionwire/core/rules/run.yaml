@@ -84,7 +84,7 @@ rules:
     text: Nothing but a `cancel` in its own session cuts an answer short.
     needs: [spends, long_answer_end]
     on: >-
-      message where frame.role == 'assistant' && !has(frame.error) && !has(frame.toolCalls) && last_seq > 0
+      message where frame.role == 'assistant' && !has(frame.error) && !has(frame.toolCalls)
       && last_message.role == 'user' && last_message.text.startsWith(params.long_prompt)
       && !last_message.text.contains('\n\n') && session in seen.prompted && !(session in seen.cancelled)
     assert: frame.text.contains(params.long_answer_end)
@@ -185,6 +185,14 @@ rules:
         with: {say: "${params.failing_prompt}"}
       - expect: message where frame.role == 'assistant' && has(frame.error)
         since: prompt
+      # It leaves no mark on the next run, whether that is cancelled or goes well.
+      - let: {failure: "${last_message.error}", earlier: "${size(received.filter(e, e.type == 'message' && has(e.error)))}"}
+      - do: start_writing
+      - send: cancel
+      - do: finish_run
+      - do: whole_run
+        with: {say: "${params.prompt}"}
+      - assert: size(received.filter(e, e.type == 'message' && has(e.error) && e.error == failure)) <= earlier
 
   core.run.elapsed:
     text: An idle state has no `turnElapsedMs`.

@@ -112,10 +112,10 @@ rules:
       - assume: size(all) > 1
       - let:
           last: ${all[size(all) - 1]}
-          siblings: ${all.filter(m, m.provider == all[size(all) - 1].provider)}
+          shared: ${all.map(m, m.provider).filter(name, size(all.filter(m, m.provider == name)) > 1)}
       - send: set_model
-        with: {value: "${last.provider}/"}
-      - assert: size(siblings) < 2 || !reply.success
+        with: {value: "${(shared + [''])[0]}/"}
+      - assert: "!reply.success"
       # Matching may be fuzzy, so the name must not even be scattered through another's id or label.
       - let: {name: "${last.id.substring(size(last.provider) + 1)}"}
       - let: {letters: "(?i)${name.split('').filter(c, c.matches('[A-Za-z0-9]')).join('.*')}"}
