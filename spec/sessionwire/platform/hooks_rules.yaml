@@ -72,7 +72,7 @@ rules:
       - do: fresh_repository
       - {call: create_hook_repo, with: {body: *idle}, gets: 201}
       - {call: update_hook_repo, with: {body: {config: {content_type: form}}}, gets: 200}
-      - {call: update_hook_repo, with: {body: {events: [issues]}}, gets: 200}
+      - {call: update_hook_repo, with: {body: {events: [issues], config: {url: "https://hook.invalid/y"}}}, gets: 200}
       - {call: get_hook_repo, gets: 200}
       - {call: list_hooks_repo, gets: 200}
       - {call: ping_hook_repo, gets: 202, as: ping}
@@ -101,7 +101,7 @@ rules:
       - do: fresh_repository
       - {call: create_hook_org, with: {body: *idle}, gets: 201}
       - {call: update_hook_org, with: {body: {config: {content_type: form}}}, gets: 200}
-      - {call: update_hook_org, with: {body: {events: [issues]}}, gets: 200}
+      - {call: update_hook_org, with: {body: {events: [issues], config: {url: "https://hook.invalid/y"}}}, gets: 200}
       - {call: get_hook_org, gets: 200}
       - {call: list_hooks_org, gets: 200}
       - {call: ping_hook_org, gets: 202, as: ping}

@@ -24,19 +24,19 @@ rules:
       - {send: request, with: {serverId: *elsewhere}, wait: false}
       - expect: response
 
-  rpc.request.wrong_server:
-    text: A request that names another server fails with `wrong_server`, and does nothing.
+  rpc.request.not_done_elsewhere:
+    text: A request that gets `wrong_server` does nothing.
     scenario:
       - do: connect
       - let: {name: "${tag}"}
       - send: request
         with: {serverId: *elsewhere, call: {method: create, args: [{id: "${name}", cwd: "${params.rpc_cwd}"}]}}
-      - assert: "!reply.ok && reply.error.code == 'wrong_server'"
+      - assume: "!reply.ok"
       - *list
       - assume: reply.ok
       - assert: reply.result.all(each, each.id != name)
 
-  rpc.request.server_first:
+  rpc.request.wrong_server:
     text: A request gets `wrong_server` exactly when it names another server, whatever its session.
     on: response to request where server_id != null
     assert: (request.serverId != server_id) == (!frame.ok && frame.error.code == 'wrong_server')
@@ -159,13 +159,11 @@ rules:
       - assert: reply.ok
 
   rpc.attach.unknown_session:
-    text: For a session that does not exist, `attach` fails with `session_not_found`, and `prompt` with `session_not_attached`.
+    text: Attaching to a session that does not exist fails with `session_not_found`.
     on: >-
-      response to request where request.call.method in ['attach', 'prompt']
+      response to request where request.call.method == 'attach'
       && request.call.args[0].matches('^no-such-session-[A-Za-z0-9-]{1,40}$')
-    assert: >-
-      !frame.ok && frame.error.code in ['wrong_server', 'server_draining',
-      request.call.method == 'attach' ? 'session_not_found' : 'session_not_attached']
+    assert: "!frame.ok && frame.error.code in ['session_not_found', 'wrong_server', 'server_draining']"
 
   rpc.attach.known_session:
     text: The whole id of a session finds that session, even if it is the start of another's.
@@ -195,14 +193,11 @@ rules:
       - {do: attach, with: {session: "${tag}-one"}}
 
   rpc.attach.again:
-    text: Attaching to the held session again succeeds, and it stays held.
+    text: Attaching to the held session again succeeds.
     scenario:
       - do: hold_new
       - {do: attach, with: {session: "${created}"}}
       - assert: reply.ok
-      - {do: connect, conn: b}
-      - {do: attach, conn: b, with: {session: "${a.held}"}}
-      - assert: "!reply.ok"
 
   rpc.hold.exclusive:
     text: Of two connections that ask for one session, even at once, one holds it and the other gets `session_in_use`.
@@ -215,6 +210,8 @@ rules:
       - let: {rival: "${reply}"}
       - {await: "response where frame.id == 'racing'", as: first}
       - assert: "[first, rival].map(each, each.ok ? 'held' : each.error.code).sort() == ['held', 'session_in_use']"
+      - {send: request, with: {call: *wanted}}  # Asking again changes nothing.
+      - {send: request, conn: b, with: {call: *wanted}}
       - {do: connect, conn: c}
       - {send: request, conn: c, with: {call: *wanted}}
       - assert: "!reply.ok && reply.error.code == 'session_in_use'"

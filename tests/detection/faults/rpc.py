@@ -5,6 +5,7 @@ import uuid
 from tests.detection.faults.table import planter
 
 fault = planter("rpc", capability="rpc", path="/rpc")
+ELSEWHERE = "00000000-0000-4000-8000-000000000000"
 
 
 def answers(link, method):
@@ -33,27 +34,34 @@ def any_rpc_version_accepted(link, frame):
     frame["version"] = 1
 
 
-@fault("hello.same_server", event="hello")
+@fault("hello.same_server", event="hello", command="request")
 def server_id_for_each_connection(link, frame):
-    frame["serverId"] = str(uuid.uuid4())
+    if frame["type"] == "hello":
+        link.notes["real"], link.notes["told"] = frame["serverId"], str(uuid.uuid4())
+        frame["serverId"] = link.notes["told"]
+    elif "told" in link.notes and frame.get("serverId") == link.notes["told"]:
+        frame["serverId"] = link.notes["real"]
 
 
 @fault("request.wrong_server", event="hello", command="request")
 def server_id_not_checked(link, frame):
-    frame["serverId"] = link.notes.setdefault("server", frame["serverId"])
+    if frame["type"] == "hello":
+        link.notes["server"] = frame["serverId"]
+    elif frame.get("serverId") == ELSEWHERE:
+        frame["serverId"] = link.notes.get("server", ELSEWHERE)
 
 
 @fault("create.listed", answer="request")
-def new_session_not_listed(link, frame):
+def session_with_a_chosen_id_not_listed(link, frame):
     if answers(link, "list") and frame["ok"]:
-        frame["result"] = []
+        frame["result"] = [session for session in frame["result"] if len(session["id"]) == len(ELSEWHERE)]
 
 
 @fault("create.id_taken", answer="request")
 def taken_id_created_again(link, frame):
     if answers(link, "create") and code(frame) == "invalid_request":
-        name = link.request["call"]["args"][0].get("id", "new")
-        return succeed(frame, {"id": name, "createdAt": 0, "storageVersion": 1})
+        name = link.request["call"]["args"][0].get("id")
+        return name and succeed(frame, {"id": name, "createdAt": 10**12, "storageVersion": 1})
     return None
 
 
