@@ -433,8 +433,17 @@ def test_a_finding_has_the_frames_of_the_other_plan(plans):
 
 def test_a_plan_waits_for_a_command_of_another(plans):
     one, other = plans
-    one.send("set", key="k", value="a"), other.get("a"), one.monitor.models.finish()
+    one.send("set", key="k", value="a"), other.get("a"), other.monitor.models.finish()
+    assert (one.monitor.models.held(), other.monitor.models.held()) == ([], ["values"])
+    one.monitor.models.finish()
+    assert other.monitor.models.held() == []
     assert (other.causes, other.ledger.checks["values"]) == ([], 1)
+
+
+def test_a_command_that_no_clause_can_match_holds_nothing_back(t):
+    t.send("push", 2, key="k", value="a"), t.send("push", 2, key="work", value="a")()
+    t.event("dealt", key="k", value="old")
+    assert t.monitor.models.held() == []
 
 
 def test_what_an_outsider_does_in_one_plan_is_not_blamed_in_another(plans):

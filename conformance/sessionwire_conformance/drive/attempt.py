@@ -1,5 +1,6 @@
 """One plan played once, from opening its connections to closing them."""
 
+import asyncio
 import math
 import secrets
 from collections import Counter
@@ -16,6 +17,7 @@ from sessionwire_conformance.drive.venue import Venues
 from sessionwire_conformance.errors import CannotRun, describe
 from sessionwire_conformance.known import Fault, KnownFailures
 from sessionwire_conformance.monitor import Monitor
+from sessionwire_conformance.monitor.endpoints import Monitors
 from sessionwire_conformance.monitor.ledger import Duty, Ledger, Violation
 from sessionwire_conformance.monitor.models import ModelStore
 from sessionwire_conformance.plan.steps import Plan, Play
@@ -23,6 +25,8 @@ from sessionwire_conformance.python_rules import Functions, apply_python_rules
 from sessionwire_conformance.secrets import Redactor
 from sessionwire_conformance.trace import Entry
 from sessionwire_conformance.transport.process import uninterrupted
+
+_HELD_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,7 @@ async def attempt(
             gaps |= {d.rule: f"{d.what} before the run's time was up" for d in monitor.ledger.duties}
         finally:
             await uninterrupted(cleanup.close(stage, finished))
+        await _await_other_plans(monitor, deadline)
         if finished and not stage.flooded:
             apply_python_rules(spec, functions, stage.trace(), monitor.ledger)
     except CannotRun:
@@ -130,6 +135,18 @@ async def attempt(
         redact(error),
         cleanup.leftovers,
     )
+
+
+async def _await_other_plans(monitors: Monitors, deadline: float) -> None:
+    """A model compares a frame only once the commands that may explain it are answered, in any plan."""
+    clock = asyncio.get_running_loop().time
+    until = min(clock() + _HELD_SECONDS, deadline)
+    while monitors.held() and clock() < until:  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+    for rule in monitors.held():
+        monitors.ledger.unjudged[
+            rule, "a command of another plan was still unanswered when this one ended"
+        ] += 1
 
 
 def _unanswered(stage: Stage, rules: Mapping[str, Rule]) -> dict[str, str]:

@@ -46,6 +46,10 @@ class Monitors:
         for monitor in self._monitors.values():
             monitor.models.finish()
 
+    def held(self) -> list[str]:
+        """The rules whose verdict waits for the answer to another plan's command."""
+        return [rule for monitor in self._monitors.values() for rule in monitor.models.held()]
+
     def covered(self) -> Iterator[tuple[str, str]]:
         for endpoint, monitor in self._monitors.items():
             yield from ((kind, qualified(endpoint, name)) for kind, name in monitor.ledger.covered)

@@ -10,9 +10,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sessionwire.spec import Spec
+from sessionwire.spec.expressions import Scope
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.state_model import WRITES, Clause, StateModel
 from sessionwire_conformance.monitor.ledger import Ledger
+from sessionwire_conformance.monitor.models.bindings import may_match
 from sessionwire_conformance.monitor.models.operations import Origin
 from sessionwire_conformance.monitor.models.store import ModelStore
 from sessionwire_conformance.monitor.models.watch import Arrival, Command, ModelWatch
@@ -112,6 +114,10 @@ class Models:
         while self._calls:
             self._calls.popitem()[1].lose()
 
+    def held(self) -> list[str]:
+        """The rules for which a frame of this trace cannot be judged until some command is answered."""
+        return [watch.rule.id for watch in self._watches if watch.verdicts.is_held()]
+
     # Frames.
 
     def see(self, seen: Observed, sound: bool) -> None:
@@ -151,14 +157,18 @@ class Models:
             others = [clause for clause in matching if clause.verb not in WRITES]
             watch.see(others, Arrival(seen, request.sent, request.sent, origin), scope)
         unanswered = {each: value for each, value in scope.items() if each != "frame"}
-        for watch, clauses in self._by_question.get(("message", name), {}).items():
-            request.commands.append(Command(watch, clauses, unanswered, request.sent, origin, undefined))
-        for command in request.commands:
-            command.watch.begin(command)
+        self._ask(request, "message", unanswered, origin, undefined)
         if name in self._replied:
             own.asked[seen] = request
         elif request.commands:
             own.unconfirmed.append((seen, request))
+
+    def _ask(self, request: _Request, kind: str, scope: Scope, origin: Origin, undefined: bool) -> None:
+        for watch, clauses in self._by_question.get((kind, request.name), {}).items():
+            if possible := [clause for clause in clauses if undefined or may_match(clause, scope)]:
+                request.commands.append(Command(watch, possible, scope, request.sent, origin, undefined))
+        for command in request.commands:
+            command.watch.begin(command)
 
     def _replied_to(self, own: _Connection, request: _Request, seen: Observed, sound: bool) -> None:
         self._beware(self._spec.commands[request.name].capability)
@@ -216,12 +226,9 @@ class Models:
         scope = scope | {
             "request": data.get("params", {}) | ({"body": data["body"]} if "body" in data else {})
         }
-        origin = Origin(self._ledger, 0, contract.name, (entry,))
-        for watch, clauses in self._by_question.get(("http", contract.name), {}).items():
-            request.commands.append(
-                Command(watch, clauses, scope, request.sent, origin, "params" not in data)
-            )
-            watch.begin(request.commands[-1])
+        self._ask(
+            request, "http", scope, Origin(self._ledger, 0, contract.name, (entry,)), "params" not in data
+        )
 
     def answered(self, entry: Entry, seen: Observed | None) -> None:
         """What came back for an HTTP request. `seen` is None unless it keeps the contract."""

@@ -38,6 +38,15 @@ def bindings(clause: Clause, scope: Scope, sent: Scope | None = None) -> Iterato
             yield key, inner
 
 
+def may_match(clause: Clause, sent: Scope) -> bool:
+    """False if the request alone rules it out. Other variables may change before the answer comes."""
+    try:
+        fixed = {name: sent[name] for name in ("request", "params")}
+        return clause.on.where is None or clause.on.where.evaluate(fixed) is not False
+    except EvaluationError:
+        return True
+
+
 def belongs(listing: Clause, scope: Scope, key: Any, value: Any) -> bool | None:
     """Whether a listing should have this item. None if that depends on a value that is not known."""
     if not listing.filter:

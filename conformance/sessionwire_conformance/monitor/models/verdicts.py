@@ -19,6 +19,8 @@ class Verdicts:
     def __init__(self, rule: str, table: Table, ledger: Ledger) -> None:
         self._rule, self._table, self._ledger = rule, table, ledger
         self._subscribed: dict[Conn, dict[object, Cell]] = {}
+        self._held: dict[Cell, float] = {}
+        """When this trace's last observation of each cell arrived, if it had to wait."""
 
     def observe(self, cell: Cell, seen: Observation) -> None:
         """It is compared once every command that was sent before it, and may bear on it, is answered."""
@@ -29,6 +31,11 @@ class Verdicts:
             self._ledger.unjudged[self._rule, _UNANSWERED] += 1
             cell.abandon()
         self.settle(cell)
+        if cell.waiting:
+            self._held[cell] = seen.at
+
+    def is_held(self) -> bool:
+        return any(cell.waiting and cell.waiting[0].at <= at for cell, at in self._held.items())
 
     def unblock(self) -> None:
         blocked = self._table.blocked
@@ -46,6 +53,8 @@ class Verdicts:
                 seen.origin.ledger.passed(self._rule)
             elif isinstance(cell, QueueCell):
                 seen.origin.ledger.unjudged[self._rule, _FROM_NOWHERE if cell.judged else _AMBIGUOUS] += 1
+        if not waiting:
+            self._held.pop(cell, None)
         calm = cell.judged and not waiting and not cell.unanswered
         for each in cell.subscribers.values():
             owed = cell.owed_to(each) if calm and each.conn.trusted and not each.conn.excused else None
