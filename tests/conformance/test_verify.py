@@ -127,7 +127,7 @@ def test_a_real_turn_may_take_any_time(tmp_path):
     }
     attached = {"type": "attached", "protocolVersion": 1, "sessionId": "s", "cwd": "/", "head": 0}
     frames = [
-        (0, "send", {"type": "attach", "id": "1", "protocolVersion": 1, "fromSeq": 0}),
+        (0, "send", {"type": "attach", "id": "1", "protocolVersion": 1, "sessionId": "s", "fromSeq": 0}),
         (0, "recv", {**attached, "pimVersion": "1", "piVersion": "1"}),
         (0, "recv", {"type": "replay", "events": [{**state, "status": "tool"}]}),
         (0, "recv", {"type": "response", "id": "1", "success": True}),
