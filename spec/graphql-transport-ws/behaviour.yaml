@@ -40,10 +40,24 @@ remember:
     subscribe where !(frame.id in running): ${running + [frame.id]}
     server error | complete where !(frame.id in unsure): ${running.filter(id, id != frame.id)}
     client complete: ${running.filter(id, id != frame.id)}
+  crowded:
+    # Ids that were started beside ten others. A server may limit operations, and refuse these with an error.
+    initially: []
+    subscribe where size(running) + size(unsure) >= 10: ${distinct(crowded + [frame.id])}
+    subscribe: ${crowded.filter(id, id != frame.id)}
+  starting:
+    # Those of them that asked for `endless`, and have no answer yet.
+    initially: []
+    subscribe where frame.payload.query == params.endless && !(frame.id in running) && size(running) + size(unsure) >= 10: >-
+      ${starting + [frame.id]}
+    client subscribe | complete: ${starting.filter(id, id != frame.id)}
+    server next | error | complete where frame.id in starting: ${starting.filter(id, id != frame.id)}
   streaming:
     # Ids that are certainly running `endless`.
     initially: []
-    subscribe where frame.payload.query == params.endless && !(frame.id in running): ${streaming + [frame.id]}
+    subscribe where frame.payload.query == params.endless && !(frame.id in running) && size(running) + size(unsure) < 10: >-
+      ${streaming + [frame.id]}
+    next where frame.id in starting && !(frame.id in unsure) && frame.payload.data != null: ${streaming + [frame.id]}
     server error | complete where !(frame.id in unsure): ${streaming.filter(id, id != frame.id)}
     client complete: ${streaming.filter(id, id != frame.id)}
   unsure:

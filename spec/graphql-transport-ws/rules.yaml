@@ -1,4 +1,4 @@
-# What holds on any traffic. `running`, `streaming`, `unsure` and probes are explained in behaviour.yaml.
+# What holds on any traffic. `running`, `crowded`, `streaming`, `unsure` and probes are explained in behaviour.yaml.
 rules:
   connection.close_reasons:
     text: The closes 4401, 4408, 4409 and 4429 give the reasons that the protocol sets for them.
@@ -42,6 +42,7 @@ rules:
       asked:
         within: ${params.patience}
         next: answered
+        error where frame.id in crowded: other
         client subscribe | complete: other
       probed:
         within: ${params.patience}
@@ -65,6 +66,7 @@ rules:
       asked:
         within: &at_length ${2.0 * double(params.patience)}
         next: answered
+        error where frame.id in crowded: other
         client subscribe | complete: other
       answered:
         within: ${params.patience}
@@ -83,6 +85,7 @@ rules:
       asked:
         within: *at_length
         server complete: other
+        error where frame.id in crowded: other
         client subscribe | complete: other
 
   operation.stream_yields:
@@ -102,7 +105,7 @@ rules:
     needs: results
     per: ${frame.id}
     remember: *yielded
-    on: server complete where yielded != null && params.results != null
+    on: server complete where yielded != null && !(frame.id in crowded && yielded == [null])
     assert: yielded == params.results
 
   operation.invalid:

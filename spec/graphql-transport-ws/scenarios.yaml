@@ -25,6 +25,13 @@ routines:
       with: {id: "${id}", payload: {query: "${params.subscription}"}}
     - await: server complete where frame.id == id
       within: &at_length ${2.0 * double(params.patience)}
+  abandon_two:
+    - &slow {send: subscribe, with: {id: "1", payload: {query: "${params.slow_query}"}}}
+    - pause: 30ms
+    - &stop {send: complete, with: {id: "1"}}
+    - *slow
+    - pause: 30ms
+    - *stop
   run_probe:
     # A server may accept only the operations on a list.
     - send: subscribe
@@ -67,6 +74,14 @@ rules:
       - send: ping
         with: {payload: {sent: 2}}
         wait: false
+      - do: stays_open
+
+  connection.any_payload:
+    text: A payload may hold any keys and values.
+    scenario:
+      - do: connect
+      - send: ping
+        with: {payload: {type: complete, id: 1, "": [null, {}], __proto__: {}}}
       - do: stays_open
 
   connection.independent:
@@ -142,6 +157,17 @@ rules:
         with: {id: "1"}
       - never: server next | error | complete where frame.id == '1'
         for: 1500ms
+
+  operation.stops_promptly:
+    text: Queries that the client completes before their results are ready do not hold up the connection.
+    scenario:
+      - do: connect
+      - do: abandon_two
+      - do: abandon_two
+      - do: abandon_two
+      - do: abandon_two
+      # `replies.pong.arrives` sets the time for the `ping` in this.
+      - do: stays_open
 
   operation.stops_only_one:
     text: The client's `complete` stops no operation but the one with exactly that id.
@@ -262,17 +288,21 @@ rules:
       - expect: next | error where frame.id == '2'
 
   operation.overtakes:
-    text: A slow query does not hold up both a `ping` and a quick query that follow it.
+    text: Slow queries do not hold up both a `ping` and a quick query that follow them.
     level: SHOULD
     scenario:
       - do: connect
       - send: subscribe
         with: {id: "1", payload: {query: "${params.slow_query}"}}
+      - send: subscribe
+        with: {id: "3", payload: {query: "${params.slow_query}"}}
+        as: begun
       - send: ping
         wait: false
       - send: subscribe
         with: {id: "2", payload: {query: "${params.query}"}}
       - expect: server pong | next
+        since: begun
         as: first
       - assert: first.type == 'pong' || first.id == '2'
 
@@ -322,6 +352,16 @@ rules:
       - expect: next | error where frame.id == '2'
         as: second
       - assert: second.type == 'next' && second.payload.data.map(key, key) == ['a']
+      # `operation.name` and `operation.variables` judge this probe.
+      - send: subscribe
+        with:
+          id: "3"
+          payload:
+            query: >-
+              query First { First: __typename } query Second($show: Boolean = true)
+              { mark_${tag}: __typename Second: __typename shown: __typename @include(if: $show) }
+            operationName: Second
+            variables: {show: false}
 
   operation.large_result:
     text: A result of 100 kB arrives whole, unless the server refuses the query for its size.
@@ -410,7 +450,7 @@ rules:
       - do: stays_open
 
   operation.many_at_once:
-    text: Dozens of operations may run at once on one connection.
+    text: Each of dozens of operations on one connection runs, or is refused with an error.
     scenario:
       - do: connect
       - {do: start_eight, with: {group: a}}
@@ -418,10 +458,8 @@ rules:
       - {do: start_eight, with: {group: c}}
       - {do: start_eight, with: {group: d}}
       - {do: start_eight, with: {group: e}}
-      - do: run_query
-        with: {id: "1"}
       - do: stays_open
-      - expect: next where frame.id == 'e8'
+      - expect: next | error where frame.id == 'e8'
 
   operation.long_id:
     text: An id may be any text, even one too long for the reason of a close frame.

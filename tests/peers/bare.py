@@ -7,31 +7,52 @@ import signal
 import subprocess
 import threading
 from contextlib import contextmanager, suppress
+from itertools import groupby
 
 from websockets.exceptions import ConnectionClosed
+from websockets.frames import TEXT, Frame
 from websockets.sync.client import connect
 
 LONG = 60
 QUIET = 2
 """Seconds for which a client listens before it says that nothing else happened."""
+WAIT = object()
+"""Among the frames to send: wait for one from the server."""
+
+
+def _serialised(frame):
+    text = frame if isinstance(frame, str) else json.dumps(frame)
+    return Frame(TEXT, text.encode()).serialize(mask=True)
+
+
+def _summary(frame):
+    if frame["type"] == "next":
+        return " ".join(["next", *(frame["payload"].get("data") or ())])
+    if frame["type"] == "error" and frame.get("id") is None:
+        return "error with a null id" if "id" in frame else "error with no id"
+    return frame["type"]
 
 
 def graphql(url, frames, initialise, at_least):
-    """Sends the frames, text as it is. Returns each type heard, and `close CODE` if there is one."""
+    """Sends the frames in one write, or one for each side of a `WAIT`. Returns what is heard, once each."""
     heard = []
     with connect(url, subprotocols=["graphql-transport-ws"], proxy=None) as socket:
         if initialise:
             socket.send('{"type": "connection_init"}')
             assert json.loads(socket.recv(LONG))["type"] == "connection_ack"
         try:
-            for frame in frames:
-                socket.send(frame if isinstance(frame, str) else json.dumps(frame))
-            while len(heard) < 40:
-                heard.append(json.loads(socket.recv(LONG if len(heard) < at_least else QUIET))["type"])
+            for waits, batch in groupby(frames, lambda frame: frame is WAIT):
+                if waits:
+                    heard.append(_summary(json.loads(socket.recv(LONG))))
+                else:
+                    socket.socket.sendall(b"".join(map(_serialised, batch)))
+            while len(heard) < 60:
+                heard.append(_summary(json.loads(socket.recv(LONG if len(set(heard)) < at_least else QUIET))))
         except TimeoutError:
             pass
         except ConnectionClosed as closed:
-            heard.append(f"close {closed.rcvd.code if closed.rcvd else 1006}")
+            how = f"{closed.rcvd.code} {closed.rcvd.reason}" if closed.rcvd else "1006"
+            heard.append(f"close {how}".strip())
     return list(dict.fromkeys(heard))
 
 

@@ -53,6 +53,7 @@ OPENING = [
 ]
 PING, PONG = {"dir": "send", "frame": {"type": "ping"}}, {"dir": "recv", "frame": {"type": "pong"}}
 ANOTHER_QUERY = [start(QUERY, "2"), result(HELLO, "2"), done("2")]
+CROWD = [start(ENDLESS, f"other {number}") for number in range(10)]
 EXISTS = close(4409, "Subscriber for 1 already exists")
 REFUSED_IN_A_RESULT = {"dir": "recv", "frame": {"type": "next", "id": "1", "payload": {"errors": ERRORS}}}
 
@@ -71,6 +72,10 @@ LAWFUL = {
     "a probe is refused after reuse": [start(QUERY), stop(), start(PROBE), REFUSED_IN_A_RESULT, done()],
     "errors in a result": [start(INVALID), REFUSED_IN_A_RESULT, done()],
     "a stream stopped while it owes a result": [start(ENDLESS), PING, PONG, stop()],
+    "a limit on operations": [
+        *CROWD,
+        *(entry for query in (QUERY, SLOW, COUNT, ENDLESS) for entry in (start(query), error())),
+    ],
     "results in order": counted(1, 2, 3) * 2,
 }
 FAULTY = [
@@ -93,6 +98,7 @@ FAULTY = [
     ("operation.variables", [start(WITH_VARIABLES), result(MARK | {"shown": "Query"}), done()]),
     ("operation.name", [start(WITH_NAMES, operationName="Second"), result(MARK | {"First": "Q"}), done()]),
     ("operation.not_cut_short", [start(ENDLESS), result(TICK), done()]),
+    ("operation.not_cut_short", [*CROWD, start(ENDLESS), result(TICK), error()]),
     ("operation.keeps_yielding", [start(ENDLESS), start(ENDLESS, "2"), PING, PONG, result(TICK)]),
     ("operation.stays_stopped", [start(ENDLESS), stop(), *ANOTHER_QUERY, result(TICK), result(TICK)]),
     ("connection.stays_open", [start(ENDLESS), stop(), start(QUERY), EXISTS]),

@@ -13,7 +13,7 @@ from tests.peers.catalogue import PEERS
 def test_the_suite_finds_the_confirmed_faults_and_exercises_the_rest(name, tmp_path):
     peer = PEERS[name]
     with peer.launch(tmp_path) as reach:
-        assert peer.surprises(peer.check(reach, plans=0)) == []
+        assert peer.surprises(peer.check(reach, plans=0, max_time=600)) == []
 
 
 def test_the_suite_finds_the_confirmed_faults_of_an_agent(tmp_path):
@@ -21,8 +21,7 @@ def test_the_suite_finds_the_confirmed_faults_of_an_agent(tmp_path):
     peer = PEERS["acp-typescript"]
     with peer.launch(tmp_path) as reach:
         report = peer.check(reach, plans=0, rules=peer.failing)
-    assert [line for line in peer.surprises(report) if line.split()[0] in peer.failing] == []
-    assert report.having("known_failure")
+    assert peer.missed(report) == []
 
 
 @pytest.mark.parametrize("name", PEERS)
