@@ -3019,6 +3019,7 @@ class ReviewThreadSummary(WireModel):
     status: ReviewThreadStatus
     session_id: Annotated[StrictStr, Field(alias="sessionId")]
     title: StrictStr | MISSING = MISSING
+    """That of its artifact."""
     revision: Annotated[Integer, Where(minimum=1)]
     """The latest."""
     created_at: Annotated[Integer, Field(alias="createdAt")]

@@ -2897,6 +2897,7 @@ export interface ReviewThreadSummary {
   id: ReviewId;
   status: ReviewThreadStatus;
   sessionId: string;
+  /** That of its artifact. */
   title?: string;
   /**
    * The latest.

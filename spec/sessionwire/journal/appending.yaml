@@ -83,7 +83,7 @@ rules:
       - *nest
       - *nest
       - *nest
-      - {send: journal.append, with: {event: {type: SUITE_A, actor_id: suite, payload: "${nested}"}}}
+      - {send: journal.append, with: {event: {type: SUITE_A, actor_id: suite, payload: "${nested[0]}"}}}
       - assert: reply.type == 'journal.appended'
       - {send: journal.append, with: {event: {type: SUITE_A, actor_id: suite, thread_id: "${t}", payload: "${[[nested]]}"}}}
       - {do: journal_refused, with: {code: invalid_payload}}

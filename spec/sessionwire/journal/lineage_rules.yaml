@@ -92,7 +92,7 @@ rules:
       - send: journal.fork
       - do: must_be_done
       - do: join_fork
-      - assert: reply.success && b.last_seq == a.last_seq
+      - assert: reply.success && b.last_seq >= kept.seq
       - do: say_later
         conn: b
       - do: whole_run

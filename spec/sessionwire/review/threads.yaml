@@ -90,7 +90,7 @@ types:
       id: ReviewId
       status: ReviewThreadStatus
       sessionId: string
-      title?: string
+      title?: {type: string, description: That of its artifact.}
       revision: {type: integer, minimum: 1, description: The latest.}
       createdAt: {type: integer, description: In milliseconds since the Unix epoch.}
 

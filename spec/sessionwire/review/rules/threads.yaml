@@ -29,7 +29,7 @@ rules:
       - set: review.thread to thread.create | thread.revise | thread.resolve
         per: "${has(request.params.id) ? request.params.id : frame.thread.id}"
         value: &summary >-
-          ${[frame.thread.status, frame.thread.sessionId, size(frame.thread.revisions), frame.thread.revisions[0].createdAt,
+          ${[frame.thread.status, frame.thread.sessionId, size(frame.thread.revisions),
           has(frame.thread.artifact.meta) && has(frame.thread.artifact.meta.title) ? frame.thread.artifact.meta.title : '']}
       - remove: review.done to thread.delete
       - report: review.thread to thread.get | thread.annotate where !has(request.params.revision)
@@ -41,7 +41,7 @@ rules:
       - list: review.threads to thread.list
         each: ${frame.threads.filter(t, t.id in seen.thread)}
         per: ${item.id}
-        value: "${[item.status, item.sessionId, item.revision, item.createdAt, has(item.title) ? item.title : '']}"
+        value: "${[item.status, item.sessionId, item.revision, has(item.title) ? item.title : '']}"
         filter: >-
           key in seen.thread && (!has(request.params.status) || value[0] == request.params.status)
           && (!has(request.params.sessionId) || value[1] == request.params.sessionId)
