@@ -3,11 +3,12 @@
 import asyncio
 import itertools
 import json
-import threading
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
-from websockets.asyncio.server import broadcast, serve
+from websockets.asyncio.server import broadcast
 from websockets.exceptions import ConnectionClosed
+
+from tests.conformance.threaded import serving
 
 FIELDS = {
     "login": {"token": str},
@@ -83,26 +84,6 @@ class Jobs:
         return {"ok": frame["type"] in ("login", "ping") or (frame["type"] == "stop" and job is not None)}
 
 
-@contextmanager
 def jobs_server(faults):
-    """Yields the URL. `faults` is a set, and may be changed while the server runs."""
-
-    async def start():
-        return await serve(Jobs(faults).serve, "127.0.0.1", 0)
-
-    async def stop():
-        server.close()
-        await server.wait_closed()
-        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
-
-    loop = asyncio.new_event_loop()
-    thread = threading.Thread(target=loop.run_forever, daemon=True)
-    thread.start()
-    server = asyncio.run_coroutine_threadsafe(start(), loop).result()
-    try:
-        yield f"ws://127.0.0.1:{server.sockets[0].getsockname()[1]}/"
-    finally:
-        asyncio.run_coroutine_threadsafe(stop(), loop).result()
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.close()
+    """Gives the URL on entry. `faults` is a set, and may be changed while the server runs."""
+    return serving(Jobs(faults).serve)

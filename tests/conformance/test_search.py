@@ -1,0 +1,102 @@
+"""Random plans on the models of docs/models.md: what they find, how they shrink, and when they stop."""
+
+import asyncio
+import json
+
+import pytest
+
+from sessionwire.spec import load
+from sessionwire_conformance import Options, check, engine
+from sessionwire_conformance.plan import steps
+from sessionwire_conformance.plan.explorer import Explorer
+from sessionwire_conformance.plan.planner import Planner
+from sessionwire_conformance.plan.scope import Circumstances, Scope
+from sessionwire_conformance.plan.shrink import shrink
+from sessionwire_conformance.plan.survey import Survey
+from sessionwire_conformance.trace import frames_sent
+from tests.conformance.rooms_server import Rooms
+from tests.conformance.threaded import serving
+from tests.manual import blocks
+from tests.spec.writing import spec_of
+
+MODELS = ("topic.kept", "rooms.listed", "say.delivered")
+PING = steps.Send(command="ping")
+
+
+@pytest.fixture(scope="module")
+def rooms(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rooms")
+    for number, text in enumerate(blocks("models.md", "yaml")):
+        (folder / f"{number}.yaml").write_text(text, encoding="utf-8")
+    return load(folder)
+
+
+def run(spec, server, **options):
+    with serving(server.serve) as url:
+        return check(spec, Options(url=url, seed=1, **options))
+
+
+def test_a_sound_server_passes_every_model(rooms):
+    report = run(rooms, Rooms(), plans=40)
+    assert report.exit_code == 0
+    assert {rule.id for rule in report.having("passed")} >= set(MODELS)
+
+
+@pytest.mark.parametrize(
+    ("fault", "rule", "most_frames"),
+    [
+        ("ascii_topics", "topic.kept", 4),
+        ("stays_listed", "rooms.listed", 4),
+        ("false_is_no_filter", "rooms.listed", 4),
+        ("tenth_said_twice", "say.delivered", 14),
+    ],
+)
+def test_a_fault_is_found_and_shrunk(rooms, fault, rule, most_frames):
+    (failed,) = run(rooms, Rooms(fault), fail_fast=True).having("failed")
+    assert failed.id == rule
+    assert frames_sent(failed.finding.trace) <= most_frames
+
+
+def test_a_run_ends_once_nothing_new_has_come_for_long(tmp_path, monkeypatch):
+    monkeypatch.setattr(engine, "_STALLED_PLANS", 30)
+    body = """
+        transport: {kind: websocket}
+        patience: 30s
+        commands: {find: {fields: {id: string}}}
+        events: {result: {fields: {id: string}}}
+        replies: {result: {to: any, by: result, match: id}}
+    """
+    spec = spec_of(tmp_path, body)
+    fixed, searched = (run(spec, Rooms(), plans=plans, max_time=600) for plans in (0, None))
+    assert searched.exit_code == 0
+    assert 30 < searched.plans - fixed.plans < 1000
+
+
+def drawn(spec, seed, seconds=0):
+    scope = Scope(Survey(spec), Circumstances(params={}))
+    explorer = Explorer(scope, Planner(scope, seed))
+    return [explorer.plan(seconds) for _ in range(30)]
+
+
+def test_a_seed_draws_the_same_plans_and_they_can_be_saved(rooms):
+    plans = drawn(rooms, 1) + drawn(rooms, 1, seconds=5)
+    assert plans == drawn(rooms, 1) + drawn(rooms, 1, seconds=5) != drawn(rooms, 2) + plans[30:]
+    assert {steps.Together, steps.Repeat, steps.Drop} <= {type(step) for plan in plans for step in plan}
+    for plan in plans:
+        assert steps.plan_from_json(json.loads(json.dumps(steps.plan_to_json(plan)))) == plan
+
+
+def test_a_repeated_step_shrinks_to_the_least_number_that_fails():
+    other = steps.Send(command="other")
+
+    def pings(plan):
+        return sum(
+            getattr(step, "times", 1) * pings(step.steps) if isinstance(step, steps.Group) else step == PING
+            for step in plan
+        )
+
+    async def still_fails(plan):
+        return pings(plan) > 20
+
+    plan = (other, steps.Repeat(steps=(other, PING), times=300), steps.Together(steps=(other, other)))
+    assert asyncio.run(shrink(plan, still_fails)) == (steps.Repeat(steps=(PING,), times=21),)
