@@ -47,6 +47,7 @@ class Programme:
             for venue, focus, _ in self._parts
             if focus.roams
         }
+        self._further = {venue: iter(agenda.further(venue.scope, focus)) for venue, focus, _ in self._parts}
         self._random = random.Random(seed)
         self._first = True
 
@@ -93,6 +94,7 @@ class Programme:
                 kinds.append(itertools.islice(planner.vary(), _VARIED))
             if planner.chained and (focus.roams or focus.chains or self._first):
                 kinds.append(planner.chain() for _ in range(math.ceil(share / (3 if focus.roams else 1))))
+            kinds.append(itertools.islice(self._further[venue], 2 * share))
             batches += [_at(venue, itertools.takewhile(lambda _: is_wanted(), each)) for each in kinds]
         self._first = False
         return agenda.in_turn(*batches)

@@ -306,6 +306,26 @@ rules:
         as: first
       - assert: first.type == 'pong' || first.id == '2'
 
+  connection.pong_at_once:
+    text: A `pong` does not wait for a slow query, on a connection where a later quick query does not.
+    scenario:
+      - do: connect
+      - send: subscribe
+        with: {id: "1", payload: {query: "${params.slow_query}"}}
+        as: begun
+      - pause: 50ms
+      - send: ping
+        wait: false
+      - send: subscribe
+        with: {id: "2", payload: {query: "${params.query}"}}
+      - await: next where frame.id == '2'
+        since: begun
+        unless: next where frame.id == '1'
+      - expect: server pong | next where frame.type == 'pong' || frame.id == '1'
+        since: begun
+        as: first
+      - assert: first.type == 'pong'
+
   operation.same_results:
     text: A subscription that gives the same results each time it runs alone gives them beside others too.
     scenario:
@@ -352,6 +372,11 @@ rules:
       - expect: next | error where frame.id == '2'
         as: second
       - assert: second.type == 'next' && second.payload.data.map(key, key) == ['a']
+      - send: subscribe
+        with: {id: "4", payload: {query: "${document}", operationName: A, variables: {show: true}}}
+      - expect: next | error where frame.id == '4'
+        as: again
+      - assert: again.type == 'next' && sort(again.payload.data.map(key, key)) == ['a', 'shown']
       # `operation.name` and `operation.variables` judge this probe.
       - send: subscribe
         with:
@@ -362,6 +387,38 @@ rules:
               { mark_${tag}: __typename Second: __typename shown: __typename @include(if: $show) }
             operationName: Second
             variables: {show: false}
+
+  operation.kind:
+    text: The operation that `operationName` names is run as its own kind, whatever else the document holds.
+    scenario:
+      - do: connect
+      - do: run_probe
+      - assume: params.endless.matches('^\\s*subscription\\s*\\{')
+      - let: {stream: "subscription S ${params.endless.substring(params.endless.indexOf('{'))}"}
+      - send: subscribe
+        with: {id: "1", payload: {query: "query Q { __typename } ${stream}", operationName: S}}
+      - {expect: "server next | error | complete where frame.id == '1'", as: first}
+      - assert: first.type == 'next'
+      - {expect: "server next | error | complete where frame.id == '1'", as: second}
+      - assert: second.type == 'next'
+      - send: subscribe
+        with: {id: "2", payload: {query: "${stream} query Q { __typename }", operationName: Q}}
+      - {expect: "server next | error | complete where frame.id == '2'", as: answer}
+      - assert: answer.type == 'next' && has(answer.payload.data) && '__typename' in answer.payload.data
+
+  operation.unnamed:
+    text: A request that singles out no operation of its document is reported, unless the server closes over it.
+    given:
+      name: {enum: [Missing, null]}
+    scenario:
+      - do: connect
+      - send: subscribe
+        with:
+          id: "1"
+          payload: {query: "query A { a: __typename } query B { b: __typename }", operationName: "${name}"}
+      - expect: server next | error | complete where frame.id == '1'
+        as: answer
+      - assert: answer.type == 'error' || answer.type == 'next' && has(answer.payload.errors)
 
   operation.large_result:
     text: A result of 100 kB arrives whole, unless the server refuses the query for its size.
@@ -463,12 +520,13 @@ rules:
 
   operation.long_id:
     text: An id may be any text, even one too long for the reason of a close frame.
+    given:
+      letter: {enum: [a, "\u00e9", "\u8a9e", "\U0001F600"]}
     scenario:
       - do: connect
-      - let:
-          id: >-
-            A close frame has room for 123 bytes of reason, and the reason that goes with the code 4409
-            repeats the id of the operation, as long as this one is.
+      # A close frame has room for 123 bytes of reason, and the reason that goes with 4409 repeats the id.
+      - let: {id: "${join([0, 1, 2, 3, 4, 5, 6, 7, 8, 9].map(n, letter), '')}"}
+      - let: {id: "${join([0, 1, 2, 3, 4].map(n, id + id + id), '')}"}
       - send: subscribe
         with: {id: "${id}", payload: {query: "${params.endless}"}}
       - expect: next | error where frame.id == id

@@ -22,6 +22,7 @@ from sessionwire_conformance.transport.channel import Payload, encode
 _LARGEST_GARBAGE = 64 * 2**20
 _SPREAD_SLOTS = 1000
 _OTHER_PICKS = 8
+_CHATTER_SECONDS = 0.3
 
 
 class Player:
@@ -209,7 +210,10 @@ class Player:
         await self._client.reach(line, step.state)
         duties = self._stage.monitor.ledger.duties
         for duty in [duty for duty in duties if duty.lazy and duty.conn == line.conn.id]:
-            await self._stage.until(lambda: duty not in duties, duty.due + 1 - self._stage.now)  # noqa: B023
+            while duty in duties and (left := duty.due + 1 - self._stage.now) > 0:
+                await self._stage.until(lambda: duty not in duties, min(left, _CHATTER_SECONDS))  # noqa: B023
+                if step.chatter and line.usable and duty in duties:
+                    await self._client.simply(line, step.chatter, {}, wait=False)
 
     async def _scenario(self, step: steps.Play) -> None:
         if step.rule not in self._client.scope.scenarios:

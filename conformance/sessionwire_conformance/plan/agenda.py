@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import chain, product, zip_longest
 from typing import Any, TypeVar
 
 from sessionwire.spec.behaviour import Refusal
@@ -38,6 +38,7 @@ from sessionwire_conformance.plan.values import UNKNOWN_FIELD, Values
 
 T = TypeVar("T")
 _LARGEST_PADDING = 12 * 2**20
+_DAMAGES_ON_STDIO = 2
 _ROUNDS = 50
 """Every scenario has been played after this many."""
 
@@ -56,7 +57,7 @@ def agenda(scope: Scope, focus: Focus, scenarios: list[Plan]) -> list[Plan]:
         in_turn(
             _streams(scope, commands),
             _malformed(scope) if focus.garbage else (),
-            _damaged(scope, focus.damaged),
+            _damaged(scope, focus.damaged)[0],
             _habits(scope, commands),
             _logs(scope, focus.logs),
             _edges(scope, commands),
@@ -65,6 +66,21 @@ def agenda(scope: Scope, focus: Focus, scenarios: list[Plan]) -> list[Plan]:
         ),
         requests(scope, scenarios),
     )
+
+
+def further(scope: Scope, focus: Focus) -> list[Plan]:
+    """Plans that are worth playing once, before most random ones, but that a verdict does not wait for."""
+    return in_turn(_damaged(scope, focus.damaged)[1], _refused_values(scope, focus.commands))
+
+
+def _refused_values(scope: Scope, commands: list[str]) -> Iterator[Plan]:
+    """A command is refused in the wrong state whatever it holds."""
+    survey = scope.survey
+    for state, command in product(survey.states, commands):
+        if not survey.welcomes(state, command):
+            sends = [replace(send, state=state) for send in _at_edges(scope, command)]
+            # A connection that is closed is opened again for the next.
+            yield from (tuple(sends[start : start + 10]) for start in range(0, len(sends), 10))
 
 
 def _slowest_to_fail_first(scope: Scope, scenarios: list[Plan]) -> list[Plan]:
@@ -125,6 +141,15 @@ def _states(scope: Scope, commands: list[str]) -> Iterator[Plan]:
         timeout = survey.spec.behaviour.connection.states[state].timeout
         if timeout and timeout.rule in scope.rules:
             yield (Silence(state=state),)
+            barrier = survey.spec.behaviour.connection.barrier
+            moves = survey.spec.behaviour.connection.states[state].transitions
+            # Traffic that has no transition in the state does not start its time again.
+            if (
+                barrier
+                and survey.welcomes(state, barrier)
+                and all(p.sender == "client" and barrier not in p.names for p, _ in moves)
+            ):
+                yield (Silence(state=state, chatter=barrier),)
     pairs = [(state, command) for state in survey.states for command in commands]
     pairs.sort(key=lambda pair: (survey.home(pair[1]) != pair[0], survey.welcomes(*pair)))
     refused = [pair for pair in pairs if not survey.welcomes(*pair)]
@@ -247,14 +272,23 @@ def _malformed(scope: Scope) -> Iterator[Plan]:
     yield from oversized
 
 
-def _damaged(scope: Scope, commands: list[str]) -> Iterator[Plan]:
-    survey = scope.survey
+def _damaged(scope: Scope, commands: list[str]) -> tuple[list[Plan], list[Plan]]:
+    """Each needs a connection of its own. Where that is a process, only a command's first few are fixed."""
+    survey, fixed, later = scope.survey, list[Plan](), list[Plan]()
     for command in commands:
-        for variant, record in enumerate(survey.variants(command)):
-            for how, path in damage.damages(survey, command, record):
-                if path != (survey.spec.transport.discriminator,):
-                    state = survey.home(command)
-                    yield (Send(command=command, variant=variant, state=state, damage=how, damaged=path),)
+        send = Send(command=command, state=survey.home(command))
+        plans: list[Plan] = [
+            (replace(send, variant=variant, damage=how, damaged=path),)
+            for variant, record in enumerate(survey.variants(command))
+            for how, path in sorted(
+                damage.damages(survey, command, record), key=lambda way: way[0] != "missing"
+            )
+            if path != (survey.spec.transport.discriminator,)
+        ]
+        few = _DAMAGES_ON_STDIO if survey.spec.transport.kind == "stdio" else len(plans)
+        fixed += plans[:few]
+        later += plans[few:]
+    return fixed, later
 
 
 def _writers(scope: Scope) -> list[Plan]:

@@ -57,7 +57,7 @@ class Explorer:
             self._damaged: 0.2,
             self._stall: 0.2,
         }
-        self._builds = (self._history, self._backlog, self._streams, self._readers, self._churn)
+        self._builds = (self._history, self._backlog, self._streams, self._churn, self._readers, self._churn)
         self._built = 0
 
     def plan(self, build_seconds: float = 0) -> Plan:
@@ -76,6 +76,11 @@ class Explorer:
             list(moves), list(moves.values()), k=length if draft.commands else 0
         ):
             move(draft)
+        if draft.commands and chance() < 0.3:  # What may end a connection is best tried when it has a past.
+            draft.stay_open = False
+            self._random.choice(
+                (self._garbage, self._damaged, self._damaged, self._misplaced, self._command)
+            )(draft)
         rules = self._spec.behaviour.rules
         closing = [
             replace(step, awkward=self._planner.awkward(draft.variety))
@@ -333,9 +338,11 @@ class Explorer:
         return steps.Repeat(steps=tuple(reading or [self._work(draft, 0, variety)]), times=24, spread=True)
 
     def _churn(self, draft: _Draft, variety: float) -> steps.Repeat:
-        """Doing and undoing."""
-        body = [
-            self._work(draft, 0, variety),
-            *(self._send(draft, 0) for _ in range(self._random.randint(1, 2))),
-        ]
-        return steps.Repeat(steps=tuple(body), times=300)
+        """Doing and undoing: some work, and then one other command at its plainest."""
+        work = self._work(draft, 0, 1 if self._built > len(self._builds) else variety)
+        others = {
+            name: self._weights[name] ** 2 for name in self._all_commands(draft) if name != work.command
+        }
+        undo = self._random.choices(list(others), list(others.values())) if others else []
+        body = (work, *(self._planner.send(name, 0, stay_open=True) for name in undo))
+        return steps.Repeat(steps=body, times=300)

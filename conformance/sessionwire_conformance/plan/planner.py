@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from sessionwire.spec.behaviour import Flow, Invariant, Refusal, Reply, Rule
+from sessionwire.spec.behaviour import Flow, Invariant, Link, Refusal, Reply, Rule
 from sessionwire.spec.examples import NoExampleError
 from sessionwire.spec.patterns import Pattern
 from sessionwire.spec.shapes import Record
@@ -20,8 +20,7 @@ from sessionwire_conformance.plan.value_pool import ValuePool
 from sessionwire_conformance.plan.values import UNKNOWN_FIELD, Values
 
 _VARIATIONS = 8
-_PICKS = 840
-"""Any number of choices up to eight divides it, so that each is as likely."""
+_ITEMS = 60
 
 
 class Planner:
@@ -30,6 +29,7 @@ class Planner:
         self._scope = scope
         self._survey = scope.survey
         self._values = Values(scope.survey)
+        self._undealt: dict[int, list[int]] = {}
         self._pool = ValuePool(self._values, self.random)
 
     def scenarios(self, rules: Collection[str]) -> list[Plan]:
@@ -107,7 +107,7 @@ class Planner:
             if not (nested and item.required) and self.random.random() >= variety / (2 - item.required):
                 continue
             if link:
-                fields[item.name] = {LINK: self.random.randrange(_PICKS)}
+                fields[item.name] = {LINK: self._pick(link)}
             elif isinstance(shape, Record):
                 fields[item.name] = self._fields(owner, shape, variety, cautious, (), here)
             elif not cautious:
@@ -115,6 +115,13 @@ class Planner:
         if not record.strict and self.random.random() < variety / 10:
             fields[UNKNOWN_FIELD] = {"nested": [None]}
         return fields
+
+    def _pick(self, link: Link) -> int:
+        """Every choice comes up before any comes up again."""
+        count = len(link.choices) + bool(link.one_of) or 1
+        if not (left := self._undealt.setdefault(id(link), [])):
+            left += self.random.sample(range(count), count)
+        return left.pop() + count * self.random.randrange(_ITEMS)
 
     def vary(self) -> Iterator[Plan]:
         """The scenarios and requests in scope, each by itself, with drawn values."""

@@ -129,9 +129,11 @@ class Stall(Step):
 
 @dataclass(frozen=True, kw_only=True)
 class Silence(Step):
-    """Send nothing until the state's timeout has struck."""
+    """Stay in a state until its timeout has struck."""
 
     state: str
+    chatter: str | None = None
+    """A command to keep sending meanwhile."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3123,8 +3123,8 @@ class AttachCommand(WireModel):
     """The session to join. Leave it out to start a new one."""
     cwd: StrictStr | MISSING = MISSING
     """
-    The directory of a new session, which must exist. The default is that of `like`, or else the
-    server's own. Ignored when joining.
+    The directory of a new session, which must exist, and be one that the server lets clients use. The
+    default is that of `like`, or else the server's own. Ignored when joining.
     """
     like: StrictStr | MISSING = MISSING
     """
@@ -3156,8 +3156,9 @@ class UserMessageCommand(WireModel):
     """
     text: StrictStr
     """
-    What the user wrote. White space at either end is dropped, and it may be empty. The rest is kept as
-    it is, except that U+FFFD may replace half a surrogate pair.
+    What the user wrote. Spaces, tabs and line ends at either end are dropped, and other white space
+    there may be. It may be empty, and may then be left out of a merged message. The rest is kept as it
+    is, except that U+FFFD may replace half a surrogate pair.
     """
     attachments: list[AttachmentRef] | MISSING = MISSING
     """Uploads to send with it. An id that is unknown or already used is passed over."""
@@ -3328,7 +3329,10 @@ class ListDirsCommand(WireModel):
     id: StrictStr
     """Chosen by the client, and repeated in the `response` that answers the command."""
     path: StrictStr
-    """An absolute path on the server, or one that starts with `~`."""
+    """
+    An absolute path on the server, or one that starts with `~`, which stands for a home directory of
+    the server's choice.
+    """
 
 
 class WatchSubagentCommand(WireModel):

@@ -3010,8 +3010,8 @@ export interface AttachCommand {
   /** The session to join. Leave it out to start a new one. */
   sessionId?: string;
   /**
-   * The directory of a new session, which must exist. The default is that of `like`, or else the
-   * server's own. Ignored when joining.
+   * The directory of a new session, which must exist, and be one that the server lets clients
+   * use. The default is that of `like`, or else the server's own. Ignored when joining.
    */
   cwd?: string;
   /**
@@ -3043,8 +3043,9 @@ export interface UserMessageCommand {
    */
   sessionId: string;
   /**
-   * What the user wrote. White space at either end is dropped, and it may be empty. The rest is
-   * kept as it is, except that U+FFFD may replace half a surrogate pair.
+   * What the user wrote. Spaces, tabs and line ends at either end are dropped, and other white
+   * space there may be. It may be empty, and may then be left out of a merged message. The rest
+   * is kept as it is, except that U+FFFD may replace half a surrogate pair.
    */
   text: string;
   /** Uploads to send with it. An id that is unknown or already used is passed over. */
@@ -3215,7 +3216,10 @@ export interface ListDirsCommand {
   type: "list_dirs";
   /** Chosen by the client, and repeated in the `response` that answers the command. */
   id: string;
-  /** An absolute path on the server, or one that starts with `~`. */
+  /**
+   * An absolute path on the server, or one that starts with `~`, which stands for a home
+   * directory of the server's choice.
+   */
   path: string;
 }
 

@@ -15,7 +15,7 @@ commands:
       cwd?:
         type: string
         description: >-
-          The directory of a new session, which must exist. The default is that of `like`, or else the
+          The directory of a new session, which must exist, and be one that the server lets clients use. The default is that of `like`, or else the
           server's own. Ignored when joining.
       like?:
         type: string
@@ -44,8 +44,9 @@ commands:
       text:
         type: string
         description: >-
-          What the user wrote. White space at either end is dropped, and it may be empty. The rest is kept as
-          it is, except that U+FFFD may replace half a surrogate pair.
+          What the user wrote. Spaces, tabs and line ends at either end are dropped, and other white space
+          there may be. It may be empty, and may then be left out of a merged message. The rest is kept as it
+          is, except that U+FFFD may replace half a surrogate pair.
       attachments?:
         type: AttachmentRef[]
         description: Uploads to send with it. An id that is unknown or already used is passed over.
@@ -173,7 +174,9 @@ commands:
     fields:
       path:
         type: string
-        description: An absolute path on the server, or one that starts with `~`.
+        description: >-
+          An absolute path on the server, or one that starts with `~`, which stands for a home
+          directory of the server's choice.
     examples:
       - {type: list_dirs, id: c13, path: /home/dev}
 
