@@ -6,14 +6,16 @@ import json
 import pytest
 
 from sessionwire.spec import load
+from sessionwire.spec.judge import Judge
 from sessionwire_conformance import Options, check, engine
+from sessionwire_conformance.monitor import Monitor
 from sessionwire_conformance.plan import steps
 from sessionwire_conformance.plan.explorer import Explorer
 from sessionwire_conformance.plan.planner import Planner
 from sessionwire_conformance.plan.scope import Circumstances, Scope
 from sessionwire_conformance.plan.shrink import shrink
 from sessionwire_conformance.plan.survey import Survey
-from sessionwire_conformance.trace import frames_sent
+from sessionwire_conformance.trace import Entry, frames_sent
 from tests.conformance.rooms_server import Rooms
 from tests.conformance.threaded import serving
 from tests.manual import blocks
@@ -100,3 +102,20 @@ def test_a_repeated_step_shrinks_to_the_least_number_that_fails():
 
     plan = (other, steps.Repeat(steps=(other, PING), times=300), steps.Together(steps=(other, other)))
     assert asyncio.run(shrink(plan, still_fails)) == (steps.Repeat(steps=(PING,), times=21),)
+
+
+def test_a_refused_command_that_was_acted_on_is_not_excused_by_a_later_timeout():
+    spec = load("graphql-transport-ws")
+    monitor = Monitor(spec, Judge(spec), {"init_timeout": 1, "patience": 5})
+    early = {"type": "subscribe", "id": "1", "payload": {"query": "{ nope }"}}
+    for entry in (
+        Entry(0, 1, "send", "note", "open"),
+        Entry(0, 1, "send", "frame", early),
+        Entry(0.1, 1, "recv", "frame", {"type": "error", "id": "1", "payload": [{"message": "no"}]}),
+        Entry(1, 1, "recv", "close", {"code": 4408, "reason": "Connection initialisation timeout"}),
+    ):
+        monitor.feed(entry)
+    assert [each.rule for each in monitor.ledger.violations] == [
+        "connection.commands",
+        "connection.unacknowledged",
+    ]

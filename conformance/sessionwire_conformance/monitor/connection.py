@@ -207,7 +207,15 @@ class Connections:
                 return True
             due.duty.what = f"{due.subject} got {brief(seen.frame)}, and no `{step}`"
             due.duty.cause = due.cause_if(outcome)
-        return any(seen.matches(pattern) for pattern in outlook.allowed)
+        if any(seen.matches(pattern) for pattern in outlook.allowed):
+            return True
+        if allowed is not None and seen.name not in allowed and conn.closing:
+            # The server has acted on what it had to refuse, whatever it closes the connection for later.
+            for each in [each for each in outlook.in_order() if each.cause][:1]:
+                del outlook.due[each.cause]
+                message = f"should get `{each.steps[0]}`, but got {brief(seen.frame)}"
+                self._break(conn, each, message, f"answered with {self._answer(seen)}")
+        return False
 
     def _answer(self, seen: Observed) -> str:
         if not (self._spec.transport.envelope and seen.name == JSONRPC_RESPONSE):

@@ -38,7 +38,9 @@ from sessionwire_conformance.plan.values import UNKNOWN_FIELD, Values
 
 T = TypeVar("T")
 _LARGEST_PADDING = 12 * 2**20
-_DAMAGES_ON_STDIO = 2
+_DAMAGED = 240
+_DAMAGED_ON_STDIO = 40
+"""There each connection is a process."""
 _ROUNDS = 50
 """Every scenario has been played after this many."""
 
@@ -273,8 +275,10 @@ def _malformed(scope: Scope) -> Iterator[Plan]:
 
 
 def _damaged(scope: Scope, commands: list[str]) -> tuple[list[Plan], list[Plan]]:
-    """Each needs a connection of its own. Where that is a process, only a command's first few are fixed."""
+    """Each needs a connection of its own. If that makes too many, only a command's first few are fixed."""
     survey, fixed, later = scope.survey, list[Plan](), list[Plan]()
+    most = _DAMAGED_ON_STDIO if survey.spec.transport.kind == "stdio" else _DAMAGED
+    few = max(most // max(len(commands), 1), 2)
     for command in commands:
         send = Send(command=command, state=survey.home(command))
         plans: list[Plan] = [
@@ -285,7 +289,6 @@ def _damaged(scope: Scope, commands: list[str]) -> tuple[list[Plan], list[Plan]]
             )
             if path != (survey.spec.transport.discriminator,)
         ]
-        few = _DAMAGES_ON_STDIO if survey.spec.transport.kind == "stdio" else len(plans)
         fixed += plans[:few]
         later += plans[few:]
     return fixed, later

@@ -53,6 +53,11 @@ remember:
   saw_idle:
     session_state where frame.status == 'idle': true
     session_state where batch != null: false
+  writing:  # The run has really begun.
+    initially: false
+    message_start: true
+    attached: false
+    session_state where frame.status == 'idle': false
   read_from:
     attached: ${joining.fromSeq}
   head:

@@ -13,7 +13,7 @@ rules:
       - put: response to user_message where frame.success
         value: ${request.text.trim()}
         # In pim, a message that comes before the run has really begun becomes a later run of its own.
-        ordered: status != 'idle'
+        ordered: writing
       - take: message where frame.role == 'user' && read_from == 0
         id: ${frame.seq}
         value: ${frame.text}

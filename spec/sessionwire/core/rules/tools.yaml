@@ -119,6 +119,7 @@ rules:
       - do: join_a
         conn: b
       - {await: "response where frame.id == reply.id", conn: b, as: rejoined}
+      - assume: "!b.received.exists(e, e.type == 'tool_end' && e.callId == parent.callId)"
       - do: finish_run
       - {never: subagent_events, since: unwatched}
       - {never: subagent_events, conn: b, since: rejoined}
