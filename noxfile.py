@@ -63,9 +63,18 @@ def tests(session: nox.Session) -> None:
 
 @nox.session
 def detection(session: nox.Session) -> None:
-    """Measure the suite: planted faults caught, and false alarms on lawful servers."""
+    """Measure the suite: every planted fault, false alarms and, with no arguments, the blind rounds."""
     install(session, ".[dev]")
     session.run("python", "-m", "benchmarks.detection", *session.posargs)
+    if not session.posargs:
+        session.run("python", "-m", "benchmarks.blind")
+
+
+@nox.session
+def blind(session: nox.Session) -> None:
+    """Measure the suite on servers and faults that were written without sight of the rules."""
+    install(session, ".[dev]")
+    session.run("python", "-m", "benchmarks.blind", *session.posargs)
 
 
 @nox.session

@@ -1,6 +1,7 @@
 """How often the suite catches a planted fault, and how often it blames a lawful server.
 
-Run `python -m benchmarks.detection --help`. docs/detection.md has the method and the last results.
+`rules` seeks each fault with its own rule selected, `faults` without saying where to look, and
+`false-alarms` checks the lawful servers. docs/detection.md has the method and the last results.
 """
 
 import argparse
@@ -18,8 +19,9 @@ from pathlib import Path
 
 from sessionwire_conformance.errors import CannotRun
 from sessionwire_conformance.trace import frames_sent
-from tests.detection.checking import run_check, spec
+from tests.detection.checking import rules, run_check, spec
 from tests.detection.faults import FAULTS
+from tests.detection.seeking import control, seek
 from tests.detection.variants import VARIANTS
 
 LEAST_CAUGHT = 0.95
@@ -55,9 +57,35 @@ def capability_of(fault: str) -> str:
     return FAULTS[fault].rule.partition(".")[0]
 
 
+def problems_of(fault: str) -> list[str]:
+    with tempfile.TemporaryDirectory(prefix="sessionwire-") as folder:
+        return seek(fault, Path(folder)).problems
+
+
+def check_rules(faults: list[str], jobs: int) -> bool:
+    """Each fault, once, with its own rule selected. Then the same rules on the server with no fault."""
+    wrong = 0
+    with ProcessPoolExecutor(jobs, initializer=spec) as pool:
+        for fault, problems in zip(faults, pool.map(problems_of, faults), strict=True):
+            print(f"{fault}: {'; '.join(problems) or 'caught'}", flush=True)
+            wrong += bool(problems)
+    with tempfile.TemporaryDirectory(prefix="sessionwire-") as folder:
+        problems = control({FAULTS[fault].rule for fault in faults}, Path(folder))
+    print(f"\n{len(faults) - wrong} of {len(faults)} faults broke their own rule and no undeclared one.")
+    print("With no fault:", "; ".join(problems) or "each of those rules passed")
+    print("\n| Capability | Faults | The server's MUST rules | Of those, with a fault |\n|---|---|---|---|")
+    planted = {fault.rule for fault in FAULTS.values()}
+    for name, count in Counter(map(capability_of, FAULTS)).most_common():
+        musts = {
+            r.id for r in rules().values() if (r.capability, r.level, r.binds) == (name, "MUST", "server")
+        }
+        print(f"| `{name}` | {count} | {len(musts)} | {len(musts & planted)} |")
+    return not wrong and not problems
+
+
 def play(max_time: float, server: str, seed: int) -> Run:
     """A fault is sought with every rule of its capability, and a false alarm with every rule."""
-    scope = {"capabilities": [capability_of(server)]} if server in FAULTS else {}
+    scope = {"capabilities": [capability_of(server)], "fail_fast": True} if server in FAULTS else {}
     with tempfile.TemporaryDirectory(prefix="sessionwire-") as folder:
         try:
             report = run_check(server, Path(folder), restarts=True, seed=seed, max_time=max_time, **scope)
@@ -104,14 +132,12 @@ def report_faults(runs: list[Run]) -> bool:
     right = sum(FAULTS[run.server].rule in [found.rule for found in run.musts] for run in caught)
     seconds = sorted(run.musts[0].seconds for run in caught)
     frames = [found.frames for run in caught for found in run.musts]
-    counts = sorted(Counter(len(run.findings) for run in caught).items())
-    print(f"Caught by the rule named for the fault: {right}")
+    print(f"Caught first by the rule named for the fault: {right}")
     print(
         f"Seconds to the first finding: median {statistics.median(seconds):.1f}, "
         f"90th percentile {seconds[len(seconds) * 9 // 10]:.1f}, most {seconds[-1]:.1f}"
     )
     print(f"Frames sent in a finding: median {statistics.median(frames):g}, most {max(frames)}")
-    print("Findings per fault:", ", ".join(f"{number} for {faults} faults" for number, faults in counts))
     return len(caught) >= LEAST_CAUGHT * len(runs) and statistics.median(frames) <= MOST_FRAMES
 
 
@@ -127,11 +153,11 @@ def report_alarms(runs: list[Run]) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.detection", description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["faults", "false-alarms"], help="default: both")
+    parser.add_argument("part", nargs="?", choices=["rules", "faults", "false-alarms"], help="default: all")
     parser.add_argument("--only", action="append", metavar="GLOB", help="the faults or variants to run")
     parser.add_argument("--runs", type=int, default=100, help="runs against lawful servers (100)")
-    parser.add_argument("--max-time", type=float, default=20, help="seconds for each run (20)")
-    parser.add_argument("--jobs", type=int, default=4, help="runs at a time (4)")
+    parser.add_argument("--max-time", type=float, default=60, help="seconds for each run (60)")
+    parser.add_argument("--jobs", type=int, default=2, help="runs at a time (2)")
     parser.add_argument("--seed", type=int, default=1, help="of the first run; the others count up (1)")
     parser.add_argument("--record", type=Path, metavar="FILE", help="append each run and its traces as JSON")
     arguments = parser.parse_args()
@@ -142,10 +168,11 @@ def main() -> int:
         wanted = (arguments.only or ["*"]) if arguments.part in (None, part) else []
         return [name for name in names if any(fnmatchcase(name, glob) for glob in wanted)]
 
-    faults, variants = chosen(FAULTS, "faults"), chosen(VARIANTS, "false-alarms")
-    if not faults and not variants:
+    aimed, faults = chosen(FAULTS, "rules"), chosen(FAULTS, "faults")
+    variants = chosen(VARIANTS, "false-alarms")
+    if not (aimed or faults or variants):
         parser.error("--only matches no fault or variant")
-    met = []
+    met = [check_rules(aimed, arguments.jobs)] if aimed else []
     if faults:
         met.append(report_faults(play_all(faults, arguments)))
     if variants:

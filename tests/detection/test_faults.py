@@ -1,16 +1,24 @@
-"""Each fault breaks the rule that is named for it, and every MUST rule can be broken."""
+"""A fault breaks the rule that is named for it and no other, and every MUST rule can be broken.
+
+These are a seeded sample. `nox -s detection` seeks every fault.
+"""
+
+import fnmatch
+import hashlib
 
 import pytest
 
 from sessionwire.spec.judge import Judge
 from sessionwire_conformance.monitor import Monitor
 from sessionwire_conformance.trace import Entry
-from tests.detection.checking import failures, rules, run_check, spec
+from tests.detection.checking import QUICKLY, rules, spec
 from tests.detection.faults import FAULTS
-from tests.manual import ROOT
+from tests.detection.faults.declared import ALSO, RACES, WAITS
+from tests.detection.seeking import control, seek
 
-IMPATIENT = {"reply_timeout": 0.7, "turn_timeout": 2}
-PATIENT = {"reply_timeout": 15, "turn_timeout": 20}
+SEED = 1
+SAMPLED = {"core": 14}
+"""How many faults of each capability. Of the others, one."""
 ATTACH = {"type": "attach", "id": "1", "protocolVersion": 1, "fromSeq": 0}
 WHOLLY_PLANTED = ("core", "permissions")
 """The capabilities in which every MUST rule has a fault."""
@@ -22,22 +30,52 @@ BAD_CLIENTS = {
 }
 
 
-@pytest.mark.parametrize("name", FAULTS)
-def test_a_fault_breaks_its_rule(name, tmp_path):
-    rule = rules()[FAULTS[name].rule]
-    options = {"rules": [rule.id], "plans": 0, "jobs": 8}
-    found = failures(run_check(name, tmp_path / "quick", rule.restarts, params=IMPATIENT, **options))
-    if list(found) != [rule.id]:  # On a busy machine, short deadlines can end a plan before the fault shows.
-        found = failures(run_check(name, tmp_path / "slow", rule.restarts, params=PATIENT, **options))
-    assert list(found) == [rule.id]
+def draw_sample():
+    """By a hash of the name, so that a new fault changes at most one choice.
+
+    It leaves out what a busy machine could hide: a timeout, a race, or which of several rules fails.
+    """
+    steady = sorted(
+        FAULTS.keys() - WAITS - RACES - ALSO.keys(),
+        key=lambda name: hashlib.sha256(f"{SEED}{name}".encode()).digest(),
+    )
+    for capability in spec().capabilities:
+        own = [name for name in steady if FAULTS[name].rule.startswith(f"{capability}.")]
+        yield from own[: SAMPLED.get(capability, 1)]
+
+
+SAMPLE = list(draw_sample())
+
+
+@pytest.mark.parametrize("name", SAMPLE)
+def test_a_fault_breaks_its_rule_and_no_other(name, tmp_path):
+    assert seek(name, tmp_path).problems == []
+
+
+def test_with_no_fault_those_rules_are_exercised_and_nothing_is_blamed(tmp_path):
+    assert control({FAULTS[name].rule for name in SAMPLE}, tmp_path) == []
+
+
+def test_a_rule_that_is_blamed_but_not_declared_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.setattr(FAULTS["failure_without_a_reason"], "rule", "core.cancel.idle")
+    assert seek("failure_without_a_reason", tmp_path).problems == [
+        "`core.cancel.idle` did not fail",
+        "`core.response.error` was blamed too",
+    ]
 
 
 @pytest.mark.parametrize("rule", BAD_CLIENTS)
 def test_a_bad_client_breaks_its_rule(rule):
-    monitor = Monitor(spec(), Judge(spec()), IMPATIENT, recorded=True)
+    monitor = Monitor(spec(), Judge(spec()), QUICKLY["params"], recorded=True)
     for frame in BAD_CLIENTS[rule]:
         monitor.feed(Entry(0, 1, "send", "frame", frame))
     assert [violation.rule for violation in monitor.ledger.violations] == [rule]
+
+
+def test_whatever_is_declared_exists():
+    assert (ALSO.keys() | WAITS | RACES) - FAULTS.keys() == set()
+    named = {fault.rule for fault in FAULTS.values()} | set(" ".join(ALSO.values()).split())
+    assert [glob for glob in named if not fnmatch.filter(rules(), glob)] == []
 
 
 @pytest.mark.parametrize("capability", [name for name in spec().capabilities if name not in WHOLLY_PLANTED])
@@ -48,16 +86,3 @@ def test_a_capability_has_faults_for_several_rules(capability):
 def test_every_must_rule_is_broken_by_something():
     musts = {r.id for r in rules().values() if r.level == "MUST" and r.capability in WHOLLY_PLANTED}
     assert musts - {fault.rule for fault in FAULTS.values()} - BAD_CLIENTS.keys() == set()
-
-
-def test_the_manual_counts_the_faults_and_the_rules_that_they_break():
-    page, planted = (
-        (ROOT / "docs/detection.md").read_text(encoding="utf-8"),
-        [f.rule for f in FAULTS.values()],
-    )
-    assert f"There are {len(planted)}," in page
-    for name in spec().capabilities:
-        own = [rule for rule in rules().values() if rule.capability == name]
-        musts = {rule.id for rule in own if rule.level == "MUST" and rule.binds == "server"}
-        faults = sum(planted.count(rule.id) for rule in own)
-        assert f"| `{name}` | {faults} | {len(musts)} | {len(musts.intersection(planted))} |" in page

@@ -1,22 +1,21 @@
-"""With all of `core` in play, a fault gives one finding: the right rule, and a short conversation."""
+"""A fault gives one finding: the right rule, and a short conversation."""
 
 import pytest
 
 from sessionwire_conformance.trace import frames_sent
-from tests.detection.checking import failures, run_check
+from tests.detection.checking import QUICKLY, failures, run_check
 
 
 @pytest.mark.parametrize(
-    ("fault", "rule", "most_frames", "words"),
+    ("fault", "selected", "rule", "most_frames", "words"),
     [
-        ("event_dropped_on_resume", "core.logs.history.resume", 4, "was not given seq"),
-        ("answered_twice", "core.replies.response.once", 2, "already answered"),
-        ("wrong_close_code", "core.connection.wrong_version", 1, "closed with 1008"),
+        ("event_dropped_on_resume", "*.history.resume", "core.logs.history.resume", 4, "was not given seq"),
+        ("answered_twice", "core.replies.*", "core.replies.response.once", 2, "already answered"),
+        ("wrong_close_code", "core.connection.*", "core.connection.wrong_version", 1, "closed with 1008"),
     ],
 )
-def test_one_short_finding(fault, rule, most_frames, words, tmp_path):
-    params = {"reply_timeout": 30, "turn_timeout": 60}
-    report = run_check(fault, tmp_path, plans=0, capabilities=["core"], params=params)
+def test_one_short_finding(fault, selected, rule, most_frames, words, tmp_path):
+    report = run_check(fault, tmp_path, rules=[selected], fail_fast=True, **QUICKLY)
     found = failures(report)
     assert list(found) == [rule]
     assert words in found[rule].message

@@ -1,31 +1,18 @@
-"""Lawful servers pass. The benchmark runs every variant; these are the ones least like our server."""
+"""Lawful servers pass. `nox -s detection` runs every variant; these are the ones least like our server."""
 
-import pytest
-
-from tests.detection.checking import failures, run_check
+from tests.detection.checking import QUICKLY, failures, run_check
 
 
-@pytest.mark.parametrize("name", ["all_of_pim", "instant_turns", "responses_out_of_order"])
-def test_a_lawful_server_passes(name, tmp_path):
-    params = {"reply_timeout": 30, "turn_timeout": 60}
-    report = run_check(name, tmp_path, plans=0, jobs=8, params=params, capabilities=["core"])
+def test_a_server_with_the_oddities_of_pim_passes(tmp_path):
+    report = run_check("all_of_pim", tmp_path, capabilities=["core"], max_time=600, **QUICKLY)
     assert failures(report) == {}
     assert report.exit_code == 0
 
 
 def test_a_server_that_says_nothing_of_itself_is_still_checked(tmp_path):
-    report = run_check("stranger", tmp_path, plans=0, jobs=8)
-    assert failures(report) == {}
-    # Only `core.image.digest`, which is skipped here, makes an image that can be fetched.
-    assert [rule.id for rule in report.having("not_exercised")] == ["core.contracts.image"]
-    skipped = {rule.id for rule in report.having("skipped") if rule.binds == "server"}
-    assert {rule for rule in skipped if rule.startswith("core.")} == {
-        "core.cancel.spares_next_run",
-        "core.contracts.discovery",
-        "core.image.digest",
-        "core.logs.history.restart",
-        "core.run.failure",
-        "core.run.not_cut_short",
-        "core.subagent.own_session",
-        "core.subagent.watch",
-    }
+    needs_nothing = ["core.run.reports", "core.tool.result_recorded", "core.attach.like"]
+    needs_discovery = ["core.contracts.discovery", "core.image.digest", "core.run.not_cut_short"]
+    report = run_check("stranger", tmp_path, rules=needs_nothing + needs_discovery, **QUICKLY)
+    status = {rule.id: rule.status for rule in report.rules}
+    assert {status[rule] for rule in needs_nothing} == {"passed"}
+    assert {status[rule] for rule in needs_discovery} == {"skipped"}

@@ -1,5 +1,7 @@
 """Faults in joining a session, and in who is told what."""
 
+import os
+
 from tests.detection.faults.table import planter
 
 attach, fan_out = planter("attach"), planter("fan-out")
@@ -114,3 +116,50 @@ def answer_discarded_when_its_sender_drops(link, frame):
 @fan_out("reload.phases", event="update_state")
 def reload_told_only_to_the_asker(link, frame):
     return None if link.has_sent("reload") else []
+
+
+@attach("attach.starts", command="attach")
+def like_of_an_unknown_session_is_refused(link, frame):
+    if "sessionId" not in frame and str(frame.get("like")).startswith("no-such-session"):
+        return link.refuse(frame, "unknown session")
+    return None
+
+
+@attach("attach.cwd", command="attach")
+def directory_checked_and_then_ignored(link, frame):
+    if os.path.isdir(str(frame.get("cwd"))):
+        del frame["cwd"]
+
+
+@attach("attach.default_cwd", command="attach", event="attached")
+def default_directory_is_the_last_one_used(link, frame):
+    last = link.tap.notes["directory"]
+    if frame["type"] == "attach" and not frame.keys() & {"sessionId", "cwd", "like"}:
+        frame.update(last)
+    elif frame["type"] == "attached" and "cwd" in link.attach:
+        last["cwd"] = frame["cwd"]
+
+
+@attach("attach.joins", command="attach")
+def directory_checked_for_a_session_that_exists(link, frame):
+    if "sessionId" in frame and str(frame.get("cwd")).startswith("/no/such"):
+        return link.refuse(frame, "path does not exist")
+    return None
+
+
+@attach("attach.calls", event="tool_call tool_update tool_end")
+def late_joiner_misses_the_running_calls(link, frame):
+    missed = link.notes.setdefault("missed", set())
+    if link.replaying:
+        missed.add(frame["callId"])
+    return [] if frame["callId"] in missed else None
+
+
+@fan_out("sessions.changed", event="sessions_changed")
+def changes_told_only_to_the_attached(link, frame):
+    return None if link.session else []
+
+
+@fan_out("response.no_stray_error", answer="set_model")
+def refusal_also_sent_as_an_error(link, frame):
+    return None if frame["success"] else [frame, {"type": "error", "message": frame["error"]}]

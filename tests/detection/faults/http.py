@@ -84,3 +84,28 @@ def sign_in_answers_201(exchange):
 @http("contracts.sign_out", http="sign-out")
 def sign_out_answers_202(exchange):
     exchange.answer(202, {})
+
+
+@http("upload.described", http="upload")
+def image_judged_by_its_name(exchange):
+    if exchange.status == 200:
+        with exchange.json() as upload:
+            upload["isImage"] = upload["id"].endswith((".png", ".svg"))
+
+
+@http("upload.steers", command="user_message")
+def steer_loses_its_attachments(link, frame):
+    if link.busy:
+        frame.pop("attachments", None)
+
+
+@http("upload.title", answer="list_sessions")
+def file_names_give_no_title(link, frame):
+    for row in frame.get("sessions", ()):
+        if "notes" in row.get("title", ""):
+            del row["title"]
+
+
+@http("files.cached", http="attachment")
+def download_may_not_be_cached(exchange):
+    exchange.headers["cache-control"] = "no-store"

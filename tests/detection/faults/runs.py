@@ -54,3 +54,94 @@ def subagent_of_any_session(link, frame):
 @run("reload.busy", command="reload")
 def reload_ignores_runs(link, frame):
     frame["force"] = True
+
+
+@run("run.prompt_once", command="user_message")
+def accents_become_question_marks(link, frame):
+    if isinstance(frame.get("text"), str):
+        frame["text"] = frame["text"].encode("ascii", "replace").decode()
+
+
+@run("run.replies", event="message message_start text_delta thinking_delta message_retire")
+def agent_not_called_on_a_tool_result(link, frame):
+    """What it then says is kept from every client."""
+    if frame["type"] == "message":
+        link.notes["mute"] = "toolCalls" in frame or (link.notes.get("mute") and frame["role"] != "user")
+        link.notes["own retire"] = "toolCalls" in frame
+        return [] if link.notes["mute"] and "toolCalls" not in frame else None
+    is_own = frame["type"] == "message_retire" and link.notes.pop("own retire", False)
+    return [] if link.notes.get("mute") and not is_own else None
+
+
+@run("run.duration", event="turn_end")
+def duration_counts_from_the_step(link, frame):
+    so_far, before = frame["stats"]["durationMs"], link.notes.get("duration", 0)
+    link.notes["duration"] = so_far
+    frame["stats"]["durationMs"] = so_far - before if so_far >= before else so_far
+
+
+@run("run.cost", event="turn_end")
+def steps_cost_what_the_session_does_not(link, frame):
+    frame["stats"]["costUsd"] = 0.01
+
+
+@run("state.cost", event="session_state")
+def cost_is_that_of_the_run_in_flight(link, frame):
+    frame["cost"] = 0.01 if link.busy else 0
+
+
+@run("message.retired", event="message_retire")
+def live_message_never_retired(link, frame):
+    return []
+
+
+@run("message.streamed", event="text_delta")
+def deltas_lose_their_spaces(link, frame):
+    frame["delta"] = frame["delta"] if link.replaying else frame["delta"].rstrip(" ")
+
+
+@run("message.stored", event="message")
+def message_id_is_the_role(link, frame):
+    frame["messageId"] = frame["role"]
+
+
+@run("message.empty", command="user_message")
+def empty_message_is_refused(link, frame):
+    is_empty = not str(frame.get("text")).strip() and not frame.get("attachments")
+    return link.refuse(frame, "nothing to say") if is_empty else None
+
+
+@run("tool.in_message", event="tool_call")
+def call_names_no_live_message(link, frame):
+    frame["messageId"] = frame["callId"]
+
+
+@run("subagent.follows", command="unwatch_subagent")
+def any_unwatch_ends_the_watch(link, frame):
+    watches = [command for command in link.commands if command["type"] == "watch_subagent"]
+    if watches and "callId" in watches[-1]:
+        frame["callId"] = watches[-1]["callId"]
+
+
+@run("subagent.ends", answer="unwatch_subagent")
+def last_batch_flushed_after_unwatch(link, frame):
+    call = link.request.get("callId")
+    if any(each["type"] == "watch_subagent" and each.get("callId") == call for each in link.commands):
+        return [frame, {"type": "subagent_events", "callId": call, "events": []}]
+    return None
+
+
+@run("subagent.watcher_only", event="tool_result")
+def subagent_shown_to_every_client(link, frame):
+    if frame["name"] == "subagent" and not link.replaying:
+        return [frame, {"type": "subagent_events", "callId": frame["callId"], "events": []}]
+    return None
+
+
+@run("subagent.unlisted", event="subagent_events", answer="list_sessions")
+def subagent_listed_as_a_session(link, frame):
+    for event in frame.get("events", ()):
+        if event.get("role") == "user":
+            link.notes["task"] = event["text"]
+    if (rows := frame.get("sessions")) and "task" in link.notes:
+        rows.insert(0, rows[0] | {"sessionId": f"{link.session}-child", "title": link.notes["task"]})

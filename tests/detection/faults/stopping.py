@@ -89,7 +89,7 @@ def idle_dequeue_fails(link, frame):
     )
 
 
-@queue("queue.steers", command="user_message")
+@queue("run.prompt_once", command="user_message")
 def second_steer_replaces_the_first(link, frame):
     if link.busy:
         link.tell_server("dequeue")
@@ -101,7 +101,7 @@ def steers_merged_newest_first(link, frame):
         frame["text"] = "\n\n".join(frame["text"].split("\n\n")[::-1])
 
 
-@queue("queue.steers", command="user_message")
+@queue("run.prompt_once", command="user_message")
 def steer_accepted_and_lost(link, frame):
     return link.accept(frame) if link.busy else None
 
@@ -110,3 +110,32 @@ def steer_accepted_and_lost(link, frame):
 def queue_lost_when_its_sender_drops(link, frame):
     if link.busy and link.has_sent("user_message"):
         link.tell_server("dequeue")
+
+
+@cancel("cancel.interrupts", command="cancel", event="message")
+def cancel_waits_for_the_answer(link, frame):
+    if frame["type"] == "cancel" and link.busy:
+        link.notes.setdefault("cancels", []).append(frame)
+        return []
+    if frame.get("role") == "assistant":
+        for command in link.notes.pop("cancels", ()):
+            link.soon(0, lambda command=command: link.accept(command, restored=[]))
+    return None
+
+
+@cancel("cancel.ends_run", command="cancel")
+def cancel_spares_a_run_that_has_tools(link, frame):
+    prompts = [command for command in link.commands if command["type"] == "user_message"]
+    if prompts and str(prompts[-1].get("text")).startswith("/tools") and link.busy:
+        frame["type"] = "dequeue"
+
+
+@queue("queue.next_step", command="user_message", event="session_state")
+def steer_waits_for_the_end_of_the_run(link, frame):
+    held = link.notes.setdefault("held", [])
+    if frame["type"] == "user_message" and link.busy and isinstance(frame.get("text"), str):
+        held.append(frame["text"])
+        return link.accept(frame)
+    if held and not link.busy:
+        link.tell_server("user_message", text="\n\n".join(link.notes.pop("held")))
+    return None

@@ -119,17 +119,20 @@ async def run_begins_after_it_is_announced(link, frame):
     return []
 
 
-@variant(event="message_start text_delta")
+@variant(event="message_start thinking_delta text_delta")
 def snapshot_sent_unasked(link, frame):
     """As to a client that fell behind: the live message again, from its start."""
     if frame["type"] == "message_start":
         link.notes["live"] = [frame]
         return None
     start, *deltas = link.notes["live"] = [*link.notes["live"], frame]
-    if len(deltas) != 2 or link.replaying:
+    if [each["type"] for each in deltas].count("text_delta") != 12 or link.replaying:
         return None
-    so_far = frame | {"delta": "".join(each["delta"] for each in deltas)}
-    return [{"type": "replay", "events": [start, so_far, link.state]}]
+    so_far = [
+        frame | {"type": kind, "delta": "".join(each["delta"] for each in deltas if each["type"] == kind)}
+        for kind in dict.fromkeys(each["type"] for each in deltas)
+    ]
+    return [{"type": "replay", "events": [start, *so_far, link.state]}]
 
 
 @variant(event="replay picker_invalidate")
