@@ -40,7 +40,7 @@ def offered_by(link: Link, template: Template, scope: Scope) -> list[Any]:
 def picks(
     survey: Survey, owner: str, given: dict[str, Any], path: Path = ()
 ) -> Iterator[tuple[Link, Template]]:
-    """The choices that a step's fields ask for."""
+    """The choices that some fields ask for."""
     for name, value in given.items():
         if isinstance(value, dict) and LINK not in value:
             yield from picks(survey, owner, value, (*path, name))

@@ -134,7 +134,13 @@ class Player:
         client = self._client
         line = await client.line(step.conn)
         await client.reach(line, step.state)
-        for link, template in picks(self._survey, step.command, step.fields):
+        required = (
+            item.name for item in self._survey.variants(step.command)[step.variant].fields if item.required
+        )
+        firsts = {name: {steps.LINK: 0} for name in required}
+        for link, template in picks(
+            self._survey, step.command, step.fields if step.damage else firsts | step.fields
+        ):
             if step.state == self._survey.home(step.command):
                 await client.fetch_value_for(line, link, template)
         return line

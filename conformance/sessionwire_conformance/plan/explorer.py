@@ -50,6 +50,7 @@ class Explorer:
             self._resume: 2,
             self._reconnect: 1.5,
             self._settle: 1.5,
+            self._move_on: 1,
             self._flurry: 0.7,
             self._request: 0.4,
             self._misplaced: 0.4,
@@ -200,7 +201,9 @@ class Explorer:
         listen = steps.Listen(conn=slot, frames=point, kinds=self._random.random() < 0.75)
         draft.steps += [self._work(draft, slot, max(draft.variety, 0.8)), listen]
         draft.after = f"point {point}"
-        act = self._random.choice((self._command, self._command, self._race, self._resume, self._reconnect))
+        act = self._random.choice(
+            (self._command, self._command, self._race, self._resume, self._reconnect, self._move_on)
+        )
         if act == self._command:
             draft.steps.append(self._send(draft, other))
         else:
@@ -230,6 +233,13 @@ class Explorer:
         draft.steps.append(steps.Drop(conn=slot, abruptly=self._random.random() < 0.5))
         draft.steps += self._reading(draft, slot)
         draft.after = "drop"
+
+    def _move_on(self, draft: _Draft) -> None:
+        """Turn to a new stream with a command unanswered."""
+        slot = self._slot(draft)
+        draft.steps.append(self._send(draft, slot, wait=False))
+        resumes = [log.resume for log in self._scope.logs if log.name in self._logs(draft)[:1]]
+        draft.steps += [self._planner.send(name, 0, conn=slot) for name in resumes]
 
     def _settle(self, draft: _Draft) -> None:
         slot = self._slot(draft)
@@ -303,9 +313,11 @@ class Explorer:
         draft.steps.append(replace(repeat, times=times, seconds=seconds if first else seconds / 2))
         draft.after, draft.stay_open = "build", ending_open
         own = self._all_commands(draft)
-        for _ in range(3):
+        for cursor in (2, 9, self._random.randrange(1000), -2):  # Among them, where positions gain a digit.
+            draft.steps += [
+                steps.Resume(conn=draft.connections, log=log, cursor=cursor) for log in self._logs(draft)[:1]
+            ]
             draft.steps.append(self._send(draft, 0))
-            draft.steps += self._reading(draft, draft.connections)
         harmless = [name for name in own if self._weights[name] >= 1 and not self._spec.commands[name].effect]
         resumes = {log.resume for log in self._scope.logs}
         draft.steps += [
@@ -328,7 +340,11 @@ class Explorer:
         """Many streams, each with some work in it."""
         logs = [log for log in self._scope.logs if log.name in self._logs(draft)[:1]]
         fresh: list[Step] = [self._planner.send(log.resume, 0) for log in logs]
-        draft.steps += [self._work(draft, 0, variety), steps.Settle()]
+        draft.steps += [
+            self._work(draft, 0, variety),
+            *(self._send(draft, 0) for _ in range(3)),
+            steps.Settle(),
+        ]
         return steps.Repeat(steps=(*(fresh or [steps.Drop()]), self._work(draft, 0, variety)), times=70)
 
     def _readers(self, draft: _Draft, variety: float) -> steps.Repeat:

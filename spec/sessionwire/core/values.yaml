@@ -75,7 +75,7 @@ remember:
     attached where ['sessionId', 'cwd', 'like'].all(name, !(name in joining)): ${frame.cwd}
   dirs:  # Paths as the server itself spells them.
     attached: ${frame.cwd}
-    response to list_dirs where frame.success: ${frame.directory.path}
+    response to list_dirs where frame.success && !request.path.matches('/[./]*$'): ${frame.directory.path}
   subdirs:
     response to list_dirs where frame.success && frame.directory.path in seen.home: >-
       ${frame.directory.entries.map(e, e.path)}
@@ -125,11 +125,31 @@ links:
     - ${params.failing_prompt} ${tag}
     - ${params.subagent_prompt} ${tag}
   user_message.attachments: [[], [{id: "no-such-upload-${tag}"}]]
-  set_cwd.value: *directories
-  set_model.value: ["${model}", "no-such-model-${tag}", {one_of: "${seen.models}"}]
-  set_thinking.value: ["${thinking}", {one_of: "${levels}"}]
+  # The first choice of each setting is one that changes it.
+  set_cwd.value:
+    - ${seen.dirs.filter(d, d.startsWith(seen.home[0] + '/') && d != cwd)[0]}
+    - ${seen.home[0]}
+    - ${cwd}/
+    - /no/such/directory/${tag}
+    - one_of: ${seen.dirs.filter(d, d.startsWith(seen.home[0] + '/'))}
+  set_model.value:
+    - ${seen.models.filter(id, id != model)[0]}
+    - ${model}
+    - no-such-model-${tag}
+    - one_of: ${seen.models}
+  set_thinking.value: ["${levels.filter(level, level != thinking)[0]}", "${thinking}", {one_of: "${levels}"}]
+  pick_files.query: &queries ["", e, ., "${awkward}", "${tag}"]
+  pick_commands.query: *queries
   list_sessions.cwd: *directories
-  list_dirs.path: ["${cwd}", "/no/such/directory/${tag}", relative, ".", {one_of: "${seen.subdirs}"}]
+  list_dirs.path:
+    - ${cwd}
+    - ${cwd}/
+    - ${seen.subdirs[0]}/..
+    - /no/such/directory/${tag}
+    - relative
+    - .
+    - "~"
+    - one_of: ${seen.subdirs}
   watch_subagent.callId: ["${call}", "${tag}"]
   unwatch_subagent.callId: ["${tag}", "${call}"]
   reload.force: false

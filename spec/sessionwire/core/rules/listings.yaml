@@ -65,7 +65,8 @@ rules:
       && frame.directory.entries.all(e, e.path.startsWith(frame.directory.path) && e.path.endsWith(e.name))
       && [frame.directory.entries.map(e, e.name).filter(name, name.matches('^[a-z]+$'))].all(names, names == names.sort())
       && (!has(frame.directory.parent)
-      || (frame.directory.parent != frame.directory.path && frame.directory.path.startsWith(frame.directory.parent)))
+      || (!(frame.directory.path in [frame.directory.parent, frame.directory.parent + '/'])
+      && frame.directory.path.startsWith(frame.directory.parent)))
 
   core.dirs.missing:
     text: "`list_dirs` lists the session's directory, and fails for one that does not exist."

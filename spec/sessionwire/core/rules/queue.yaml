@@ -43,7 +43,7 @@ rules:
     text: All that is waiting becomes one user message, with a blank line between the parts.
     scenario:
       - do: start_session
-      - do: queue_three
+      - do: fill_queue
       - await: message where frame.role == 'user' && frame.text.contains(tag + '-1')
         within: ${params.turn_timeout}
         unless: error
@@ -76,7 +76,7 @@ rules:
       - do: start_session
       - do: join_a
         conn: b
-      - do: queue_three
+      - do: fill_queue
       - send: dequeue
         conn: b
       - let: {restored: "${reply.restored}"}
@@ -89,7 +89,7 @@ rules:
     text: A queued message enters the history even if the connection that sent it drops.
     scenario:
       - do: start_session
-      - do: queue_three
+      - do: fill_queue
       - drop: cleanly
       - pause: 50ms
       - do: join_a
@@ -105,7 +105,7 @@ rules:
       - do: start_session
       - do: start_session
         conn: b
-      - do: queue_three
+      - do: fill_queue
       - send: dequeue
         conn: b
         with: {sessionId: "${a.session}"}
@@ -115,7 +115,7 @@ rules:
     text: "`cancel` hands back the whole queue, and nothing of it is then run."
     scenario:
       - do: start_session
-      - do: queue_three
+      - do: fill_queue
       - send: cancel
       - assume: reply.success
       - {await: "response where frame.id == reply.id", as: stopped}
@@ -250,16 +250,22 @@ rules:
       - do: answer_is_whole
 
 routines:
-  # Names `queued`: three texts that were accepted while the first model call was still going on.
-  queue_three:
+  # Names `queued`: texts, two of them equal, that were accepted while the first model call was still going on.
+  fill_queue:
     - do: start_writing
     - let:
-        queued: ["${params.prompt} ${tag}-1", "${params.prompt} ${awkward}${tag}-2", "${params.prompt} ${tag}-3"]
+        queued:
+          - ${params.prompt} ${tag}-1
+          - ${params.prompt} ${awkward}${tag}-2
+          - ${params.prompt} ${tag}-3
+          - ${params.prompt} ${tag}-3
     - {send: user_message, with: {text: "${queued[0]}"}}
     - assert: reply.success
     - {send: user_message, with: {text: "${queued[1]}"}}
     - assert: reply.success
     - {send: user_message, with: {text: "${queued[2]}"}}
+    - assert: reply.success
+    - {send: user_message, with: {text: "${queued[3]}"}}
     - assert: reply.success
     - do: still_writing
 

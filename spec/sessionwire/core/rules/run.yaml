@@ -16,6 +16,7 @@ rules:
       - await: session_state where frame.status == 'idle'
         within: ${params.turn_timeout}
         unless: error
+      - send: list_sessions
       - send: user_message
         with: {text: "${params.prompt} ${awkward}${tag}"}
         as: prompt
@@ -31,6 +32,7 @@ rules:
       - await: session_state where frame.status == 'idle'
         within: ${params.turn_timeout}
         unless: error
+      - send: list_sessions
       - let: {known: "${last_seq}"}
       - send: attach
         conn: b

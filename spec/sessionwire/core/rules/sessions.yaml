@@ -36,6 +36,28 @@ rules:
       frame.sessions.all(s, s.createdAt > 1e11 && s.settledAt > 1e11
       && (!has(s.unread) || s.unread) && (!has(s.status) || s.status != 'idle'))
 
+  core.sessions.unchanging:
+    text: A session's `createdAt` never changes, nor does its `title` once it has one.
+    needs: spends
+    model:
+      - report: response to list_sessions where frame.success
+        each: ${frame.sessions.filter(s, has(s.title) && s.sessionId in seen.session)}
+        per: ${item.sessionId}
+        value: ${[item.createdAt, item.title]}
+
+  core.sessions.settled:
+    text: However a run ends, `settledAt` is then no earlier than the message that it answered.
+    needs: spends
+    remember:
+      said_at:
+        message where frame.role == 'user': ${frame.timestamp}
+        attached: null
+      floor:
+        list_sessions where size(pending) == 0 && status == 'idle' && last_message.role == 'assistant': ${said_at}
+        client any: null
+    on: response to list_sessions where floor != null
+    assert: frame.sessions.all(s, s.sessionId != session || s.settledAt >= floor)
+
   core.sessions.limit_last:
     text: "`limit` counts the sessions that `cwd` lets through, and keeps the recent ones."
     scenario:

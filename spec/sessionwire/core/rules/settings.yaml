@@ -90,6 +90,44 @@ rules:
       - do: join_a
         conn: c
 
+  core.settings.kept:
+    text: A run does not undo a setting that was made before it or during it.
+    scenario:
+      - do: start_session
+      - do: change_settings
+      - do: start_writing
+      - do: change_settings
+      - do: finish_run
+      - do: join_a
+        conn: b
+      - assert: b.model == new_model && b.thinking == new_level
+
+  core.settings.mid_run:
+    text: A setting that is sent during a run goes to that session, even if its sender has moved on.
+    scenario:
+      - do: start_session
+      - do: join_a
+        conn: b
+      - send: list_models
+      - do: find_other_dir
+      - do: start_writing
+      - {send: set_thinking, wait: false, as: level}
+      - {send: set_cwd, with: {value: "${other_dir}"}, wait: false, as: move}
+      - send: unwatch_subagent
+      - pause: 50ms
+      - do: start_session
+      - {await: "response where frame.id == move.id && frame.success", since: move, within: "${params.turn_timeout}",
+         unless: "response where frame.id == move.id"}
+      - {await: "response where frame.id == level.id", since: level, within: "${params.turn_timeout}"}
+      - await: session_state where frame.status == 'idle'
+        conn: b
+        since: level
+        within: ${params.turn_timeout}
+      # The models of the settings judge the rest of what both sessions now report.
+      - {send: attach, conn: c, with: {sessionId: "${a.session}"}}
+      - {send: attach, conn: c, with: {sessionId: "${b.session}"}}
+      - assert: c.cwd == other_dir
+
   core.settings.unknown:
     text: "`set_cwd` fails for a directory that does not exist, and `set_model` for a value that matches no model."
     scenario:
