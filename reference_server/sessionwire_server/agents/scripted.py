@@ -22,6 +22,8 @@ from sessionwire_server.text import shorten
 _RECALLED = 20
 _LONG_PARTS = 30
 _LONG_PAUSE_SECONDS = 0.02
+_SUBAGENT_SECONDS = 0.3
+"""Long enough for a client to watch a subagent at work."""
 
 _COMMANDS = {
     "/long": "Stream an answer for about 0.6 seconds",
@@ -109,6 +111,8 @@ async def _script(step: Step) -> AsyncIterator[Output]:
     keyword = next(filter(step.prompt.text.startswith, _COMMANDS), None)
     yield Thinking("Reading the prompt. ")
     yield Thinking(f"It calls for the {keyword or 'plain'} script.")
+    if step.prompt.text == scripted_tools.TASK:
+        await asyncio.sleep(_SUBAGENT_SECONDS)
     if keyword == "/fail":
         raise RuntimeError("the scripted model failed, as it was asked to")
     if keyword == "/warn":

@@ -10,6 +10,7 @@ from sessionwire_protocol import ToolView, ViewBlock
 from sessionwire_server.agents.base import Choice, ToolCall, ToolContext, ToolResult
 
 SUBAGENT_TOOL = "subagent"
+TASK = "Look into this, and report back."
 _PAUSE_SECONDS = 0.04
 _PICTURE_SIDE = 64
 _CHOICES = (
@@ -42,7 +43,7 @@ def picture() -> list[ToolCall]:
     return [ToolCall(name="draw", view=_view("Draw", "file"), run=_draw, read_only=True)]
 
 
-def delegate(task: str = "Look into this, and report back.") -> list[ToolCall]:
+def delegate(task: str = TASK) -> list[ToolCall]:
     run = partial(_delegate, task)
     return [ToolCall(name=SUBAGENT_TOOL, view=_view("Delegate", "robot"), run=run, read_only=True)]
 
