@@ -141,6 +141,9 @@ links:
         query Second { mark_${tag}: __typename Second: __typename }
       operationName: First
     - {query: *with_names, operationName: Second}
+    # Valid documents that cannot be run as they are asked for.
+    - query: &needs_variable "query ($wanted: Boolean!) { kind: __typename @include(if: $wanted) }"
+    - {query: *needs_variable, variables: {wanted: {not: a boolean}}}
   subscribe.payload.query: ["${params.query}", "${params.subscription}", "${params.endless}", "{ noSuchField_ }"]
   subscribe.payload.operationName: [null]
   subscribe.payload.variables: [null, {}]

@@ -39,8 +39,8 @@ routines:
     - await: next where frame.id == 'probe' && 'a' in frame.payload.data
       unless: server error | complete where frame.id == 'probe'
   stays_open:
-    # The server may still shut down, or turn the client away.
-    - never: close where !(frame.code in [1000, 1001, 1008, 1009, 1012, 1013, 4403])
+    # The server may still shut down, turn the client away, or find it too slow to begin.
+    - never: close where !(frame.code in [1000, 1001, 1008, 1009, 1012, 1013, 4403] || frame.code == 4408 && state != 'ready')
 
 rules:
   connection.outlives_timeout:

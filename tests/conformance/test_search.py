@@ -119,3 +119,11 @@ def test_a_refused_command_that_was_acted_on_is_not_excused_by_a_later_timeout()
         "connection.commands",
         "connection.unacknowledged",
     ]
+
+
+@pytest.mark.parametrize(("pick", "status"), [(-1, "passed"), (0, "failed")])
+def test_a_server_must_pick_the_subprotocol_by_name(tmp_path, pick, status):
+    body = "transport: {kind: websocket, subprotocol: rooms}\ncommands: {find: {fields: {id: string}}}"
+    with serving(Rooms().serve, select_subprotocol=lambda _, offered: offered[pick]) as url:
+        report = check(spec_of(tmp_path, body), Options(url=url, rules=["connection.picks_subprotocol"]))
+    assert [rule.status for rule in report.rules if rule.status != "skipped"] == [status]

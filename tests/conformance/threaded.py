@@ -8,11 +8,11 @@ from websockets.asyncio.server import serve
 
 
 @contextmanager
-def serving(handler):
+def serving(handler, **options):
     """Yields the URL."""
 
     async def start():
-        return await serve(handler, "127.0.0.1", 0)
+        return await serve(handler, "127.0.0.1", 0, **options)
 
     async def stop():
         server.close()

@@ -148,6 +148,7 @@ class Connection:
     events_rule: str | None = None
     commands_rule: str = ""
     open_rule: str = ""
+    subprotocol_rule: str | None = None
 
     @property
     def start(self) -> str:

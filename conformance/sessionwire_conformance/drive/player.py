@@ -17,11 +17,13 @@ from sessionwire_conformance.drive.stage import Line, Over
 from sessionwire_conformance.drive.verdicts import GaveUp
 from sessionwire_conformance.plan import damage, steps
 from sessionwire_conformance.plan.values import UNKNOWN_FIELD
-from sessionwire_conformance.transport.channel import Payload, encode
+from sessionwire_conformance.transport.channel import Payload, Unreachable, encode
+from sessionwire_conformance.transport.websocket import Refused
 
 _LARGEST_GARBAGE = 64 * 2**20
 _SPREAD_SLOTS = 1000
 _OTHER_PICKS = 8
+_UNKNOWN_SUBPROTOCOL = "sessionwire-no-such-subprotocol"
 _CHATTER_SECONDS = 0.3
 
 
@@ -90,6 +92,10 @@ class Player:
                 self._stage.stall(line)
             case steps.Silence():
                 await self._silence(step)
+            case steps.Pause():
+                await self._stage.until(lambda: False, step.seconds)
+            case steps.Negotiate():
+                await self._negotiate()
             case steps.Settle():
                 await self._settle()
             case steps.Restart() if self._stage.venue.target.can_restart:
@@ -220,6 +226,24 @@ class Player:
                 await self._stage.until(lambda: duty not in duties, min(left, _CHATTER_SECONDS))  # noqa: B023
                 if step.chatter and line.usable and duty in duties:
                     await self._client.simply(line, step.chatter, {}, wait=False)
+
+    async def _negotiate(self) -> None:
+        rule, wanted = self._spec.behaviour.connection.subprotocol_rule, self._spec.transport.subprotocol
+        if not (rule and wanted and self._stage.venue.target.kind == "websocket"):
+            return
+        offer = [_UNKNOWN_SUBPROTOCOL, wanted]
+        try:
+            picked = await self._stage.venue.target.picks_from(offer)
+            outcome = f"picked `{picked}`" if picked else "picked neither"
+        except Refused as refusal:
+            picked, outcome = None, f"refused: {refusal}"
+        except Unreachable as error:
+            self.gave_up[rule] = str(error)
+            return
+        if picked == wanted:
+            self._client.monitor.ledger.passed(rule)
+        else:
+            self._stage.fail(rule, 0, f"offered `{offer[0]}` and then `{wanted}`, the server {outcome}")
 
     async def _scenario(self, step: steps.Play) -> None:
         if step.rule not in self._client.scope.scenarios:

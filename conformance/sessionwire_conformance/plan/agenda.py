@@ -23,6 +23,7 @@ from sessionwire_conformance.plan.steps import (
     Audit,
     Garbage,
     Listen,
+    Negotiate,
     Plan,
     Play,
     Restart,
@@ -65,6 +66,9 @@ def agenda(scope: Scope, focus: Focus, scenarios: list[Plan]) -> list[Plan]:
             _edges(scope, commands),
             _models(scope),
             _large(scope, commands),
+            [(Negotiate(),)]
+            if scope.survey.spec.behaviour.connection.subprotocol_rule in scope.rules
+            else (),
         ),
         requests(scope, scenarios),
     )

@@ -18,6 +18,7 @@ from sessionwire_conformance.plan.steps import Plan, Step
 
 _LENGTHS = (1, 2, 2, 3, 3, 4, 4, 6, 6, 8, 12, 30)
 _KINDS_OF_EVENT = 12
+_KINDS_OF_WORK = 16
 
 
 @dataclass
@@ -58,7 +59,15 @@ class Explorer:
             self._damaged: 0.2,
             self._stall: 0.2,
         }
-        self._builds = (self._history, self._backlog, self._streams, self._churn, self._readers, self._churn)
+        self._builds = (
+            self._history,
+            self._backlog,
+            self._streams,
+            self._churn,
+            self._age,
+            self._readers,
+            self._churn,
+        )
         self._built = 0
 
     def plan(self, build_seconds: float = 0) -> Plan:
@@ -352,6 +361,11 @@ class Explorer:
         draft.steps.append(self._work(draft, 0, variety))
         reading: list[Step] = [steps.Resume(log=log) for log in self._logs(draft)[:1]]
         return steps.Repeat(steps=tuple(reading or [self._work(draft, 0, variety)]), times=24, spread=True)
+
+    def _age(self, draft: _Draft, variety: float) -> steps.Repeat:
+        """Every kind of work, and then nothing but time."""
+        draft.steps += [self._work(draft, 0, 1) for _ in range(_KINDS_OF_WORK)]
+        return steps.Repeat(steps=(steps.Pause(seconds=1),), times=15)
 
     def _churn(self, draft: _Draft, variety: float) -> steps.Repeat:
         """Doing and undoing: some work, and then one other command at its plainest."""

@@ -65,7 +65,11 @@ class Focus:
             self.roams = True
             self._work(rule)
             return
-        if isinstance(definition, Timeout) or rule.restarts:
+        if (
+            isinstance(definition, Timeout)
+            or rule.restarts
+            or rule.id == self._behaviour.connection.subprotocol_rule
+        ):
             return
         self.roams = True
         match definition:

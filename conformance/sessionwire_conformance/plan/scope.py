@@ -132,6 +132,8 @@ class Scope:
         )
         if isinstance(rule.definition, PythonRule) and rule.definition.function not in given.python_rules:
             return f"needs `--python-rules`, with a function `{rule.definition.function}`"
+        if rule.id == spec.behaviour.connection.subprotocol_rule and given.recorded:
+            return "only `check` can make the offer"
         if given.recorded:
             return "only `check` can play a scenario" if isinstance(rule.definition, Scenario) else None
         if lacking := sorted(name for name in rule.capabilities if not self._is_offered(name)):

@@ -142,6 +142,16 @@ class Settle(Step):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Pause(Step):
+    seconds: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Negotiate(Step):
+    """Connect with an offer of several subprotocols."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Restart(Step):
     pass
 
@@ -195,6 +205,8 @@ _KINDS = {
         Stall,
         Silence,
         Settle,
+        Pause,
+        Negotiate,
         Restart,
         Audit,
         Play,

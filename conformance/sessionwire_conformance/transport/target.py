@@ -184,6 +184,12 @@ class Target:
             raise Unreachable(str(error)) from None
         return StreamChannel(*streams, transport.framing)
 
+    async def picks_from(self, subprotocols: Sequence[str]) -> str | None:
+        """The one that the server answers such an offer with. Raises `Unreachable`."""
+        socket = await dial(self.url or "", subprotocols, self._headers, self._tls)
+        await WebSocketChannel(socket).close(abruptly=False)
+        return socket.subprotocol
+
     async def _connect_websocket(self, url: str) -> Channel:
         wanted = self._transport.subprotocol
         socket = await dial(url, [wanted] if wanted else [], self._headers, self._tls)

@@ -144,6 +144,7 @@ links:
   list_dirs.path:
     - ${cwd}
     - ${cwd}/
+    - ${seen.subdirs[0]}/
     - ${seen.subdirs[0]}/..
     - /no/such/directory/${tag}
     - relative

@@ -34,6 +34,10 @@ def read_connection(context: Context, node: Node) -> Connection:
     limits_events = any(state.events is not None for state in states.values())
     events_text = "The server sends only the events that the connection's state allows."
     open_text = "The server stays up, and closes a connection only for a reason that the spec gives."
+    subprotocol = context.spec.transport.subprotocol
+    subprotocol_text = (
+        f"The server picks `{subprotocol}` when it is offered after a subprotocol that it does not know."
+    )
     connection = Connection(
         refusals=tuple(refusals),
         barrier=name_in(keys["barrier"], context.spec.commands, "command") if "barrier" in keys else None,
@@ -45,6 +49,7 @@ def read_connection(context: Context, node: Node) -> Connection:
             "commands", "client", "The client sends nothing that the connection's state forbids."
         ),
         open_rule=rule("stays_open", "server", open_text),
+        subprotocol_rule=rule("picks_subprotocol", "server", subprotocol_text) if subprotocol else None,
     )
     return replace(connection, states=states) if states else connection
 
