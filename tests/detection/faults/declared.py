@@ -1,6 +1,7 @@
 """What else a fault does, besides breaking the rule that is named for it."""
 
 ALSO = {
+    "cancel_spares_a_run_that_has_tools": "core.cancel.stops",
     "event_dropped_on_resume": "core.logs.history.*",
     "tool_results_not_replayed": "core.logs.history.* core.attach.calls",
     "replay_cut_to_the_last_five": "core.logs.history.* core.tool.result_has_call core.run.prompt_once",
@@ -13,7 +14,7 @@ ALSO = {
     "answer_discarded_when_its_sender_drops": "core.message.retired",
     "thinking_level_not_applied": "core.settings.applied",
     "limit_applied_before_the_filter": "core.sessions.listed",
-    "set_cwd_does_nothing": "core.settings.applied",
+    "set_cwd_does_nothing": "core.pickers.directory core.settings.applied",
     "repeated_member_overwrites_the_first": "channel.open.as_asked",
     "member_names_match_in_any_case": "channel.post.kept",
     "long_message_cut_to_fit": "channel.post.kept",
@@ -35,7 +36,7 @@ ALSO = {
     "feed_cursor_is_inclusive": "platform.feed.complete platform.feed.order",
     "token_outlives_its_maker": "platform.token.as_asked",
     "revoked_token_still_works": "platform.token.recorded",
-    "event_lost_between_history_and_subscribing": "core.message.retire core.run.replies",
+    "event_lost_between_history_and_subscribing": "core.message.retire core.run.*",
     "history_newest_first": "core.logs.history.resume core.tool.result_has_call",
     "old_revision_is_lost": "review.thread.not_found",
     "cancelled_tool_stays_open": "review.state.consistent",

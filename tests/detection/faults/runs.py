@@ -1,5 +1,6 @@
 """Faults in how a run, its tools and its subagents are reported."""
 
+from tests.detection.agents import Slow
 from tests.detection.faults.table import planter
 
 run = planter("runs")
@@ -121,6 +122,10 @@ def any_unwatch_ends_the_watch(link, frame):
     watches = [command for command in link.commands if command["type"] == "watch_subagent"]
     if watches and "callId" in watches[-1]:
         frame["callId"] = watches[-1]["callId"]
+
+
+# The subagent must still be at work when the watch ends.
+any_unwatch_ends_the_watch.agent = Slow
 
 
 @run("subagent.ends", answer="unwatch_subagent")
