@@ -9,7 +9,7 @@ from tests.detection.checking import QUICKLY, failures, run_check
 @pytest.mark.parametrize(
     ("fault", "selected", "rule", "most_frames", "words"),
     [
-        ("event_dropped_on_resume", "*.history.resume", "core.logs.history.resume", 4, "was not given seq"),
+        ("models_need_an_attach", "core.response.un*", "core.response.unconditional", 1, "frame.success"),
         ("answered_twice", "core.replies.*", "core.replies.response.once", 2, "already answered"),
         ("wrong_close_code", "core.connection.*", "core.connection.wrong_version", 1, "closed with 1008"),
     ],
