@@ -61,6 +61,7 @@ def test_a_fault_is_found_and_shrunk(rooms, fault, rule, most_frames):
 
 def test_a_run_ends_once_nothing_new_has_come_for_long(tmp_path, monkeypatch):
     monkeypatch.setattr(engine, "_STALLED_PLANS", 30)
+    monkeypatch.setattr(engine, "_BUILD_SECONDS", 0.1)
     body = """
         transport: {kind: websocket}
         patience: 30s
@@ -71,7 +72,8 @@ def test_a_run_ends_once_nothing_new_has_come_for_long(tmp_path, monkeypatch):
     spec = spec_of(tmp_path, body)
     fixed, searched = (run(spec, Rooms(), plans=plans, max_time=600) for plans in (0, None))
     assert searched.exit_code == 0
-    assert 30 < searched.plans - fixed.plans < 1000
+    assert searched.plans - fixed.plans > 30
+    assert searched.seconds < 500  # It did not simply run out of time.
 
 
 def drawn(spec, seed, seconds=0):

@@ -40,6 +40,10 @@ class Explorer:
     def __init__(self, scope: Scope, planner: Planner) -> None:
         self._scope, self._planner, self._random = scope, planner, planner.random
         self._survey, self._spec = scope.survey, scope.survey.spec
+        self._played = Counter(
+            step.command for each in scope.scenarios.values() for step in each.steps if isinstance(step, Send)
+        )
+        self._played.pop(self._spec.behaviour.connection.barrier or "", None)
         self._weights = self._weigh_commands()
         self._pairs = Counter[tuple[str, str]]()
         """How often each command has been drawn straight after each happening."""
@@ -107,16 +111,13 @@ class Explorer:
     def _weigh_commands(self) -> dict[str, float]:
         """Commands that do work, change state or are much talked about come up most."""
         spec, scope = self._spec, self._scope
-        played = Counter(
-            step.command for each in scope.scenarios.values() for step in each.steps if isinstance(step, Send)
-        )
+        played = self._played
         stateful = {
             name
             for rule in scope.rules.values()
             if isinstance(rule.definition, Flow | StateModel)
             for name in commands_in(rule)
         }
-        played.pop(spec.behaviour.connection.barrier or "", None)
         once = {
             name for name in scope.commands if not self._survey.welcomes(self._survey.working_state, name)
         }
@@ -181,7 +182,10 @@ class Explorer:
     def _work(self, draft: _Draft, conn: int, variety: float) -> steps.Send:
         """The command that is likeliest to set the server to work."""
         names = self._all_commands(draft)
-        weights = [(self._weights[name] * (2 if name in draft.commands else 1)) ** 5 for name in names]
+        weights = [
+            self._weights[name] ** 5 * (1 + self._played[name]) ** 2 * (1 + 9 * (name in draft.commands))
+            for name in names
+        ]
         return self._planner.send(
             self._random.choices(names, weights)[0], variety, conn=conn, odd_id=0, stay_open=True
         )
@@ -319,7 +323,11 @@ class Explorer:
         repeat = self._builds[self._built % len(self._builds)](draft, 0 if first else draft.variety)
         self._built += 1
         times = repeat.times if first else self._random.randint(repeat.times // 10 + 2, repeat.times)
-        draft.steps.append(replace(repeat, times=times, seconds=seconds if first else seconds / 2))
+        draft.steps.append(
+            replace(
+                repeat, times=times, seconds=seconds if first or self._random.random() < 0.3 else seconds / 2
+            )
+        )
         draft.after, draft.stay_open = "build", ending_open
         own = self._all_commands(draft)
         for cursor in (2, 9, self._random.randrange(1000), -2):  # Among them, where positions gain a digit.
@@ -364,7 +372,8 @@ class Explorer:
 
     def _age(self, draft: _Draft, variety: float) -> steps.Repeat:
         """Every kind of work, and then nothing but time."""
-        draft.steps += [self._work(draft, 0, 1) for _ in range(_KINDS_OF_WORK)]
+        command = self._work(draft, 0, variety).command
+        draft.steps += [self._planner.send(command, 1, stay_open=True) for _ in range(_KINDS_OF_WORK)]
         return steps.Repeat(steps=(steps.Pause(seconds=1),), times=15)
 
     def _churn(self, draft: _Draft, variety: float) -> steps.Repeat:
