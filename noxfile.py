@@ -31,8 +31,8 @@ def demo(session: nox.Session) -> None:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder, "project")
-        root.mkdir()
-        (root / "notes.txt").write_text("A file for the pickers to find.\n")
+        (root / "docs").mkdir(parents=True)
+        (root / "docs/notes.txt").write_text("A file for the pickers to find.\n")
         serve = [
             "sessionwire",
             "serve",

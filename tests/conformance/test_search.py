@@ -129,3 +129,25 @@ def test_a_server_must_pick_the_subprotocol_by_name(tmp_path, pick, status):
     with serving(Rooms().serve, select_subprotocol=lambda _, offered: offered[pick]) as url:
         report = check(spec_of(tmp_path, body), Options(url=url, rules=["connection.picks_subprotocol"]))
     assert [rule.status for rule in report.rules if rule.status != "skipped"] == [status]
+
+
+def test_a_command_with_wrong_fields_on_one_connection_unsettles_what_another_is_judged_by(tmp_path):
+    body = """
+        transport: {kind: websocket}
+        commands: {stop: {fields: {job: string}}}
+        events: {stopped: {fields: {}}}
+        remember: {asked: {stop: true}}
+        rules: {stops.asked: {text: Nothing stops by itself., on: stopped, assert: true in seen.asked}}
+    """
+    spec = spec_of(tmp_path, body)
+
+    def broken_after(*commands):
+        monitor = Monitor(spec, Judge(spec), {}, recorded=True)
+        for frame in commands:
+            monitor.feed(Entry(0, 1, "send", "frame", frame))
+        monitor.feed(Entry(0, 2, "recv", "frame", {"type": "stopped"}))
+        ledger = monitor.ledger
+        return {each.rule for each in ledger.violations}, {rule for rule, _ in ledger.unjudged}
+
+    assert broken_after() == ({"stops.asked"}, set())
+    assert broken_after({"type": "stop", "job": 7}) == ({"shapes.commands"}, {"stops.asked"})

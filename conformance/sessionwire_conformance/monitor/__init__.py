@@ -37,6 +37,7 @@ _KEPT_SEEN = 200
 _NO_DEADLINE = "the connection closed first, and the spec sets no deadline"
 _ECHOED = "the client had sent wrong fields, which the server may send back"
 _NO_REQUEST = "the recording does not say what an HTTP request asked for"
+_MAY_HAVE_ACTED = "it depends on a command that had wrong fields, and that the server may have carried out"
 
 
 class Monitor:
@@ -73,6 +74,7 @@ class Monitor:
         self._params = params
         self._tolerated = behaviour.rules if recorded else tolerated
         self._recorded = recorded
+        self._unsettled = routes.unsettled_by
         self._counts_pending = routes.counts_pending
         self._closed = Numbers()
         self.disrupted = False
@@ -242,6 +244,10 @@ class Monitor:
             if sender == "client":
                 seen.kind, seen.name, seen.fault = "malformed", kind or "", fault.cause
                 conn.garbled |= kind == "fields"
+                for rule in self._unsettled[name or ""] - self.ledger.skipped if kind == "fields" else ():
+                    self.ledger.skipped.add(rule)
+                    if self._recorded:
+                        self.ledger.unjudged[rule, _MAY_HAVE_ACTED] += 1
                 route = self._routes[seen.topic]
             elif route.shape_rule not in self._tolerated:
                 conn.distrust(f"`{route.shape_rule}` failed")

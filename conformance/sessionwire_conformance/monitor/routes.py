@@ -5,8 +5,10 @@ from weakref import WeakKeyDictionary
 
 from sessionwire.spec import Spec
 from sessionwire.spec.behaviour import Flow, Invariant, Log, Refusal, Reply
+from sessionwire.spec.expressions import Expr
 from sessionwire.spec.judge import Judge
 from sessionwire.spec.model import Message
+from sessionwire.spec.uses import in_full, within
 from sessionwire_conformance.monitor.closes import invitations
 from sessionwire_conformance.monitor.digests import Digester
 from sessionwire_conformance.monitor.memory import Updates, updates_on
@@ -39,6 +41,7 @@ class Routes:
         self.counts_pending = counts_pending(behaviour)
         self.invitations = invitations(behaviour)
         self.digesters = Memo[str, Digester](lambda name: Digester(spec, [spec.events[name].shape]))
+        self.unsettled_by = Memo[str, frozenset[str]](self._reading_what_is_set_by)
         self.asking: Index[Reply] = Index()
         self.answering: Index[Reply] = Index()
         for reply in behaviour.replies:
@@ -57,6 +60,22 @@ class Routes:
             else:
                 continue
             self.watching.add(watch, watch.patterns())
+
+    def _reading_what_is_set_by(self, command: str) -> frozenset[str]:
+        """The rules that read, through `seen`, a value which this command sets on any connection."""
+        behaviour = self.spec.behaviour
+        names = {
+            value.name
+            for value in behaviour.remember
+            for pattern, _ in value.updates
+            if command in (pattern.names if pattern.sender == "client" else pattern.answers)
+        }
+        return frozenset(
+            rule.id
+            for rule in (behaviour.rules.values() if names else ())
+            for expr in within(in_full(self.spec, rule.definition), Expr)
+            if expr.members("seen") & names
+        )
 
     def _route(self, topic: Topic) -> Route:
         sender, kind, name = topic

@@ -4623,7 +4623,10 @@ class AgentTurnEvent(WireModel):
 
 class UploadBody(WireModel):
     file: Annotated[StrictBytes, Where(max_bytes=26214400)]
-    """The file, of at most 25 MiB. The server makes its name safe to store."""
+    """
+    The file, of at most 25 MiB; a server may count the few bytes of the form around it too. The server
+    makes its name safe to store.
+    """
 
 
 ListHooksResponse200: TypeAlias = list[Hook]

@@ -4458,7 +4458,8 @@ export interface UploadParams {
 /** The body of `POST /upload`. */
 export interface UploadBody {
   /**
-   * The file, of at most 25 MiB. The server makes its name safe to store.
+   * The file, of at most 25 MiB; a server may count the few bytes of the form around it too. The
+   * server makes its name safe to store.
    * Must have at most 26214400 bytes.
    */
   file: globalThis.Uint8Array;

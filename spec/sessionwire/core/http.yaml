@@ -86,7 +86,9 @@ contracts:
         file:
           type: bytes
           maxBytes: 26214400
-          description: The file, of at most 25 MiB. The server makes its name safe to store.
+          description: >-
+            The file, of at most 25 MiB; a server may count the few bytes of the form around it too. The server
+            makes its name safe to store.
     responses:
       200: Upload
       400: HttpError

@@ -10,7 +10,7 @@ rules:
       - call: upload
         with:
           session: ${tag}
-          body: {file: {name: "${name}", text: "${content}"}}
+          body: {file: {name: "${name}", text: "\r\n${content}\r\n"}}
         gets: 200
         as: one
       - pause: 5ms
