@@ -112,7 +112,7 @@ class Ledger:
             for rule in behaviour.rules.values()
             if any(params.get(name) is None for name in rule.parameters)
         }
-        """The rules that cannot be judged, as for want of a parameter. They neither fail nor make anything due."""
+        """The rules that cannot be judged. They neither fail nor make anything due."""
         self._params = params
         self._clients = {rule.id for rule in behaviour.rules.values() if rule.binds == "client"}
         self._hurried = hurried
