@@ -27,6 +27,7 @@ _BUILD_SECONDS = 20
 _MOST_BUILDING = 4
 _PLANS_FOR_A_BUILD = 6
 _STALLED_PLANS = 500
+_STALLED_FACTOR = 3
 _REPLAYS = 3
 _SHRINK_SECONDS = 8
 _TRYING = "trying everything once"
@@ -218,7 +219,7 @@ class Engine:
     async def _explore(self) -> bool:
         """Begin a random plan, unless there have been as many as were asked for, or they find nothing new."""
         asked, barren = self._options.plans, self._explored - self._last_growth
-        stalled = barren > max(_STALLED_PLANS, 3 * self._last_growth)
+        stalled = barren > max(_STALLED_PLANS, _STALLED_FACTOR * self._last_growth)
         if (stalled if asked is None else self._explored >= asked) or self._is_late:
             return False
         if job := await self._next_build():

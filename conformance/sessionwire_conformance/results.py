@@ -151,7 +151,7 @@ class Report:
         return [rule for rule in self.rules if rule.status == status]
 
     def repeat_for(self, rule: RuleResult) -> str:
-        return f"{self.repeat} --rule {shlex.quote(rule.id)}"
+        return f"{self.repeat} --rule {shlex.quote(rule.id)} --fail-fast"
 
     @property
     def exit_code(self) -> int:

@@ -251,7 +251,6 @@ connection:
       when: >-
         subscribe where !frame.payload.query.contains('}') || has(frame.payload.operationName)
         && frame.payload.operationName != null && !frame.payload.query.contains(frame.payload.operationName)
-        || frame.payload.query.startsWith('query A {')
       may_get: close 4400
     extra_fields:
       when: >-

@@ -407,15 +407,13 @@ rules:
       - assert: answer.type == 'next' && has(answer.payload.data) && '__typename' in answer.payload.data
 
   operation.unnamed:
-    text: A request that singles out no operation of its document is reported, unless the server closes over it.
-    given:
-      name: {enum: [Missing, null]}
+    text: A request for an operation that its document lacks is reported, unless the server closes over it.
     scenario:
       - do: connect
       - send: subscribe
         with:
           id: "1"
-          payload: {query: "query A { a: __typename } query B { b: __typename }", operationName: "${name}"}
+          payload: {query: "query A { a: __typename } query B { b: __typename }", operationName: Missing}
       - expect: server next | error | complete where frame.id == '1'
         as: answer
       - assert: answer.type == 'error' || answer.type == 'next' && has(answer.payload.errors)

@@ -14,6 +14,8 @@ PATIENT = ("--set", "reply_timeout=30", "--set", "turn_timeout=60")
 
 def test_the_reference_server_passes_every_rule(tmp_path):
     port = free_port()
+    (tmp_path / "root/docs").mkdir(parents=True)
+    (tmp_path / "root/docs/notes.txt").touch()
     run = shlex.join(serve_command(tmp_path, "--port", port, "--allow-webhook", "127.0.0.1"))
     flags = (
         "--allow",

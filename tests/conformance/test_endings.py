@@ -21,6 +21,7 @@ from sessionwire.spec.judge import Judge
 from sessionwire.spec.model import Transport
 from sessionwire_conformance import Options, check
 from sessionwire_conformance.drive.stage import Stage
+from sessionwire_conformance.drive.venue import Venue
 from sessionwire_conformance.monitor import Monitor
 from sessionwire_conformance.monitor.endpoints import Monitors
 from sessionwire_conformance.transport.channel import Closed, decode
@@ -210,7 +211,7 @@ def test_what_is_sent_while_corked_is_one_write(tmp_path, monkeypatch, scheme):
             scope = SimpleNamespace(
                 survey=SimpleNamespace(spec=spec), circumstances=SimpleNamespace(failover=None)
             )
-            venue = SimpleNamespace(endpoint=None, nodes=[target], target=target, scope=scope)
+            venue = Venue(scope, [target])
             stage = Stage(venue, Monitors(None, lambda _: Monitor(spec, Judge(spec), {})), lambda _: False)
             line = await stage.connect(venue, None)
             monkeypatch.setattr(

@@ -8,7 +8,7 @@ import pytest
 from sessionwire.spec import SpecError, load
 from sessionwire.spec.diff import diff
 from sessionwire_conformance import CannotRun, Options, check
-from sessionwire_conformance.drive import stage
+from sessionwire_conformance.drive import lag, stage
 from sessionwire_conformance.monitor.endpoints import Monitors
 from sessionwire_conformance.report.conversation import as_text
 from tests.conformance.notes_server import OWNER, THEIRS, Notes, serving
@@ -117,6 +117,7 @@ def test_time_spent_judging_does_not_make_the_server_late(run, monkeypatch):
         return seen
 
     monkeypatch.setattr(stage, "time", clock)
+    monkeypatch.setattr(lag, "time", clock)
     monkeypatch.setattr(Monitors, "feed", slowly)
     assert verdicts(run(rules=["contracts.add"], jobs=1)) == {"contracts.add": ("passed", None)}
     assert lost

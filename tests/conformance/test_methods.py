@@ -36,7 +36,7 @@ def test_only_the_step_judges_and_no_record_of_others_is_touched(server, tmp_pat
     spec = spec_of(tmp_path, SPEC + "".join(rule(name, step) for name, step in steps.items()))
     report = check(spec, Options(url=server.url, rules=[*steps, "contracts.image"], plans=0, seed=1))
     assert {each.id: each.status for each in report.rules if each.status != "skipped"} == {
-        "contracts.image": "not_exercised",
+        "contracts.image": "passed",  # It lists no 405, so it would fail if it judged the PUT.
         "refused": "passed",
         "wrong": "failed",
         "guessed": "not_exercised",

@@ -61,6 +61,7 @@ def test_a_fault_is_found_and_shrunk(rooms, fault, rule, most_frames):
 
 def test_a_run_ends_once_nothing_new_has_come_for_long(tmp_path, monkeypatch):
     monkeypatch.setattr(engine, "_STALLED_PLANS", 30)
+    monkeypatch.setattr(engine, "_STALLED_FACTOR", 0)
     monkeypatch.setattr(engine, "_BUILD_SECONDS", 0.1)
     body = """
         transport: {kind: websocket}

@@ -101,7 +101,9 @@ def test_every_item_has_an_anchor_and_every_link_a_target(path):
         "rule": spec.behaviour.rules,
     }
     assert assert_links_resolve(pages) >= {
-        f"{kind}-{name}".replace("/", "~2F") for kind, names in groups.items() for name in names
+        f"{kind}-{name}".replace("/", "~2F").replace("$", "~24")
+        for kind, names in groups.items()
+        for name in names
     }
 
 
@@ -111,7 +113,9 @@ def test_every_message_and_type_shows_a_valid_example_and_every_rule_a_definitio
     source, judge = "".join(pages.values()), Judge(spec)
     for kind, items in ("command", spec.commands), ("event", spec.events), ("type", spec.types):
         for name, item in items.items():
-            example = section(source, f"{kind}-{name}".replace("/", "~2F")).all("pre")[0].text
+            example = (
+                section(source, f"{kind}-{name}".replace("/", "~2F").replace("$", "~24")).all("pre")[0].text
+            )
             assert judge.value(item.shape, json.loads(example)) is None
     for rule in spec.behaviour.rules.values():
         shown = section(source, f"rule-{rule.id}")

@@ -219,7 +219,7 @@ class Connections:
 
     def _answer(self, seen: Observed) -> str:
         if not (self._spec.transport.envelope and seen.name == JSONRPC_RESPONSE):
-            return seen.name
+            return seen.name if seen.name in self._spec.events else "an undeclared frame"
         error = seen.frame.get("error")
         code = error.get("code") if isinstance(error, dict) else None
         return (

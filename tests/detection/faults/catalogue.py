@@ -178,3 +178,30 @@ def label_is_that_of_the_first_model(link, frame):
 @listing("state.fields", event="session_state")
 def branch_without_its_counts(link, frame):
     frame["branch"] = "main"
+
+
+@listing("sessions.unchanging", answer="list_sessions")
+def creation_time_drifts(link, frame):
+    link.shared["listings"] = drift = link.shared.get("listings", 0) + 1
+    for row in frame.get("sessions", ()):
+        row["createdAt"] -= drift
+
+
+@listing("sessions.settled", answer="list_sessions")
+def settled_a_minute_early(link, frame):
+    for row in frame.get("sessions", ()):
+        row["settledAt"] -= 60_000
+
+
+@listing("settings.kept", command="user_message", event="session_state")
+def level_put_back_when_a_run_ends(link, frame):
+    if frame["type"] == "user_message":
+        link.shared.setdefault("level", link.state.get("thinking"))
+    elif frame["status"] == "idle" and link.replaying:
+        frame["thinking"] = link.shared.get("level", frame["thinking"])
+
+
+@listing("settings.mid_run", command="set_cwd")
+def move_during_a_run_is_dropped(link, frame):
+    if link.busy:
+        frame["value"] = link.state["cwd"]

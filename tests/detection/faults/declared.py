@@ -1,6 +1,9 @@
 """What else a fault does, besides breaking the rule that is named for it."""
 
 ALSO = {
+    "level_put_back_when_a_run_ends": "core.settings.*",
+    "move_during_a_run_is_dropped": "core.settings.cwd",
+    "creation_time_drifts": "core.sessions.summary",
     "cancel_spares_a_run_that_has_tools": "core.cancel.stops",
     "event_dropped_on_resume": "core.logs.history.*",
     "tool_results_not_replayed": "core.logs.history.* core.attach.calls",
@@ -103,6 +106,8 @@ WAITS = {
 """The faults that show only as something that does not come, or that keep a plan waiting for it."""
 
 RACES = {
+    "level_put_back_when_a_run_ends",
+    "move_during_a_run_is_dropped",
     "late_joiner_misses_the_text_so_far",
     "run_cancelled_when_its_sender_drops",
     "late_joiner_misses_the_running_calls",
