@@ -48,7 +48,12 @@ class Api:
         self._bot = bot
         self._secret = secret
         self._free_at: dict[int | None, float] = {}
+        self._taken_over_at = 0.0
         self._failing = False
+
+    def take_over(self) -> None:
+        """The server that had the bot before may have sent to any chat a moment ago."""
+        self._taken_over_at = time.monotonic()
 
     async def identify(self) -> None:
         try:
@@ -80,6 +85,7 @@ class Api:
 
     async def ready(self, chat_id: int) -> None:
         """Wait until the chat may be sent to."""
+        await asyncio.sleep(self._taken_over_at + _interval(chat_id) - time.monotonic())
         while (wait := self._free_at.get(chat_id, 0) - time.monotonic()) > 0:  # noqa: ASYNC110 - a time
             await asyncio.sleep(wait)
 
@@ -193,7 +199,7 @@ class Api:
                 return result
             finally:
                 if chat_id is not None:
-                    self._free_at[chat_id] = time.monotonic() + CHAT_SECONDS * (3 if chat_id < 0 else 1)
+                    self._free_at[chat_id] = time.monotonic() + _interval(chat_id)
             if (attempts := attempts - 1) <= 0:
                 raise Refused(reason)
             await asyncio.sleep(wait)
@@ -204,6 +210,10 @@ class Api:
         turn = max(now, self._free_at.get(None, 0))
         self._free_at[None] = turn + CHAT_SECONDS / 25
         await asyncio.sleep(turn - now)
+
+
+def _interval(chat_id: int) -> float:
+    return CHAT_SECONDS * (3 if chat_id < 0 else 1)
 
 
 def _is_final(error: errors.TelegramError) -> bool:

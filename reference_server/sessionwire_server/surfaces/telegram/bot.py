@@ -62,6 +62,7 @@ class Bot:
 
     async def _hold(self) -> None:
         logger.info("telegram is polling", extra={"bot": self._api.username})
+        self._api.take_over()
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._check_lease())
