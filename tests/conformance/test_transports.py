@@ -1,5 +1,6 @@
 """The suite over every transport, and against targets that hang, flood, die or send too much."""
 
+import asyncio
 import json
 import os
 import shlex
@@ -15,6 +16,7 @@ import pytest
 
 from sessionwire.spec import load
 from sessionwire_conformance import CannotRun, Options, check
+from sessionwire_conformance.transport.stream import open_socket
 
 SERVER = Path(__file__).with_name("transport_server.py")
 TOKEN = "open-sesame-4711"
@@ -158,6 +160,30 @@ def test_a_refusal_is_heard_although_the_rest_of_the_frame_could_not_be_written(
     report = bench.check(target, plans=0)
     assert having(report, "failed") == set()
     assert "connection.malformed" in having(report, "passed")
+
+
+def test_a_unix_socket_with_a_full_backlog_is_waited_for():
+    async def greet(path):
+        _, writer = await open_socket(path)
+        writer.write(b"hi")
+        writer.close()
+        await writer.wait_closed()
+
+    async def crowd(listener):
+        loop = asyncio.get_running_loop()
+        greetings = asyncio.gather(*(greet(listener.getsockname()) for _ in range(6)))
+        heard = []
+        for _ in range(6):
+            with (await loop.sock_accept(listener))[0] as accepted:
+                heard.append(await loop.sock_recv(accepted, 2))
+        await greetings
+        return heard
+
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(f"{folder}/socket")
+        listener.listen(1)
+        listener.setblocking(False)
+        assert asyncio.run(asyncio.wait_for(crowd(listener), 20)) == [b"hi"] * 6
 
 
 @pytest.mark.parametrize("kind", ["stdio", "tcp", "ws"])

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -9,6 +10,8 @@ from sessionwire_conformance.transport.channel import MAX_FRAME_BYTES, Closed, P
 
 _PREFIX_BYTES = 4
 _SOCKET_BUFFER = 8 * 2**20
+_DIAL_ATTEMPTS = 1000
+_DIAL_PAUSE = 0.01
 
 
 class _ReadsToTheEnd(asyncio.StreamReaderProtocol):
@@ -29,13 +32,25 @@ class _ReadsToTheEnd(asyncio.StreamReaderProtocol):
         super().connection_lost(None)
 
 
+async def _dial_unix(path: str) -> socket.socket:
+    """Waits while the listener's backlog is full, which asyncio would take for a connection."""
+    with socket.socket(socket.AF_UNIX) as attempt:
+        attempt.setblocking(False)
+        for _ in range(_DIAL_ATTEMPTS):
+            with suppress(BlockingIOError):
+                attempt.connect(path)
+                return attempt.dup()
+            await asyncio.sleep(_DIAL_PAUSE)
+    raise TimeoutError("it is listening, but does not accept connections")
+
+
 async def open_socket(address: str | tuple[str, int]) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
     """Connect to a unix socket's path, or to a host and port."""
     loop = asyncio.get_running_loop()
     reader = asyncio.StreamReader()
     protocol = _ReadsToTheEnd(reader)
     if isinstance(address, str):
-        transport, _ = await loop.create_unix_connection(lambda: protocol, address)
+        transport, _ = await loop.create_unix_connection(lambda: protocol, sock=await _dial_unix(address))
     else:
         transport, _ = await loop.create_connection(lambda: protocol, *address)
     return reader, asyncio.StreamWriter(transport, protocol, reader, loop)
