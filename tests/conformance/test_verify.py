@@ -36,6 +36,14 @@ def test_the_manuals_trace(tmp_path):
     )
 
 
+def test_a_finding_is_shown_where_the_output_cannot_hold_its_text(tmp_path):
+    lines = blocks("recordings.md", "json")[0].replace("c1", "\\u00e9").splitlines()
+    (tmp_path / "trace.jsonl").write_text("\n".join([*lines[:2], lines[1]]))
+    done = sessionwire("verify", "trace.jsonl", cwd=tmp_path, PYTHONIOENCODING="ascii")
+    assert done.returncode == 1
+    assert 'with id "\\xe9" answers a request that was already answered' in done.stdout
+
+
 @pytest.mark.parametrize(
     "saved",
     [

@@ -4,6 +4,8 @@ Each subcommand's module declares its options and imports the code that does the
 function, so `sessionwire --help` loads no generator, suite or server.
 """
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -71,4 +73,6 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="sessionwire")
