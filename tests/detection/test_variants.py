@@ -9,6 +9,15 @@ def test_a_server_with_the_oddities_of_pim_passes(tmp_path):
     assert report.exit_code == 0
 
 
+def test_unknown_fields_that_differ_from_frame_to_frame_are_no_change(tmp_path):
+    rules = [
+        *("permissions.request.same", "channel.message.same", "journal.fork.history", "review.cancel.idle"),
+        *("review.permission.answered_once", "review.refusal.changes_nothing"),
+    ]
+    report = run_check("extra_fields", tmp_path, rules=rules, max_time=600, **QUICKLY)
+    assert {rule.id for rule in report.having("passed")} == set(rules), failures(report)
+
+
 def test_a_server_that_says_nothing_of_itself_is_still_checked(tmp_path):
     needs_nothing = ["core.run.reports", "core.tool.result_recorded", "core.attach.like"]
     needs_discovery = ["core.contracts.discovery", "core.image.digest", "core.run.not_cut_short"]

@@ -125,7 +125,9 @@ rules:
     model:
       - report: channel.posted | channel.message
         per: ${[frame.channel, frame.seq]}
-        value: ${frame.message}
+        value: >-
+          ${['id', 'from', 'at', 'text', 'note', 'answers'].map(name,
+          name in frame.message ? frame.message[name] : null)}
       - report: channel.posted | channel.message
         per: ${[frame.channel, frame.message.id]}
         value: ${frame.seq}

@@ -66,7 +66,9 @@ rules:
       - do: must_be_done
       - do: join_fork
       - assert: reply.success
-      - expect: message where frame == kept
+      - expect: >-
+          message where ['seq', 'messageId', 'role', 'text', 'timestamp', 'thinking', 'attachments', 'toolCalls', 'error']
+          .all(name, name in kept ? name in frame && frame[name] == kept[name] : !(name in frame))
         conn: b
         since: prompt
       - never: message where frame.seq > kept.seq

@@ -165,7 +165,11 @@ rules:
     model:
       - report: permission_request
         per: ${frame.permission.id}
-        value: ${frame}
+        value: >-
+          ${[frame.permission.title, frame.permission.options.map(o, [o.optionId, o.name, o.kind]),
+          ['sessionId', 'callId', 'subagent', 'expiresAt'].map(name, name in frame ? frame[name] : null),
+          has(frame.view) ? ['title', 'label', 'labelTone', 'icon', 'summary', 'body']
+          .map(name, name in frame.view ? frame.view[name] : null) : null]}
 
   permissions.request.expiry:
     text: "`expiresAt` is in milliseconds."

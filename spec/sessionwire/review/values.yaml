@@ -100,6 +100,11 @@ routines:
       with: {params: {id: "${a.thread}"}}
     - assume: reply.type == 'review.state'
 
+  agent_is_as_before:
+    - assert: >-
+        ['threadId', 'harness', 'phase', 'turn', 'messages', 'tools', 'comments', 'submissions', 'configOptions']
+        .all(name, name in agent_before ? reply.state[name] == agent_before[name] : !(name in reply.state))
+
   try_prompt:
     - send: agent.prompt
       with: {params: {id: "${a.thread}", text: "${say}"}}

@@ -32,7 +32,7 @@ def first_message_held_back(link, frame):
     return None
 
 
-@variant(event="replay session_state attached")
+@variant(event="replay session_state attached", answer="attach")
 async def durable_frames_lag(link, frame):
     """They fall behind deltas, tool calls and `turn_end`, but not behind the idle state."""
     late = link.notes.setdefault("late", [])
@@ -45,7 +45,7 @@ async def durable_frames_lag(link, frame):
         late.append(frame)
         link.soon(LAG, flush)
         return []
-    if frame["type"] == "attached" or frame.get("status") == "idle":
+    if frame["type"] in ("attached", "response") or frame.get("status") == "idle":
         await flush()
     return None
 
@@ -77,7 +77,8 @@ def extra_states(link, frame):
 @variant(answer="attach")
 async def session_read_on_every_attach(link, frame):
     for each in list(link.tap.links) if frame["success"] else ():
-        await each.emit({"type": "session_read", "sessionId": link.session})
+        if each.path == link.path:
+            await each.emit({"type": "session_read", "sessionId": link.session})
 
 
 @variant(event="tool_call")

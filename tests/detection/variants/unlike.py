@@ -6,6 +6,7 @@ import re
 
 from tests.detection.agents import Heedless, Instant, Slow
 from tests.detection.change import spec
+from tests.detection.tap import DURABLE
 from tests.detection.variants.table import add, variant
 
 STRIDE, OFFSET = 7, 3
@@ -51,7 +52,7 @@ def gaps_in_seq(link, frame):
     if frame["type"] == "attached" and frame["head"]:
         frame["head"] = frame["head"] * STRIDE + OFFSET
     for event in frame["events"] if frame["type"] == "subagent_events" else [frame]:
-        if "seq" in event:
+        if "seq" in event and event["type"] in DURABLE:  # A channel has no gaps.
             event["seq"] = event["seq"] * STRIDE + OFFSET
 
 

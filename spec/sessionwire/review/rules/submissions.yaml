@@ -145,7 +145,8 @@ rules:
       - do: read_agent
       - let: {agent_before: "${reply.state}"}
       - send: agent.cancel
-      - assert: reply.type == 'review.state' && reply.state == agent_before
+      - assert: reply.type == 'review.state'
+      - do: agent_is_as_before
 
   review.turn.busy:
     text: While a submission runs, `agent.configure` and `thread.resolve` are refused with `busy`.
@@ -198,7 +199,9 @@ rules:
         with: {params: {id: "${thread}", requestId: "${asked.permission.id}", optionId: "no-such-option-${tag}"}}
       - {do: refused_with, with: {code: option_not_offered}}
       - do: read_agent
-      - assert: reply.state.phase.kind == 'permission' && reply.state.phase.permission == asked.permission
+      - assert: >-
+          reply.state.phase.kind == 'permission'
+          && ['id', 'title', 'options'].all(name, reply.state.phase.permission[name] == asked.permission[name])
       - do: pick_options
       - send: agent.permission
         with: {params: {id: "${thread}", requestId: "${asked.permission.id}", optionId: "${options.reject_once}"}}

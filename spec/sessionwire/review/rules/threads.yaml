@@ -266,6 +266,8 @@ rules:
         with: {name: second, kind: comment, quote: "§§§§ ${tag} §§§§"}
       - assume: reply.type == 'review.error'
       - do: read_agent
-      - assert: reply.state == agent_before
+      - do: agent_is_as_before
       - do: read_thread
-      - assert: reply.thread == thread_before
+      - assert: >-
+          ['id', 'status', 'sessionId', 'workspace', 'artifact', 'revisions', 'annotations']
+          .all(name, reply.thread[name] == thread_before[name])
