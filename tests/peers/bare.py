@@ -56,6 +56,11 @@ def graphql(url, frames, initialise, at_least):
     return list(dict.fromkeys(heard))
 
 
+def picked(url, subprotocols):
+    with connect(url, subprotocols=subprotocols, proxy=None) as socket:
+        return socket.subprotocol
+
+
 class Agent:
     """An ACP agent's process. A request for permission is refused, unless the caller is waiting for it."""
 

@@ -124,7 +124,7 @@ PEERS = {
         "strawberry-graphql",
         partial(launch.python_graphql, "strawberry", "strawberry-graphql"),
         findings.STRAWBERRY,
-        CLOSES_OVER_SYNTAX | NOTHING_IN_FLIGHT,
+        {"operation.unnamed", *CLOSES_OVER_SYNTAX, *NOTHING_IN_FLIGHT},  # It closes over that too.
         ONE_MINUTE,
     ),
     "ariadne": Peer(
@@ -132,7 +132,7 @@ PEERS = {
         "ariadne",
         partial(launch.python_graphql, "ariadne", "ariadne"),
         findings.ARIADNE,
-        {"operation.stops_promptly", *NOTHING_IN_FLIGHT},
+        {"operation.stops_promptly", "operation.unnamed", "connection.pong_at_once", *NOTHING_IN_FLIGHT},
         ONE_MINUTE,
         HELD_UP,
     ),

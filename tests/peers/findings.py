@@ -79,8 +79,19 @@ ARIADNE = [
 ]
 TURNED_AWAY = ([HELLO], "connection_error", "close 1005")
 MERCURIUS = [
+    Finding(
+        "connection.picks_subprotocol",
+        None,
+        lambda reach: bare.picked(reach["url"], ["other", "graphql-transport-ws"]),
+        "other",
+    ),
     graphql("shapes.events", "unknown type connection_error", *TURNED_AWAY, initialise=False),
-    graphql("connection.unacknowledged", "subscribe: closed with 1005", *TURNED_AWAY, initialise=False),
+    graphql(
+        "connection.unacknowledged",
+        "subscribe: answered with an undeclared frame",
+        *TURNED_AWAY,
+        initialise=False,
+    ),
     graphql("connection.not_json", "not JSON: not closed", ['{"'], "error with a null id"),
     graphql("shapes.events", "error id null", ['{"'], "error with a null id"),
     graphql("connection.no_type", "not an object: closed with 1005", ["null"], "close 1005"),
