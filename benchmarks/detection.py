@@ -112,7 +112,7 @@ def play_all(servers: list[str], arguments: argparse.Namespace) -> list[Run]:
     with ProcessPoolExecutor(arguments.jobs, initializer=spec) as pool:
         for run in pool.map(partial(play, arguments.max_time), servers, seeds):
             shown = [f"{each.rule} ({each.seconds:.1f} s, {each.frames} sent)" for each in run.findings]
-            outcome = run.error or ", ".join(shown) or "no finding"
+            outcome = ", ".join(shown) or run.error or "no finding"
             print(f"{run.server}, seed {run.seed}, {run.plans} plans: {outcome}", flush=True)
             runs.append(run)
             if arguments.record:

@@ -38,6 +38,7 @@ rules:
         text_delta | message_retire | session_state: settled
       writing:
         session_state where batch != null: settled  # A client that fell behind may have missed it.
+        session_state where session in seen.moved: settled  # `core.settings.move_keeps_history` has this.
         session_state where frame.status == 'idle': overdue
         message_retire: settled
         text_delta | session_state: writing
